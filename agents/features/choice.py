@@ -1,0 +1,66 @@
+"""From settings and a spec to features."""
+
+from typing import Annotated, Any, Literal, Protocol
+
+from pydantic import Field
+
+from agents.features.table import Table
+from agents.features.tiles import TileCoder
+from rlglue import SettingsError
+from rlglue.settings import AgentSettings
+
+MAX_WEIGHTS = 2**28  # 2 GB
+TileCount = Annotated[int, Field(ge=1, le=2**20)]
+
+
+class Features(Protocol):
+    """What a linear agent needs of its features.
+
+    Attributes:
+        size: The number of features.
+        step_divisor: The agent divides `alpha` by it.
+        total: The usual sum of a vector's entries, over which an initial value is spread.
+    """
+
+    size: int
+    step_divisor: float
+    total: float
+
+    def new_vector(self) -> Any:
+        """A `BinaryVector` or `RealVector` with room for any observation's features."""
+
+    def encode(self, observation: Any, x: Any) -> None:
+        """Overwrite `x` with the observation's features."""
+
+
+class FeatureSettings(AgentSettings):
+    features: Literal["tiles", "table"] | None = Field(
+        None, description="By default tiles for vector observations, and a table for discrete ones."
+    )
+    low: tuple[float, ...] | None = Field(None, description="Lower bounds, in place of the environment's.")
+    high: tuple[float, ...] | None = Field(None, description="Upper bounds, in place of the environment's.")
+    num_tilings: int = Field(8, ge=1, le=1024, description="Tiles: number of tilings.")
+    num_tiles: TileCount | tuple[TileCount, ...] = Field(8, description="Tiles: per dimension, one number or one each.")
+    iht_size: int = Field(4096, ge=1, le=2**26, description="Tiles: how many may be stored.")
+    hashing: bool = Field(False, description="Tiles: when the table is full, let tiles share weights.")
+
+
+def make_features(settings: FeatureSettings, agent: object) -> Features:
+    """The features that the settings ask for, or a `SettingsError` if they do not fit the environment."""
+    spec, name = settings.environment(agent), type(agent).__name__
+    low, high = settings.low or spec.low, settings.high or spec.high
+    kind = settings.features or ("tiles" if spec.num_states is None else "table")
+    features: Features
+    if kind == "table":
+        if spec.num_states is None:
+            raise SettingsError(f"{name}: a table needs discrete states, but the environment gives no num_states.")
+        features = Table(spec.num_states)
+    elif spec.num_states is not None:
+        raise SettingsError(f"{name}: features={kind!r} needs vector observations, but the states are discrete.")
+    elif not low or len(low) != len(high) or len(spec.low) not in (0, len(low)):
+        raise SettingsError(f"{name}: `low` and `high` need one bound for each entry of the observation.")
+    else:
+        features = TileCoder(low, high, settings.num_tilings, settings.num_tiles, settings.iht_size, settings.hashing)
+    if features.size * spec.num_actions > MAX_WEIGHTS:
+        raise SettingsError(f"{name}: {features.size:,} features × {spec.num_actions} actions exceed {MAX_WEIGHTS:,}.")
+    return features

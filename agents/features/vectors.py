@@ -1,0 +1,53 @@
+"""Sparse feature vectors x(s), and their products with a weight matrix of shape (features, actions)."""
+
+import numpy as np
+
+from rlglue import compiled, kernel
+
+
+@compiled(checked=False)
+class BinaryVector:
+    """A vector with ones at `indices[:count]`, and zeros elsewhere."""
+
+    def __init__(self, capacity: int) -> None:
+        self.indices = np.zeros(capacity, np.uint32)  # unsigned, which spares a test for negative indices
+        self.count = capacity
+
+    def value(self, entry: int) -> float:
+        """The feature at `indices[entry]`."""
+        return 1.0
+
+    def dot(self, weights: np.ndarray, action: int) -> float:
+        """w_a · x."""
+        total = 0.0
+        for entry in range(self.count):
+            total += weights[self.indices[entry], action] * self.value(entry)
+        return total
+
+    @kernel()
+    def dot_each(self, weights: np.ndarray, num_actions: int, q: np.ndarray) -> None:
+        """q(a) ← w_a · x for every action."""
+        for action in range(num_actions):
+            q[action] = 0.0
+        for entry in range(self.count):
+            index, value = self.indices[entry], self.value(entry)
+            for action in range(num_actions):
+                q[action] += weights[index, action] * value
+
+    @kernel()
+    def add_to(self, weights: np.ndarray, action: int, amount: float) -> None:
+        """w_a ← w_a + amount · x."""
+        for entry in range(self.count):
+            weights[self.indices[entry], action] += amount * self.value(entry)
+
+
+@compiled(checked=False)
+class RealVector(BinaryVector):
+    """A vector with `values[:count]` at `indices[:count]`, and zeros elsewhere."""
+
+    def __init__(self, capacity: int) -> None:
+        super().__init__(capacity)
+        self.values = np.zeros(capacity)
+
+    def value(self, entry: int) -> float:
+        return self.values[entry]

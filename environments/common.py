@@ -1,0 +1,18 @@
+"""Guards that the environments share."""
+
+from typing import Any
+
+from rlglue import ContractError, SettingsError
+
+
+def check_action(action: int, num_actions: int) -> None:
+    """Refuse anything but an index from 0, since −1 would pass for a force or for the last action."""
+    if not 0 <= action < num_actions:
+        raise ContractError(f"Action {action} is out of range: the actions are 0 to {num_actions - 1}.")
+
+
+def check_start(environment: Any, start: tuple[float, ...]) -> None:
+    """Refuse a fixed start state outside the environment's bounds."""
+    spec = environment.spec
+    if not all(low <= value <= high for low, value, high in zip(spec.low, start, spec.high, strict=True)):
+        raise SettingsError(f"{type(environment).__name__}: start={start} lies outside {spec.low} to {spec.high}.")

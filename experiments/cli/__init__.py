@@ -1,0 +1,62 @@
+"""The `rlglue` command. Each command imports what it needs when it runs, so that help is quick."""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from experiments.cli import listing, running, viewing
+
+app = App(
+    name="rlglue",
+    help="Run, tune and compare reinforcement-learning agents.",
+    help_format="plaintext",
+    help_formatter="plain",
+    default_parameter=Parameter(negative=()),
+    suppress_keyboard_interrupt=False,
+    result_action="return_value",
+)
+app.command(listing.list_, name="list")
+app.command(running.run)
+app.command(running.sweep)
+app.command(running.render)
+app.command(running.study)
+app.command(viewing.compare)
+app.command(viewing.plot)
+app.command(viewing.export)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command. Bad input exits with 2, an exception in the user's code with 1, and Ctrl-C with 130."""
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *rest, **more: print(f"Note: {message}", file=sys.stderr)
+            status = app(arguments, exit_on_error=False, print_error=False)
+    except KeyboardInterrupt:
+        print("\nInterrupted. With --out, and in a study, the same command resumes.", file=sys.stderr, flush=True)
+        sys.stdout.flush()
+        os._exit(130)  # a thread may be deep in machine code, and would hold up an ordinary exit
+    except BrokenPipeError:
+        os._exit(141)
+    except (Exception, SystemExit) as error:
+        status = _report(error)
+    if status:
+        sys.exit(status)
+
+
+def _report(error: BaseException) -> int:
+    if isinstance(error, CycloptsError):
+        print(f"Error: {error}", file=sys.stderr)
+        return 2
+    from experiments.harness.tracebacks import user_traceback
+    from rlglue import RLGlueError
+
+    if not isinstance(error, RLGlueError) and (text := user_traceback(error)):
+        print(text, end="", file=sys.stderr)
+        return 1
+    if not isinstance(error, RLGlueError | OSError | MemoryError):
+        raise error
+    print(f"Error: {error or 'out of memory'}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
+    return 2

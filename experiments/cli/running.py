@@ -1,0 +1,129 @@
+"""The commands that make runs."""
+
+from pathlib import Path
+
+from experiments.cli.options import Task, Where
+
+
+def run(*, agent: str, task: Task, runs: int = 30, out: Path | None = None, where: Where | None = None) -> None:
+    """Run an agent on an environment, and print the mean total reward.
+
+    Args:
+        agent: A built-in agent, or file.py:Class.
+        runs: Independent runs.
+        out: A folder that keeps each finished run. The same command resumes there, and more runs are added.
+    """
+    import warnings
+
+    experiment = task.experiment(agent, runs)
+    with (where or Where()).options() as options:
+        warnings.filterwarnings("ignore", f"{experiment.agent.__name__}: ")  # the table below repeats these
+        print(experiment.run(store=out, **options))
+
+
+def sweep(
+    *,
+    agent: list[str],
+    task: Task,
+    grid: list[str],
+    samples: int | None = None,
+    runs: int = 30,
+    selection_runs: int | None = None,
+    out: Path | None = None,
+    where: Where | None = None,
+) -> None:
+    """Choose an agent's settings on one set of seeds, and report the winner on fresh ones.
+
+    Args:
+        agent: A built-in agent, or file.py:Class. Repeat it to tune several with the same budget and compare them.
+        grid: Values to try, as key=a,b,c. With --samples also a range: key=uniform:a:b, log:a:b or int:a:b.
+        samples: Try this many random settings in place of the whole grid.
+        runs: Runs of the winner on fresh seeds.
+        selection_runs: Runs of each setting; by default the same as --runs.
+        out: A folder that keeps each finished run. Several agents get a folder each inside it.
+    """
+    import experiments
+    from experiments.cli.values import read_space
+    from rlglue import SettingsError
+
+    space = read_space(grid)
+    tuned = [task.experiment(name, runs) for name in agent]
+    contenders = {experiment.agent.__name__: (experiment, space) for experiment in tuned}
+    if len(contenders) < len(tuned):
+        raise SettingsError("Two of the agents have the same class name. Sweep them into separate folders.")
+    if twice := space.keys() & tuned[0].agent_info.keys():
+        raise SettingsError(f"Both --set and --grid give {', '.join(sorted(twice))}.")
+    with (where or Where()).options() as options:
+        options |= {"samples": samples, "selection_runs": selection_runs, "store": out}
+        if len(tuned) == 1:
+            found = {"": experiments.sweep(tuned[0], space, **options)}
+        else:
+            found = experiments.sweep_each(contenders, **options)
+    print(*found.values(), sep="\n\n")
+    winners = {name: it for name, it in found.items() if it.result}  # raises if there is none
+    if len(winners) > 1:
+        print(f"\n{experiments.compare(winners)}")
+
+
+def render(*, agent: str, task: Task, out: Path = Path("episode.gif"), no_compile: bool = False) -> None:
+    """Train one run, and save its next episode as a GIF. That episode stops at --max-steps, or else at 1,000 steps.
+
+    Args:
+        agent: A built-in agent, or file.py:Class.
+        out: The GIF to write.
+        no_compile: Run @compiled classes as plain Python.
+    """
+    from dataclasses import replace
+
+    from experiments.harness.animation import episode_frames, require_render, save_gif
+    from experiments.harness.preflight import check_settings
+    from experiments.harness.running import initialise
+    from experiments.harness.seeding import global_generators, seeds_of
+    from rlglue import SettingsError
+
+    if out.suffix.lower() != ".gif":
+        raise SettingsError(f"--out must name a .gif file, not {out}.")
+    is_untrained = task.episodes == 0
+    experiment = (replace(task, episodes=1) if is_untrained else task).experiment(agent, 1)
+    require_render(experiment.environment)
+    check_settings(experiment)
+    seeds = seeds_of(experiment.seed, 0)
+    with global_generators(seeds):
+        pair = initialise(experiment, seeds)[::-1] if is_untrained else experiment.train(compiled=not no_compile)
+        save_gif(episode_frames(*pair, max_steps=task.max_steps or 1000), out)
+    print(f"Saved {out}")
+
+
+def study(
+    name: str, /, *, quick: bool = False, out: Path | None = None, part: int | None = None, where: Where | None = None
+) -> None:
+    """Regenerate a study's figures, summary and report. An interrupted study resumes.
+
+    Args:
+        name: One of those that `rlglue list` shows.
+        quick: Run at a size that takes seconds, into out/quick/NAME.
+        out: The folder to write; by default results/NAME under the current folder.
+        part: Run one section of the assignment, for the studies that have sections, into out/NAME-partN.
+    """
+    import inspect
+    from pkgutil import resolve_name
+
+    from experiments.harness.study import open_study
+    from experiments.studies import STUDIES
+    from rlglue import SettingsError
+    from rlglue.errors import suggestion
+
+    name = name.lower()
+    if name not in STUDIES:
+        raise SettingsError(f"There is no study {name!r}.{suggestion(name, STUDIES)} Choose from {', '.join(STUDIES)}.")
+    function = resolve_name(f"experiments.{STUDIES[name].function}")
+    if part is not None and "part" not in inspect.signature(function).parameters:
+        raise SettingsError(f"The study {name} has no parts.")
+    label = name if part is None else f"{name}-part{part}"
+    flags = " --quick" * quick + f" --part {part}" * (part is not None)
+    if out is None:
+        out = Path("out", "quick" * quick, label) if flags else Path("results", STUDIES[name].folder)
+    command = f"rlglue study {name}{flags}"
+    with (where or Where()).options() as options, open_study(label, out, quick, command, **options) as opened:
+        function(opened) if part is None else function(opened, part=part)
+    print(f"Wrote {out / 'report.md'}")

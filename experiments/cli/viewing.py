@@ -1,0 +1,72 @@
+"""The commands that read stored results."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+
+def _load(folders: tuple[Path, ...]) -> dict[str, Any]:
+    """Each folder's result or sweep, under its agent's name, or under the folder's where those clash."""
+    from experiments import load
+    from rlglue import SettingsError
+
+    if not folders or len({folder.resolve() for folder in folders}) < len(folders):
+        raise SettingsError("Name each folder of results once.")
+    loaded = [load(folder) for folder in folders]
+    names = [(it.rows[0].result if hasattr(it, "rows") else it).name for it in loaded]
+    return dict(zip(names if len(set(names)) == len(names) else map(str, folders), loaded, strict=True))
+
+
+def compare(*folders: Path, level: float = 0.95) -> None:
+    """Compare the total reward of stored results. A sweep stands for its winner's runs on fresh seeds.
+
+    Args:
+        folders: Two or more folders written by --out.
+        level: The confidence with which all intervals of differences hold together.
+    """
+    import experiments
+
+    print(experiments.compare(_load(folders), level=level))
+
+
+def plot(
+    *folders: Path,
+    out: Path = Path("plot.png"),
+    measure: str | None = None,
+    band: Literal["mean", "runs"] = "mean",
+    log: bool = False,
+    smooth: int = 1,
+    title: str | None = None,
+) -> None:
+    """Plot the learning curves of stored results, or the sensitivity curves and heat map of a single sweep.
+
+    Args:
+        folders: Folders written by --out.
+        out: The .png, .pdf or .svg to write.
+        measure: returns, steps, cumulative_reward, or one of the experiment's own. Given a sweep, plots its winner.
+        band: The confidence interval of the mean, or the spread of single runs.
+        log: Use a logarithmic y axis.
+        smooth: Average over this many trailing episodes.
+        title: The figure's title.
+    """
+    import experiments
+
+    first, *others = (loaded := _load(folders)).values()
+    if isinstance(first, experiments.Sweep) and not others and measure is None:
+        first.plot(out, title=title)
+    else:
+        experiments.plot(loaded, measure=measure, band=band, log=log, smooth=smooth, title=title, path=out)
+    print(f"Saved {out}")
+
+
+def export(folder: Path, /, *, out: Path = Path("episodes.csv")) -> None:
+    """Write a stored result as CSV, with a row for each episode. A sweep stands for its winner.
+
+    Args:
+        folder: A folder written by --out.
+        out: The file to write.
+    """
+    from experiments import load
+
+    loaded = load(folder)
+    getattr(loaded, "result", loaded).to_csv(out)
+    print(f"Saved {out}")

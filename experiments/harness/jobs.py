@@ -1,0 +1,113 @@
+"""Make the missing runs of some experiments, and store each as it finishes."""
+
+import sys
+import time
+import warnings
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+from experiments.harness.experiment import Experiment, whole_number
+from experiments.harness.files import locked
+from experiments.harness.identity import describe
+from experiments.harness.preflight import check_memory, check_settings
+from experiments.harness.result import Result, stack
+from experiments.harness.running import Record
+from experiments.harness.seeding import global_generators_restored
+from experiments.harness.store import Store
+from experiments.harness.workers import make_runs
+
+SAVE_SECONDS = 0.5  # a crash loses at most this much finished work
+
+
+class _Job:
+    def __init__(self, experiment: Experiment, folder: Path | None, compiled: bool) -> None:
+        self.experiment, self.description = experiment, describe(experiment, compiled)
+        self.store = Store(folder, self.description) if folder else None
+        self.records = self.store.records if self.store else {}
+        self.missing = [run for run in range(experiment.runs) if run not in self.records]
+        self.left = len(self.missing)
+        self.unsaved: list[Record] = []
+
+    def add(self, record: Record) -> None:
+        self.records[record.run] = record
+        self.unsaved.append(record)
+        self.left -= 1
+        if not self.left:
+            self.finish()
+
+    def save(self) -> None:
+        unsaved, self.unsaved = self.unsaved, []
+        if self.store and unsaved:
+            self.store.add(unsaved)
+
+    def finish(self) -> None:
+        self.result = Result(self.description, stack([self.records[run] for run in range(self.experiment.runs)]))
+        if self.store:
+            self.store.finish(self.result)
+        self.unsaved = []
+        self.records.clear()
+
+
+def run_all(
+    experiments: Sequence[Experiment],
+    folders: Sequence[str | Path | None] | None = None,
+    *,
+    workers: int | None = None,
+    compiled: bool = True,
+    executor: Executor | None = None,
+    lock: bool = True,
+) -> list[Result]:
+    """Run several experiments on one pool of workers. `lock=False` is for folders inside one that is already held."""
+    workers = workers if workers is None else whole_number("workers", workers, 1)
+    check_memory(experiments)
+    paths = [None if it is None else Path(it).expanduser() for it in folders or [None] * len(experiments)]
+    with ExitStack() as held:
+        for path in sorted({path for path in paths if path and lock}):
+            held.enter_context(locked(path))
+        held.enter_context(global_generators_restored())
+        jobs = [_Job(experiment, path, compiled) for experiment, path in zip(experiments, paths, strict=True)]
+        for job in jobs:
+            check_settings(job.experiment) if job.left else job.finish()
+        _complete([job for job in jobs if job.left], workers, compiled, executor)
+    for job in jobs:
+        if len(jobs) == 1 or job.result.is_identical:
+            for notice in job.result.notices():
+                warnings.warn(notice, stacklevel=3)
+    return [job.result for job in jobs]
+
+
+def _complete(jobs: list[_Job], workers: int | None, compiled: bool, executor: Executor | None) -> None:
+    if not jobs:
+        return
+    label = jobs[0].description["name"] if len(jobs) == 1 else f"{len(jobs)} experiments"
+    work = [(job.experiment, job.missing) for job in jobs]
+    bar = progress_bar(sum(job.left for job in jobs), label)
+    saved_at = time.monotonic()
+    try:
+        with closing(make_runs(work, workers, compiled, executor)) as batches:
+            for batch in batches:
+                for position, record in batch:
+                    jobs[position].add(record)
+                if bar is not None:
+                    bar.update(len(batch))
+                if time.monotonic() - saved_at > SAVE_SECONDS:
+                    for job in jobs:
+                        job.save()
+                    saved_at = time.monotonic()
+    finally:
+        if bar is not None:
+            bar.close()
+        for job in jobs:
+            job.save()
+
+
+def progress_bar(total: int, label: str, unit: str = "run") -> Any:
+    """A tqdm bar on a terminal or in a notebook, and elsewhere None."""
+    if not (sys.stderr.isatty() or "ipykernel" in sys.modules):
+        return None
+    from tqdm import tqdm
+
+    return tqdm(total=total, desc=label, unit=unit, leave=False, delay=0.3)

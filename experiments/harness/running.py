@@ -1,0 +1,203 @@
+"""One run, from its seeds to its record."""
+
+import math
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from experiments.harness.experiment import Experiment
+from experiments.harness.recorder import Recorder
+from experiments.harness.seeding import (
+    Seeds,
+    agent_settings,
+    global_generators,
+    global_generators_restored,
+    run_settings,
+    seeds_of,
+)
+from rlglue import ContractError, Diverged
+from rlglue.loop import UNLIMITED, in_stretches, runnable
+from rlglue.marks import is_compiled, is_trusted
+from rlglue.pairing import create, with_spec
+
+FINISHED, DIVERGED, EXHAUSTED = "finished", "diverged", "exhausted"
+
+
+@dataclass
+class Record:
+    """What one run produced. `arrays` holds steps, returns, cut_off, cumulative_reward and the measures."""
+
+    run: int
+    status: str
+    seconds: float
+    arrays: dict[str, np.ndarray]
+
+
+class Stopped(Exception):
+    """The job was interrupted, so this run is dropped unfinished."""
+
+
+def runs_without_python(experiment: Experiment, compiled: bool) -> bool:
+    """Whether the whole loop is machine code, which frees the GIL for other runs."""
+    return compiled and is_compiled(experiment.agent) and is_compiled(experiment.environment)
+
+
+@contextmanager
+def blamed_on(experiment: Experiment, run: int, seeds: Seeds) -> Iterator[None]:
+    """Add to any error what is needed to repeat it."""
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        error.add_note(
+            f"In run {run} of seed {experiment.seed} (agent seed {seeds.agent}, environment seed {seeds.environment})."
+        )
+        raise
+
+
+def initialise(experiment: Experiment, seeds: Seeds, wrap: Any = dict) -> tuple[Any, Any]:
+    """A new environment and agent, ready for a run. Each side's settings pass through `wrap`."""
+    environment, agent = create(experiment.environment, experiment.agent)
+    environment.env_init(wrap(run_settings(experiment.env_info, seeds.environment)))
+    agent.agent_init(wrap(with_spec(agent_settings(experiment.agent, experiment.agent_info, seeds), environment)))
+    return environment, agent
+
+
+def make_run(experiment: Experiment, run: int, compiled: bool, stop: threading.Event | None = None) -> Record:
+    """Make run number `run`."""
+    with _finished_run(experiment, run, compiled, stop) as made:
+        made.environment.env_cleanup()
+        made.agent.agent_cleanup()
+        return Record(run, made.status, made.seconds, made.arrays())
+
+
+def train(experiment: Experiment, run: int, compiled: bool) -> tuple[Any, Any]:
+    """Make a run, and return its agent and environment without cleaning them up."""
+    with global_generators_restored(), _finished_run(experiment, run, compiled, None) as made:
+        if made.status == DIVERGED:
+            raise Diverged(f"Run {run} diverged, so it leaves no trained agent.")
+        return made.agent, made.environment
+
+
+@contextmanager
+def _finished_run(experiment: Experiment, run: int, compiled: bool, stop: Any) -> Iterator["_Run"]:
+    seeds = seeds_of(experiment.seed, run)
+    with blamed_on(experiment, run, seeds), ExitStack() as seeded:
+        if not (is_trusted(experiment.agent) and is_trusted(experiment.environment)):
+            seeded.enter_context(global_generators(seeds))
+        made = _Run(experiment, *initialise(experiment, seeds), compiled, stop)
+        if made.is_machine_code and not experiment.measures:
+            seeded.close()  # compiled methods cannot draw from the global generators
+        made.play()
+        yield made
+
+
+class _Run:
+    """Drives the recorder in stretches. In between it empties the page, takes measures and watches for NaN."""
+
+    def __init__(self, experiment: Experiment, environment: Any, agent: Any, compiled: bool, stop: Any) -> None:
+        self.experiment, self.environment, self.agent, self.stop = experiment, environment, agent, stop
+        self.recorder = Recorder(environment, agent, experiment)
+        mirror = runnable(self.recorder, "advance", compiled)
+        self.is_machine_code = mirror is not None
+        self.in_step: AbstractContextManager[Any] = mirror or nullcontext()
+        self.advance = partial(mirror.call, "advance") if mirror else self.recorder.advance
+        self.last_step = min(experiment.total_steps or UNLIMITED, experiment.step_budget or UNLIMITED)
+        self.periods = [it.every for it in experiment.measures.values() if isinstance(it.every, int)]
+        by_episode = any(it.every == "episode" for it in experiment.measures.values())
+        self.page = 1 if by_episode else len(self.recorder.lengths)
+        self.episodes_left = experiment.episodes or UNLIMITED
+        self.clock = self.filled = 0
+        self.pages: tuple[list[np.ndarray], ...] = ([], [], [])
+        self.measured: dict[str, list[np.ndarray]] = {name: [] for name in experiment.measures}
+        # The built-in agents raise Diverged themselves. Others are watched, but for NaNs that they start with.
+        self.initial_nans = None if is_trusted(type(agent)) else _count_nans(agent, 4)
+        self.status = FINISHED
+
+    def play(self) -> None:
+        began = time.thread_time()
+        try:
+            with self.in_step:
+                in_stretches(self.stretch)
+            self.measure("run")
+        except Diverged:
+            self.status = DIVERGED
+        self.seconds = time.thread_time() - began
+
+    def stretch(self, steps: int) -> bool:
+        if self.stop is not None and self.stop.is_set():
+            raise Stopped
+        end = min(self.clock + steps, self.last_step)
+        while self.clock < end and self.episodes_left:
+            stop = min([end] + [self.clock + period - self.clock % period for period in self.periods])
+            room = min(self.page, self.episodes_left)
+            try:
+                self.clock, self.filled = self.advance(stop, self.filled, room)
+            except Diverged:
+                self.in_step.__exit__(None, None, None)
+                self.filled = self.recorder.filled
+                self.turn_page()
+                raise
+            if self.measured:
+                self.measure(*(period for period in self.periods if self.clock % period == 0))
+                if self.filled == room:
+                    self.measure("episode")
+            if self.filled == room:
+                self.turn_page()
+        if self.initial_nans is not None and _count_nans(self.agent, 4) > self.initial_nans:
+            self.pages = ([], [], [])  # when it happened is unknown, so no episode can be vouched for
+            self.measured = {name: [] for name in self.measured}
+            self.recorder.curve[:], self.filled = np.nan, 0
+            self.turn_page()
+            raise Diverged
+        if self.clock < self.last_step and self.episodes_left:
+            return False
+        self.turn_page()
+        if self.episodes_left and self.clock != self.experiment.total_steps:
+            self.status = EXHAUSTED
+        return True
+
+    def turn_page(self) -> None:
+        if self.filled or not self.pages[0]:
+            columns = (self.recorder.lengths, self.recorder.returns, self.recorder.cut_off)
+            for pages, column in zip(self.pages, columns, strict=True):
+                pages.append(column[: self.filled].copy())
+            if not math.isfinite(self.pages[1][-1].sum()):
+                raise ContractError(f"{type(self.environment).__name__} returned a reward that is not finite.")
+            self.episodes_left -= self.filled
+            self.filled = 0
+
+    def measure(self, *moments: object) -> None:
+        due = [(name, measure) for name, measure in self.experiment.measures.items() if measure.every in moments]
+        if due:
+            self.in_step.__exit__(None, None, None)  # a measure sees the objects up to date, and may change them
+            for name, measure in due:
+                self.measured[name].append(np.array(measure.function(self.agent, self.environment), float))
+            self.in_step.__enter__()
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        arrays = dict(zip(("steps", "returns", "cut_off"), map(np.concatenate, self.pages), strict=True))
+        if self.experiment.total_steps:
+            arrays["cumulative_reward"] = self.recorder.curve
+        for name, values in self.measured.items():
+            if len({value.shape for value in values}) > 1:
+                raise ContractError(f"The measure {name!r} must return the same shape every time.")
+            arrays[f"measure.{name}"] = np.array(values)
+        return arrays
+
+
+def _count_nans(value: Any, depth: int) -> int:
+    """The NaNs in the arrays and dicts that an agent holds, a few levels deep. Long lists, such as replay, are skipped."""
+    if isinstance(value, np.ndarray):
+        return int(np.isnan(value).sum()) if value.dtype.kind == "f" else 0
+    if isinstance(value, float):
+        return int(depth < 3 and value != value)  # a lone attribute may well be NaN for "none yet"
+    items = value if isinstance(value, list | tuple | dict) else getattr(value, "__dict__", ())
+    if depth < 0 or callable(value) or len(items) > 256:
+        return 0
+    return sum(_count_nans(item, depth - 1) for item in (items.values() if isinstance(items, dict) else items))

@@ -1,0 +1,81 @@
+"""Where each run's random numbers come from."""
+
+import copy
+import random
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+_GLOBAL_GENERATORS = threading.RLock()
+_SELECTION, _SAMPLING = 1, 2  # streams beside that of the runs
+
+
+class Seeds(NamedTuple):
+    """One run's seed for each role. They have 32 bits, which the course's `RandomState` requires."""
+
+    agent: int
+    environment: int
+    numpy: int
+    python: int
+    acting: int
+    planning: int
+    network: int
+
+
+def seeds_of(seed: int, run: int) -> Seeds:
+    """Word number `role` of the run's own `SeedSequence`. Unlike seed + run, neighbouring seeds share nothing."""
+    return Seeds(*np.random.SeedSequence(seed, spawn_key=(run,)).generate_state(len(Seeds._fields)).tolist())
+
+
+def selection_seed(seed: int) -> int:
+    """The seed on which a sweep chooses its winner, so that `seed` itself stays fresh."""
+    return int(np.random.SeedSequence(seed, spawn_key=(0, _SELECTION)).generate_state(1, np.uint64)[0] >> 11)
+
+
+def sampling_generator(seed: int) -> np.random.Generator:
+    """The generator that draws a random search's settings."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(0, _SAMPLING)))
+
+
+def run_settings(info: Mapping[str, Any], seed: int) -> dict[str, Any]:
+    """One run's private copy of some settings, so that nothing a class does to them reaches the next run."""
+    own = {key: it if isinstance(it, int | float | str) else copy.deepcopy(it) for key, it in info.items()}
+    return {**own, "seed": seed}
+
+
+def agent_settings(agent: type, info: Mapping[str, Any], seeds: Seeds) -> dict[str, Any]:
+    """The agent's settings for one run, with the course's other seed keys for the classes that may read them."""
+    own = run_settings(info, seeds.agent)
+    declared = getattr(getattr(agent, "Settings", None), "__pydantic_fields__", None)
+    for key, seed in (("random_seed", seeds.acting), ("planning_random_seed", seeds.planning)):
+        if declared is None or key in declared:
+            own[key] = seed
+    if isinstance(own.get("network_config"), dict):
+        own["network_config"]["seed"] = seeds.network
+    return own
+
+
+@contextmanager
+def global_generators(seeds: Seeds) -> Iterator[None]:
+    """Seed `np.random` and `random`, and keep other threads' runs away from them meanwhile."""
+    with _GLOBAL_GENERATORS:
+        np.random.seed(seeds.numpy)
+        random.seed(seeds.python)
+        yield
+
+
+@contextmanager
+def global_generators_restored() -> Iterator[None]:
+    """Leave the caller's own global random streams as they were."""
+    with _GLOBAL_GENERATORS:
+        states = np.random.get_state(), random.getstate()
+    try:
+        yield
+    finally:
+        if _GLOBAL_GENERATORS.acquire(blocking=False):  # an interrupted run may still hold it
+            np.random.set_state(states[0])
+            random.setstate(states[1])
+            _GLOBAL_GENERATORS.release()

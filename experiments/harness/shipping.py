@@ -1,0 +1,62 @@
+"""Send an experiment to another process or machine, with the user's own code in the parcel."""
+
+import functools
+import linecache
+import pickle
+import sys
+import time
+from collections.abc import Sequence
+
+import cloudpickle
+
+from experiments.harness.experiment import Experiment
+from experiments.harness.identity import code_roots
+from experiments.harness.running import Record, make_run
+from experiments.harness.tracebacks import OUR_PACKAGES, is_ours, keep_user_traceback
+from rlglue import RLGlueError
+from rlglue.fingerprint import Reach, reach
+
+
+def pack(experiment: Experiment, compiled: bool) -> bytes:
+    """The experiment with the user's classes by value, as they are now, and their source for compiler and tracebacks."""
+    reaches = [*map(reach, code_roots(experiment)), Reach((experiment.env_info, experiment.agent_info))]
+    names = {name for it in reaches for name in it.modules if name.partition(".")[0] not in OUR_PACKAGES}
+    modules = [sys.modules[name] for name in names - cloudpickle.list_registry_pickle_by_value() if name in sys.modules]
+    sources = {file: linecache.getlines(file) for it in reaches for file in it.files if not is_ours(file)}
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return pickle.dumps((cloudpickle.dumps(experiment), compiled, sources, _built_in_code(experiment), sys.path))
+    except (pickle.PicklingError, TypeError) as error:
+        raise RLGlueError(f"The experiment cannot be sent to a worker process ({error}). Use one worker.") from None
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def _built_in_code(experiment: Experiment) -> list[str]:
+    """Our own classes travel by name, so the worker's copy of them must be the same."""
+    classes = [base for side in (experiment.environment, experiment.agent) for base in side.__mro__]
+    return [reach(cls).digest for cls in classes if cls.__module__.partition(".")[0] in OUR_PACKAGES]
+
+
+@functools.lru_cache(4)
+def _unpack(parcel: bytes) -> tuple[Experiment, bool]:
+    pickled, compiled, sources, built_in_code, search_path = pickle.loads(parcel)
+    sys.path += [folder for folder in search_path if folder not in sys.path and "-packages" not in folder]
+    for file, lines in sources.items():
+        linecache.cache[file] = (sum(map(len, lines)), None, lines, file)  # no time stamp: never read it again
+    experiment = pickle.loads(pickled)
+    if _built_in_code(experiment) != built_in_code:
+        raise RLGlueError("A worker has other rlglue-lab code or another Python than this process. Restart or match it.")
+    return experiment, compiled
+
+
+def make_shipped_runs(parcel: bytes, runs: Sequence[int]) -> tuple[list[Record], float]:
+    """What a worker does with a task. It returns the records and the time that they took."""
+    try:
+        experiment, compiled = _unpack(parcel)
+        began = time.perf_counter()
+        return [make_run(experiment, run, compiled) for run in runs], time.perf_counter() - began
+    except (Exception, SystemExit) as error:
+        raise keep_user_traceback(error) from error.__cause__

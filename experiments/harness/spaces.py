@@ -1,0 +1,113 @@
+"""The settings that a sweep tries: a grid, a list, or random samples."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from experiments.harness.experiment import whole_number
+from experiments.harness.identity import jsonable
+from experiments.harness.seeding import sampling_generator
+from rlglue import SettingsError
+
+MAX_SETTINGS = 100_000
+Space = Mapping[str, Any] | Sequence[Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Uniform:
+    """Real numbers from low to high. Draws keep four significant digits, so that a winner can be typed."""
+
+    low: float
+    high: float
+
+    def __post_init__(self) -> None:
+        if not (0 if isinstance(self, LogUniform) else -math.inf) < self.low < self.high < math.inf:
+            raise SettingsError(f"{self} needs finite bounds with low below high, and above 0 on a log scale.")
+
+    def draw(self, rng: np.random.Generator) -> float:
+        return min(max(float(f"{self.at(rng.random()):.4g}"), self.low), self.high)
+
+    def at(self, fraction: float) -> float:
+        """The value this far through the range."""
+        return self.low + fraction * (self.high - self.low)
+
+
+class LogUniform(Uniform):
+    """Real numbers from low to high, each factor of ten equally likely."""
+
+    def at(self, fraction: float) -> float:
+        return self.low * (self.high / self.low) ** fraction
+
+
+class Integers(Uniform):
+    """Whole numbers from low to high, both included."""
+
+    def draw(self, rng: np.random.Generator) -> int:
+        return int(rng.integers(int(self.low), int(self.high), endpoint=True))
+
+
+def settings_in(space: Space, samples: int | None, seed: int) -> list[dict[str, Any]]:
+    """Every combination of a grid, or `samples` random ones. A list of settings stands for itself."""
+    if not isinstance(space, Mapping):
+        settings = [dict(setting) for setting in space]
+    else:
+        axes = {key: it if isinstance(it, Uniform) else _listed(key, it) for key, it in space.items()}
+        is_grid = not any(isinstance(axis, Uniform) for axis in axes.values())
+        size = math.prod(map(len, axes.values())) if is_grid else math.inf  # type: ignore[arg-type]
+        if samples is None and not is_grid:
+            raise SettingsError("A sweep over a range needs a number of samples.")
+        count = size if samples is None else min(whole_number("samples", samples, 1), size)
+        if count > MAX_SETTINGS:
+            raise SettingsError(f"The sweep has {count:,} settings, and the limit is {MAX_SETTINGS:,}. Take fewer samples.")
+        if count == size:
+            rows: Any = itertools.product(*axes.values())  # type: ignore[arg-type]
+        else:
+            rows = _sampled(list(axes.values()), int(count), sampling_generator(seed))
+        settings = [dict(zip(axes, row, strict=True)) for row in rows]
+    if not settings or not all(settings):
+        raise SettingsError("A sweep needs at least one setting to vary.")
+    if any("seed" in setting for setting in settings):
+        raise SettingsError("The seed is not a setting to choose: each run gets its own.")
+    return settings
+
+
+def _listed(key: str, values: Any) -> list[Any]:
+    if isinstance(values, str) or not hasattr(values, "__len__") or not len(values):
+        raise SettingsError(f"The sweep needs a list of values for {key!r}, not {values!r}.")
+    return values.tolist() if isinstance(values, np.ndarray) else list(values)
+
+
+def _sampled(axes: list[Any], count: int, rng: np.random.Generator) -> list[list[Any]]:
+    """Distinct random rows; fewer than `count` only if the space holds fewer."""
+    rows: dict[str, list[Any]] = {}
+    for _ in range(50 * count):
+        row = [axis.draw(rng) if isinstance(axis, Uniform) else axis[rng.integers(len(axis))] for axis in axes]
+        rows[repr(jsonable(row))] = row
+        if len(rows) == count:
+            break
+    return list(rows.values())
+
+
+def merged(info: Mapping[str, Any], setting: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings with some replaced. A key such as "optimizer_config.step_size" reaches into a nested dict."""
+    result = dict(info)
+    for key, value in setting.items():
+        outer, dot, inner = key.partition(".")
+        result[outer] = merged(result.get(outer, {}), {inner: value}) if dot else value
+    return result
+
+
+def edges(settings: Sequence[Mapping[str, Any]], best: Mapping[str, Any]) -> list[str]:
+    """A notice for each numeric setting whose best value is the lowest or highest tried."""
+    notices = []
+    for key, value in best.items():
+        tried = [setting[key] for setting in settings if key in setting]
+        is_numeric = all(isinstance(it, int | float) and not isinstance(it, bool) for it in tried)
+        if is_numeric and min(tried) < max(tried) and value in (min(tried), max(tried)):
+            end = "lowest" if value == min(tried) else "highest"
+            notices.append(f"The best {key}, {value:g}, is at the edge: the {end} tried. A better one may lie beyond.")
+    return notices

@@ -1,0 +1,108 @@
+"""Intervals over runs. The run is the unit: episodes within a run are not independent.
+
+A t interval covers too rarely when scores are skewed, as they are when one run in twenty fails. So each end is the
+farther of Student's and of Hall's skew-corrected one (P. Hall, 1992, "On the removal of skewness by
+transformation", J. R. Statist. Soc. B 54).
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rlglue import SettingsError
+
+
+class Estimate(NamedTuple):
+    """A mean with its standard error and confidence interval. Each is an array when the mean is a curve."""
+
+    mean: Any
+    standard_error: Any
+    low: Any
+    high: Any
+
+    def __str__(self) -> str:
+        if np.isnan(self.standard_error):
+            return "undefined" if np.isnan(self.mean) else number(self.mean)
+        return f"{number(self.mean, self.standard_error)} ± {number(self.standard_error, self.standard_error)}"
+
+    @property
+    def interval(self) -> str:
+        """The interval as text."""
+        ends = (number(end, self.standard_error) for end in (self.low, self.high))
+        return "undefined" if np.isnan(self.low) else " to ".join(ends)
+
+
+def number(value: float, error: float = 0.0) -> str:
+    """A number with as many decimals as two digits of its error need."""
+    if not np.isfinite(value):
+        return "undefined"
+    if not error > 0:
+        return f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:.5g}"
+    return f"{value:,.{int(np.clip(1 - np.floor(np.log10(error)), 0, 12))}f}"
+
+
+def estimate(scores: Any, level: float = 0.95) -> Estimate:
+    """The mean over runs, which lie along the first axis. One NaN makes it NaN: no run is ever dropped."""
+    scores = np.asarray(scores, float)
+    return _interval(scores.mean(axis=0), _shares(scores), len(scores) - 1, level)
+
+
+def difference(first: Any, second: Any, paired: bool, level: float = 0.95) -> Estimate:
+    """The first mean less the second.
+
+    With `paired`, run i of both had the same seeds, and any further runs of the longer stand alone. Otherwise the
+    runs are independent, and the degrees of freedom are Welch's.
+    """
+    first, second = np.asarray(first, float), np.asarray(second, float)
+    ours, theirs = _shares(first), -_shares(second)
+    freedom: Any = min(len(first), len(second)) - 1
+    if paired:
+        shorter, shares = sorted((ours, theirs), key=len)
+        shares[: len(shorter)] += shorter
+    else:
+        shares = np.concatenate([ours, theirs])
+        variances = np.array([(ours**2).sum(), (theirs**2).sum()])
+        if variances.sum() > 0:
+            freedom = variances.sum() ** 2 / (variances**2 / [len(first) - 1, len(second) - 1]).sum()
+    return _interval(first.mean(axis=0) - second.mean(axis=0), shares, freedom, level)
+
+
+def spread(scores: Any, share: float = 0.9) -> tuple[Any, Any]:
+    """The band that holds the middle `share` of single runs. Unlike an interval, it does not shrink with more runs."""
+    low, high = np.quantile(np.asarray(scores, float), [(1 - share) / 2, (1 + share) / 2], axis=0)
+    return low, high
+
+
+def corrected(level: float, comparisons: int) -> float:
+    """The level for each of several intervals at which all hold together at `level` (Bonferroni)."""
+    return 1 - (1 - _checked(level)) / comparisons
+
+
+def _checked(level: float) -> float:
+    if not 0 < level < 1:
+        raise SettingsError(f"The confidence level must lie between 0 and 1, such as 0.95, not {level}.")
+    return level
+
+
+def _shares(scores: np.ndarray) -> np.ndarray:
+    """Each run's share in the error of the mean. Their squares sum to the squared standard error."""
+    runs = len(scores)
+    shifted = scores - scores[0]  # so that identical runs give exactly zero
+    return (shifted - shifted.mean(axis=0)) / (np.sqrt(runs * (runs - 1)) if runs > 1 else np.nan)
+
+
+def _interval(mean: Any, shares: np.ndarray, freedom: float, level: float) -> Estimate:
+    from scipy.special import stdtrit
+
+    squares = shares * shares
+    error = np.sqrt(squares.sum(axis=0))
+    t = stdtrit(freedom, (1 + _checked(level)) / 2)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        skew = np.nan_to_num((squares * shares).sum(axis=0) / error**3)
+
+    def hall(z: float) -> Any:
+        """Solve T + skew T²/3 + skew² T³/27 + skew/6 = z for T, in a form that holds at zero skew."""
+        root = np.cbrt(1 + skew * (z - skew / 6))
+        return 3 * (z - skew / 6) / (root * root + root + 1)
+
+    return Estimate(mean, error, mean - error * np.maximum(t, hall(t)), mean - error * np.minimum(-t, hall(-t)))

@@ -1,0 +1,45 @@
+"""Show a user's exception with their own frames, and ours left out."""
+
+import pickle
+import traceback
+from pathlib import Path
+
+from rlglue.fingerprint import is_installed
+
+OUR_PACKAGES = ("rlglue", "agents", "environments", "experiments")
+_OUR_FOLDERS = [Path(__file__).parents[2] / package for package in OUR_PACKAGES]
+
+
+def is_ours(file: str) -> bool:
+    """Whether a source file belongs to rlglue-lab."""
+    return any(Path(file).is_relative_to(folder) for folder in _OUR_FOLDERS)
+
+
+def user_traceback(error: BaseException) -> str | None:
+    """The traceback from the user's first frame on, or None if their code had no part in it."""
+    if hasattr(error, "user_traceback"):
+        return error.user_traceback
+    report = traceback.TracebackException.from_exception(error)
+    frames = list(report.stack)
+    while frames and not is_ours(frames[0].filename):  # whatever launched us
+        del frames[0]
+    frames = [frame for frame in frames if not is_ours(frame.filename) and not frame.filename.startswith("<frozen")]
+    while frames and is_installed(frames[0].filename):
+        del frames[0]
+    if not frames and not isinstance(error, SyntaxError):
+        return None
+    report.stack = traceback.StackSummary.from_list(frames)
+    return "".join(report.format(chain=False))
+
+
+def keep_user_traceback(error: BaseException) -> BaseException:
+    """The error in a form that survives the trip from a worker, where its frames stay behind."""
+    text = user_traceback(error)
+    try:
+        pickle.loads(pickle.dumps(error))
+    except Exception:
+        error = RuntimeError("".join(traceback.format_exception_only(error)))
+    if isinstance(error, SystemExit):
+        error = RuntimeError(f"The run called exit({error.code}).")
+    error.user_traceback = text  # type: ignore[attr-defined]
+    return error

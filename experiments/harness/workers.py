@@ -1,0 +1,131 @@
+"""Where runs are made: on threads when they are all machine code, else in processes, here, or on an executor."""
+
+import os
+import queue
+import signal
+import threading
+from collections import deque
+from collections.abc import Generator, Sequence
+from concurrent.futures import Executor, Future
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from experiments.harness.experiment import Experiment
+from experiments.harness.running import Record, make_run, runs_without_python
+from rlglue import RLGlueError
+
+Work = Sequence[tuple[Experiment, Sequence[int]]]  # each experiment with the runs to make
+Batches = Generator[list[tuple[int, Record]], None, None]  # finished runs, each with its experiment's position
+
+POLL_SECONDS = 0.1
+TASK_SECONDS = 0.25  # quick runs travel to other processes in batches of about this length
+MAX_TASKS = 1024  # in flight on an executor of unknown size
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+def core_count() -> int:
+    """The cores that this process may use, which under Slurm or taskset are not all of the machine's."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def make_runs(work: Work, workers: int | None, compiled: bool, executor: Executor | None) -> Batches:
+    """Yield finished runs in any order, and an empty batch now and then. Closing the generator stops the rest."""
+    if executor is not None:
+        yield from _on_executor(work, compiled, executor, 2 * workers if workers else MAX_TASKS)
+        return
+    size = min(workers or core_count(), 4 * core_count())
+    workers = min(size, sum(len(runs) for _, runs in work))
+    if all(runs_without_python(experiment, compiled) for experiment, _ in work):
+        yield from _on_threads(work, workers)
+    elif workers == 1:
+        for position, (experiment, runs) in enumerate(work):
+            for run in runs:
+                yield [(position, make_run(experiment, run, compiled))]
+    else:
+        with process_pool(size) as pool:
+            yield from _on_executor(work, compiled, pool, 2 * workers)
+
+
+@contextmanager
+def process_pool(workers: int | None = None) -> Generator[Executor, None, None]:
+    """Worker processes with one BLAS thread each. They serve later jobs too, unless this one ends in an error."""
+    import loky
+
+    pool = loky.get_reusable_executor(
+        workers or core_count(), env=_ONE_THREAD, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
+    )
+    try:
+        yield pool
+    except BaseException as error:
+        pool.shutdown(wait=True, kill_workers=True)
+        if isinstance(error, loky.BrokenProcessPool):
+            raise RLGlueError("A worker process died: it crashed or ran out of memory. Try one worker.") from None
+        raise
+
+
+def _on_threads(work: Work, workers: int) -> Batches:
+    tasks = deque((position, experiment, run) for position, (experiment, runs) in enumerate(work) for run in runs)
+    finished: deque[tuple[int, Record]] = deque()
+    errors: list[BaseException] = []
+    stop = threading.Event()
+
+    def serve() -> None:
+        while not stop.is_set():
+            try:
+                position, experiment, run = tasks.popleft()
+            except IndexError:
+                return
+            try:
+                finished.append((position, make_run(experiment, run, True, stop)))
+            except BaseException as error:
+                errors.append(error)
+                stop.set()
+
+    # Daemons, so that even a compiled method that never returns cannot outlast Ctrl-C.
+    threads = [threading.Thread(target=serve, daemon=True) for _ in range(workers)]
+    for thread in threads:
+        thread.start()
+    try:
+        while threads and not errors:
+            threads[-1].join(POLL_SECONDS)
+            if not threads[-1].is_alive():
+                threads.pop()
+            yield [finished.popleft() for _ in range(len(finished))]
+        if errors:
+            raise errors[0]
+    finally:
+        stop.set()
+
+
+def _on_executor(work: Work, compiled: bool, executor: Executor, limit: int) -> Batches:
+    from experiments.harness.shipping import make_shipped_runs, pack
+
+    waiting = deque((position, deque(runs)) for position, (_, runs) in enumerate(work))
+    left = sum(len(runs) for _, runs in work)
+    parcels: dict[int, bytes] = {}
+    batch_sizes: dict[int, int] = {}
+    under_way: dict[Future[Any], int] = {}
+    done: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
+    try:
+        while waiting or under_way:
+            while waiting and len(under_way) < limit:
+                position, runs = waiting[0]
+                if position not in parcels:
+                    parcels = {position: pack(work[position][0], compiled)}
+                size = max(1, min(batch_sizes.get(position, 1), len(runs), left // limit))
+                future = executor.submit(make_shipped_runs, parcels[position], [runs.popleft() for _ in range(size)])
+                under_way[future], left = position, left - size
+                future.add_done_callback(done.put)
+                if not runs:
+                    waiting.popleft()
+            batch = []
+            with suppress(queue.Empty):
+                future = done.get(timeout=POLL_SECONDS)
+                position, (records, seconds) = under_way.pop(future), future.result()
+                batch_sizes[position] = int(TASK_SECONDS * len(records) / seconds)
+                batch = [(position, record) for record in records]
+            yield batch
+    finally:
+        if type(executor).__module__.partition(".")[0] != "loky":  # our own pool is killed outright
+            for future in under_way:
+                future.cancel()

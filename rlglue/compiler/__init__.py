@@ -1,0 +1,1 @@
+"""The bridge to Numba, imported only when a `@compiled` class runs. docs/architecture.md explains the steps."""

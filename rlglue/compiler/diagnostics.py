@@ -1,0 +1,45 @@
+"""Short errors with the user's own line, in place of Numba's pages."""
+
+import linecache
+import re
+from typing import Any
+
+from rlglue.errors import CompileError
+
+DEFERRED = "<format in Python>"  # starts the template of a message whose values follow as exception arguments
+
+_HINTS = {
+    "attribute 'choice'": "Generator.choice does not compile. Use options[int(self.rng.random() * len(options))].",
+    "Unknown attribute 'append'": "Only a list made inside the method can grow. Use an array and a count.",
+    "readonly array": "Compiled code cannot change a global or read-only array. Keep a copy in an attribute.",
+    "STORE_GLOBAL": "Compiled code cannot assign to a global. Keep the value in an attribute.",
+    "IMPORT_NAME": "Move the import to the top of the file.",
+}
+
+
+def compile_error(function: str, file: str, line: int, reason: str) -> CompileError:
+    """The error for one line that cannot be compiled."""
+    return CompileError(
+        f"Cannot compile {function} ({file}, line {line}):\n    {linecache.getline(file, line).strip()}\n{reason}\n"
+        "Without @compiled, or with compiled=False, the class runs as plain Python."
+    )
+
+
+def from_numba(error: Any, function: Any) -> CompileError:
+    """Boil one of Numba's errors down to its first statement and the line in `function` that it concerns."""
+    file, text = function.__code__.co_filename, re.sub(r"\x1b\[[\d;]*m", "", str(error))
+    places = [f'File "[^"]*{re.escape(file.rpartition("/")[2])}", line (\\d+)', re.escape(file) + r" \((\d+)\)"]
+    found = re.search("|".join(places), text)
+    line = int(found[1] or found[2]) if found else function.__code__.co_firstlineno
+    lines = [part.strip(" >") for part in text.splitlines() if part.strip() and not part.startswith("Failed in ")]
+    reason = lines[0]
+    if reason.startswith("No implementation of function"):
+        reason = f"Numba has no {lines[1]}."
+    reason = next((f"{reason[:200]}\n{hint}" for clue, hint in _HINTS.items() if clue in text), reason[:400])
+    return compile_error(function.__qualname__.rpartition("_")[0], file, line, re.sub(r"#\w+", "", reason))
+
+
+def finish_message(error: BaseException) -> None:
+    """Format a message that compiled code raised as a template and its values."""
+    if error.args and isinstance(error.args[0], str) and error.args[0].startswith(DEFERRED):
+        error.args = (error.args[0].removeprefix(DEFERRED).format(*error.args[1:]),)

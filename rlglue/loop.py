@@ -1,0 +1,145 @@
+"""The episode loop. It is written once: called directly it is Python, and with two compiled sides it is machine code."""
+
+import functools
+import time
+from collections.abc import Callable
+from typing import Any
+
+from rlglue.errors import ContractError
+from rlglue.fingerprint import instructions
+from rlglue.marks import compiled, is_compiled, python_only
+from rlglue.pairing import AGENT_METHODS, ENVIRONMENT_METHODS, callable_side, spec_of
+
+UNLIMITED = 2**62
+
+
+@compiled(checked=False)
+class Loop:
+    """Plays episodes in stretches, so that Python regains control in between.
+
+    Attributes:
+        action: The agent's latest choice.
+        steps: Transitions made in this episode.
+        total: Their rewards, summed.
+        terminal, over: Whether the episode has terminated; whether it has ended in either way.
+    """
+
+    def __init__(self, environment: Any, agent: Any) -> None:
+        self.environment = environment
+        self.agent = agent
+        spec = spec_of(environment)
+        self.num_actions = spec.num_actions if spec else 0
+        self.needs_action = spec is not None or _reads_its_argument(environment.env_step)
+        self.action: Any = 0
+        self.steps = 0
+        self.total = 0.0
+        self.terminal = False
+        self.over = True
+
+    def begin(self) -> None:
+        """Start an episode."""
+        self.environment.truncated = False
+        observation = self.environment.env_start()
+        check_start(observation)
+        self.action = self.agent.agent_start(observation)
+        self.steps = 0
+        self.total = 0.0
+        self.terminal = self.over = False
+
+    def play(self, count: int, cap: int) -> None:
+        """Make up to `count` more transitions, and cut the episode off once it has `cap` of them."""
+        environment, agent, num_actions = self.environment, self.agent, self.num_actions
+        action, steps, total = self.action, self.steps, self.total
+        stop = min(steps + count, cap)
+        while steps < stop:
+            if action is None or (num_actions and (not 0 <= action < num_actions or action % 1)):
+                self.refuse(action)
+            outcome = environment.env_step(action)
+            if outcome is None or len(outcome) != 3:
+                refuse_outcome(outcome)
+            reward, observation, terminal = outcome
+            steps += 1
+            total += reward
+            if terminal:
+                agent.agent_end(reward)
+                self.terminal = self.over = True
+                break
+            action = agent.agent_step(reward, observation)
+            if environment.truncated:
+                cap = steps
+                break
+        self.action, self.steps, self.total = action, steps, total
+        if steps >= cap and not self.terminal:
+            agent.agent_truncate()
+            self.over = True
+
+    def episode(self, count: int, cap: int, total: float) -> bool:
+        """Continue the episode under way, or start one whose rewards are added to `total`. True once it is over."""
+        if self.over:
+            self.begin()
+            self.total = total
+        self.play(count, cap)
+        return self.over
+
+    def refuse(self, action: Any) -> None:
+        """Raise the error for an action that the environment cannot take."""
+        if action is not None:
+            raise ContractError(f"The agent chose action {action}, but the actions are 0 to {self.num_actions - 1}.")
+        if self.needs_action:
+            raise ContractError("The agent returned None for an action: agent_start and agent_step must return one.")
+
+
+def _reads_its_argument(method: Any) -> bool:
+    """Prediction problems may ignore the action, and then None will do."""
+    code = getattr(method, "__code__", None)
+    return code is None or code.co_argcount != 2 or _reads(code, code.co_varnames[1])
+
+
+@functools.cache
+def _reads(code: Any, name: str) -> bool:
+    return any(name == used or (isinstance(used, tuple) and name in used) for _, used in instructions(code))
+
+
+@python_only
+def check_start(observation: Any) -> None:
+    """Refuse what Gymnasium's `reset` returns."""
+    if type(observation) is tuple and len(observation) == 2 and isinstance(observation[1], dict):
+        raise ContractError(
+            "env_start returned (observation, info), as Gymnasium's reset does. Return the observation alone, "
+            "and from env_step return (reward, observation, terminal) in place of Gymnasium's five values."
+        )
+
+
+@python_only
+def refuse_outcome(outcome: Any) -> None:
+    """Raise the error for an `env_step` that returned anything but three values."""
+    what = "None" if outcome is None else f"{len(outcome)} values"
+    hint = ""
+    if what == "5 values":
+        hint = (
+            " Gymnasium's five values (observation, reward, terminated, truncated, info) do not fit: "
+            "put the reward first, and cut an episode off with `self.truncated = True`."
+        )
+    raise ContractError(f"env_step returned {what}, but must return (reward, observation, terminal).{hint}")
+
+
+def runnable(loop: Loop, method: str, compiled: bool) -> Any:
+    """A `Mirror` of the loop when both sides compile. Otherwise None, and the loop calls what it can compiled."""
+    if compiled and is_compiled(type(loop.agent)) and is_compiled(type(loop.environment)):
+        from rlglue.compiler.mirror import Mirror
+
+        return Mirror(loop, (method,), sides=(loop.environment, loop.agent))
+    loop.environment = callable_side(loop.environment, ENVIRONMENT_METHODS, compiled)
+    loop.agent = callable_side(loop.agent, AGENT_METHODS, compiled)
+    return None
+
+
+def in_stretches(advance: Callable[[int], bool]) -> None:
+    """Call `advance(steps)` until it returns True, sized to return about ten times a second so that Ctrl-C is heard."""
+    steps = 256
+    while True:
+        began = time.perf_counter()
+        if advance(steps):
+            return
+        steps = max(1, int(steps * min(256.0, 0.1 / (time.perf_counter() - began + 1e-9))))
+        steps = min(steps, 2**24)  # a stretch that ended early says nothing about speed

@@ -1,0 +1,72 @@
+"""What a class may tell the compiler. Nothing here imports Numba, and in plain Python nothing here has an effect."""
+
+import linecache
+from collections.abc import Callable
+from types import FunctionType
+from typing import Any, TypeVar, overload
+
+Class = TypeVar("Class", bound=type)
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Top-level packages with compiled classes. Even when installed, their code is followed, not taken for a library's.
+PACKAGES = {"rlglue"}
+
+
+@overload
+def compiled(cls: Class, /) -> Class: ...
+@overload
+def compiled(*, checked: bool = True) -> Callable[[Class], Class]: ...
+def compiled(cls: Any = None, /, *, checked: bool = True) -> Any:
+    """Let the glue run this class as machine code. The class stays ordinary Python; subclasses need their own mark.
+
+    Args:
+        checked: False drops the checks on indices and on division by zero. It is for classes that guard their own
+            inputs, are tested with the checks on, and draw no global random numbers, as the built-in ones.
+    """
+
+    def mark(cls: Class) -> Class:
+        if not isinstance(cls, type):
+            raise TypeError("@compiled goes on the class. The functions that its methods call need no mark.")
+        cls.__compiled_checked__ = checked  # type: ignore[attr-defined]
+        PACKAGES.add(cls.__module__.partition(".")[0])
+        for file in {member.__code__.co_filename for member in vars(cls).values() if type(member) is FunctionType}:
+            linecache.checkcache(file)
+            linecache.getlines(file)  # keep the source as imported: the file may be edited before it is compiled
+        return cls
+
+    return mark if cls is None else mark(cls)
+
+
+def is_compiled(cls: type) -> bool:
+    """Whether this very class is marked `@compiled`."""
+    return "__compiled_checked__" in vars(cls)
+
+
+def is_trusted(cls: type) -> bool:
+    """Whether this very class is marked `@compiled(checked=False)`."""
+    return vars(cls).get("__compiled_checked__") is False
+
+
+class Fixed(int):
+    """An integer attribute that is compiled in as a constant, so loops over it unroll. Each value compiles anew."""
+
+
+def kernel(*, reorder: bool = False) -> Callable[[Function], Function]:
+    """Mark a numeric function whose array arguments never overlap, which keeps sums in registers.
+
+    Args:
+        reorder: Also let sums be regrouped and fused, so that they vectorise. The last bits then differ from plain
+            Python's and between processors. NaN and infinity keep their meaning.
+    """
+
+    def mark(function: Function) -> Function:
+        function.__kernel_reorder__ = reorder  # type: ignore[attr-defined]
+        return function
+
+    return mark
+
+
+def python_only(function: Function) -> Function:
+    """Mark a check that compiled code skips, because there the types already rule the fault out."""
+    function.__python_only__ = True  # type: ignore[attr-defined]
+    return function

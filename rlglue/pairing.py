@@ -1,0 +1,65 @@
+"""Introduce an agent to an environment, and choose how each is called."""
+
+from typing import Any
+
+from rlglue.agent import BaseAgent
+from rlglue.environment import BaseEnvironment
+from rlglue.errors import ContractError, SettingsError
+from rlglue.marks import is_compiled
+from rlglue.spec import Spec
+
+AGENT_METHODS = ("agent_start", "agent_step", "agent_end", "agent_truncate")
+ENVIRONMENT_METHODS = ("env_start", "env_step")
+
+
+def _do_nothing(*arguments: Any) -> None:
+    """Stands in for a method that a class without our base class leaves out."""
+
+
+def create(environment_class: Any, agent_class: Any) -> tuple[Any, Any]:
+    """Build the environment, then the agent."""
+    if hasattr(environment_class, "agent_start") and hasattr(agent_class, "env_step"):
+        raise ContractError("The environment comes first, then the agent: these two are swapped.")
+    pair = []
+    for cls, base, needed in ((environment_class, BaseEnvironment, "env_step"), (agent_class, BaseAgent, "agent_start")):
+        if not callable(cls):
+            raise ContractError(f"Pass the class itself, as in {type(cls).__name__}, not an instance or a name.")
+        side = cls()
+        if not isinstance(side, base):
+            if not hasattr(side, needed):
+                raise ContractError(f"{type(side).__name__} has no method {needed}, so it is no {base.__name__}.")
+            for name, default in vars(base).items():
+                if not name.startswith("_") and not hasattr(side, name):
+                    setattr(side, name, _do_nothing if callable(default) else default)
+        pair.append(side)
+    return pair[0], pair[1]
+
+
+def spec_of(environment: Any) -> Spec | None:
+    """The environment's self-description, which course environments lack."""
+    spec = getattr(environment, "spec", None)
+    return spec if isinstance(spec, Spec) else None
+
+
+def with_spec(agent_info: dict[str, Any], environment: Any) -> dict[str, Any]:
+    """The agent's settings with the initialised environment's description. The caller's dict is left alone."""
+    spec = spec_of(environment)
+    if spec is None:
+        return agent_info
+    facts = {"num_actions": spec.num_actions}
+    if spec.num_states is not None:
+        facts["num_states"] = spec.num_states
+    for key, fact in facts.items():
+        for given in (agent_info.get(key), getattr(agent_info.get("spec"), key, None)):
+            if given is not None and given != fact:
+                raise SettingsError(f"The agent is given {key}={given}, but {type(environment).__name__} has {fact}.")
+    return {"spec": spec, **agent_info, **facts}
+
+
+def callable_side(side: Any, methods: tuple[str, ...], compiled: bool) -> Any:
+    """The object itself, or for a `@compiled` class a stand-in whose methods run as machine code."""
+    if not (compiled and is_compiled(type(side))):
+        return side
+    from rlglue.compiler.mirror import StandIn
+
+    return StandIn(side, methods)

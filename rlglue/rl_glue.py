@@ -1,0 +1,160 @@
+"""The mediator, with the methods and counters of the Alberta course's glue."""
+
+from typing import Any
+
+from rlglue.errors import ContractError
+from rlglue.loop import UNLIMITED, Loop, check_start, in_stretches, refuse_outcome, runnable
+from rlglue.pairing import AGENT_METHODS, ENVIRONMENT_METHODS, callable_side, create, with_spec
+
+
+class RLGlue:
+    """Connects an environment class and an agent class.
+
+    The counters are the course's. `num_steps` starts an episode at 1 and skips the terminal transition, so a finished
+    episode of T transitions leaves T, and a cap of N permits N − 1 transitions.
+
+    Args:
+        cumulative: Let `total_reward` and `num_steps` run on from `rl_init`, as the course's other glue does.
+        compiled: False runs `@compiled` classes as plain Python, for the debugger.
+
+    Attributes:
+        environment, agent: The user's own objects, up to date after every call and free to change between calls.
+        truncated: Whether the episode was cut off. `rl_step` reports only termination.
+    """
+
+    def __init__(self, env_class: Any, agent_class: Any, *, cumulative: bool = False, compiled: bool = True) -> None:
+        self.environment, self.agent = create(env_class, agent_class)
+        self.total_reward: Any = None
+        self.last_action: Any = None
+        self.num_steps: Any = None
+        self.num_episodes: Any = None
+        self.truncated = False
+        self._cumulative = cumulative
+        self._compiled = compiled
+        self._running = False
+        self._environment, self._agent = self.environment, self.agent
+        self._pair: tuple[Any, Any] = (None, None)
+
+    def rl_init(self, agent_init_info: dict[str, Any] | None = None, env_init_info: dict[str, Any] | None = None) -> None:
+        """Start a run: initialise the environment, then the agent."""
+        self.environment.env_init({} if env_init_info is None else env_init_info)
+        self.agent.agent_init(with_spec({} if agent_init_info is None else agent_init_info, self.environment))
+        self.total_reward, self.num_steps, self.num_episodes = 0.0, 0, 0
+        self._connect()
+
+    def _connect(self) -> None:
+        if self.num_steps is None:
+            raise ContractError("Call rl_init before the first episode.")
+        self._pair = (self.environment, self.agent)
+        self._environment = callable_side(self.environment, ENVIRONMENT_METHODS, self._compiled)
+        self._agent = callable_side(self.agent, AGENT_METHODS, self._compiled)
+        self._loop = Loop(self.environment, self.agent)
+        self._mirror = runnable(self._loop, "episode", self._compiled)
+        self._num_actions = self._loop.num_actions
+
+    def _reset(self) -> None:
+        if self.environment is not self._pair[0] or self.agent is not self._pair[1]:
+            self._connect()
+        if not self._cumulative:
+            self.total_reward, self.num_steps = 0.0, 1
+        self.truncated = self.environment.truncated = False
+
+    def rl_start(self, agent_start_info: Any = None, env_start_info: Any = None) -> tuple[Any, Any]:
+        """Start an episode, and return (observation, action). As in the course, the arguments are ignored."""
+        self._reset()
+        observation = self._environment.env_start()
+        check_start(observation)
+        self.last_action = self._agent.agent_start(observation)
+        self._running = True
+        return observation, self.last_action
+
+    def rl_step(self) -> tuple[Any, Any, Any, Any]:
+        """Make one transition, and return (reward, observation, action, terminal). The last action is None."""
+        if not self._running:
+            raise ContractError("No episode is under way: it has terminated or was cut off. Call rl_start first.")
+        action = self.last_action
+        if action is None or (self._num_actions and (not 0 <= action < self._num_actions or action % 1)):
+            self._loop.refuse(action)
+        outcome = self._environment.env_step(action)
+        if outcome is None or len(outcome) != 3:
+            refuse_outcome(outcome)
+        reward, observation, terminal = outcome
+        self.total_reward += reward
+        if terminal:
+            self.num_episodes += 1
+            self._running = False
+            self._agent.agent_end(reward)
+            return reward, observation, None, terminal
+        self.num_steps += 1
+        action = self.last_action = self._agent.agent_step(reward, observation)
+        if self.environment.truncated:
+            self.truncated, self._running = True, False
+            self._agent.agent_truncate()
+        return reward, observation, action, terminal
+
+    def rl_episode(self, max_steps_this_episode: int = 0) -> bool:
+        """Play an episode until `num_steps` reaches the cap (0 for none). True if it terminated, False if cut off."""
+        self._reset()
+        loop, mirror = self._loop, self._mirror
+        cap = int(min(max_steps_this_episode - self.num_steps, UNLIMITED)) if max_steps_this_episode else UNLIMITED
+        loop.over = True
+        if mirror is None:
+            loop.episode(UNLIMITED, cap, self.total_reward)
+        else:
+            with mirror:
+                in_stretches(lambda count: mirror.call("episode", count, cap, float(self.total_reward)))
+        terminal = loop.terminal
+        self.total_reward, self.last_action = loop.total, loop.action
+        self.num_steps += loop.steps - terminal
+        self.num_episodes += terminal
+        self.truncated = not terminal
+        self._running = not (terminal or self.environment.truncated)  # the course can step on after a cap
+        return terminal
+
+    def rl_env_start(self) -> Any:
+        """Start the environment alone. Both of the course's glues reset the counters here."""
+        self._reset()
+        self.total_reward, self.num_steps = 0.0, 1
+        self._running = True
+        return self._environment.env_start()
+
+    def rl_env_step(self, action: Any) -> Any:
+        """Step the environment alone, counting as `rl_step` does, and return (reward, observation, terminal)."""
+        if action is None or (self._num_actions and action not in range(self._num_actions)):
+            self._loop.refuse(action)
+        outcome = self._environment.env_step(action)
+        if outcome is None or len(outcome) != 3:
+            refuse_outcome(outcome)
+        self.total_reward += outcome[0]
+        self.num_episodes += bool(outcome[2])
+        self.num_steps += not outcome[2]
+        self.truncated = self.environment.truncated and not outcome[2]
+        return outcome
+
+    def rl_agent_start(self, observation: Any) -> Any:
+        return self._agent.agent_start(observation)
+
+    def rl_agent_step(self, reward: float, observation: Any) -> Any:
+        return self._agent.agent_step(reward, observation)
+
+    def rl_agent_end(self, reward: float) -> None:
+        self._agent.agent_end(reward)
+
+    def rl_agent_message(self, message: Any) -> Any:
+        return self.agent.agent_message(message)
+
+    def rl_env_message(self, message: Any) -> Any:
+        return self.environment.env_message(message)
+
+    def rl_cleanup(self) -> None:
+        self.environment.env_cleanup()
+        self.agent.agent_cleanup()
+
+    def rl_return(self) -> float:
+        return self.total_reward
+
+    def rl_num_steps(self) -> int:
+        return self.num_steps
+
+    def rl_num_episodes(self) -> int:
+        return self.num_episodes

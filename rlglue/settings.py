@@ -1,0 +1,79 @@
+"""Typed settings behind the course's plain dicts."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation, ValidationError
+
+from rlglue.errors import SettingsError, suggestion
+from rlglue.fingerprint import reach
+from rlglue.spec import Spec
+
+SUPPLIED = frozenset({"seed", "spec", "num_actions", "num_states"})  # by the experiment and the glue
+
+
+class Settings(BaseModel):
+    """The settings of a class, which names its model in a class attribute `Settings`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    seed: int | None = Field(None, ge=0, description="Seed of the class's generator; an experiment sets it per run.")
+
+    @classmethod
+    def read(cls, owner: object, info: Mapping[str, Any] | None) -> Self:
+        """Validate the dict that `owner` was given, or raise one `SettingsError` that names every fault."""
+        info = {
+            key: value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+            for key, value in (info or {}).items()
+        }
+        name = type(owner).__name__
+        if foreign := [key for key in info if key not in cls.__pydantic_fields__]:
+            if unknown := cls.unknown(type(owner), foreign):
+                known = [key for key in cls.model_fields if key not in SUPPLIED]
+                faults = " ".join(f"{name} has no setting {key!r}.{suggestion(str(key), known)}" for key in unknown)
+                raise SettingsError(f"{faults} Its settings: {', '.join(known) or 'none'}.")
+            info = {key: value for key, value in info.items() if key not in foreign}
+        try:
+            return cls.model_validate(info)
+        except ValidationError as error:
+            raise SettingsError(f"{name}: {_explain(error, info)}.") from None
+
+    @classmethod
+    def unknown(cls, owner: type, keys: Any) -> list[str]:
+        """The keys that neither this model knows nor the code of a subclass that inherits the model reads."""
+        author = next((base for base in owner.__mro__ if "Settings" in vars(base)), owner)
+        own_keys = reach(owner).strings - reach(author).strings if author is not owner else set()
+        return [key for key in keys if key not in cls.model_fields and key not in own_keys]
+
+
+class AgentSettings(Settings):
+    """What every agent is told. With a course environment, which has no spec, the user gives one of these."""
+
+    spec: SkipValidation[Any] = Field(None, description="The environment's Spec.")
+    num_actions: int | None = Field(None, ge=1, description="Number of actions.")
+    num_states: int | None = Field(None, ge=1, description="Number of discrete states.")
+
+    def environment(self, owner: object) -> Spec:
+        """The spec of the environment that `owner` will run on."""
+        if isinstance(self.spec, Spec):
+            return self.spec
+        if isinstance(self.spec, Mapping):
+            return Spec(**self.spec)
+        if self.num_actions is None:
+            raise SettingsError(
+                f"{type(owner).__name__} needs to know the environment, which sets no `self.spec`. Give the agent "
+                "the setting spec=Spec(num_actions=..., low=..., high=...), or num_actions and num_states."
+            )
+        return Spec(num_actions=self.num_actions, num_states=self.num_states)
+
+
+def _explain(error: ValidationError, info: Mapping[str, Any]) -> str:
+    """One clause for each faulty key. A union type gives several complaints, of which a range tells the most."""
+    clauses: dict[object, str] = {}
+    for fault in sorted(error.errors(), key=lambda fault: fault["type"].endswith(("_type", "_parsing"))):
+        message = fault["msg"].removeprefix("Value error, ").replace("Input should", "should").rstrip(".")
+        key = str(fault["loc"][0]) if fault["loc"] else None
+        given = f"{key}={info[key]!r} " if key in info else f"{key}: " if key else ""
+        clauses.setdefault(key, given + message[0].lower() + message[1:] if given else message)
+    return "; ".join(clauses.values())
