@@ -191,8 +191,11 @@ class Reach:
 
 def _is_written(member: Any) -> bool:
     """Whether a special method comes from a source file, unlike those that `dataclass` generates."""
-    return isinstance(member, FunctionType) and "<locals>.__" not in member.__qualname__ and not vars(member) and (
-        member.__code__.co_filename != "<string>"
+    return (
+        isinstance(member, FunctionType)
+        and "<locals>.__" not in member.__qualname__
+        and not vars(member)
+        and (member.__code__.co_filename != "<string>")
     )
 
 
@@ -214,6 +217,13 @@ def _imported_source(name: str) -> str:
 
 
 _REACHES: dict[Any, Reach] = {}
+generation = 0
+
+
+def expect_changes() -> None:
+    """Have compiled code checked against the Python again. It is called as a job starts, not for each of its runs."""
+    global generation
+    generation += 1
 
 
 def reach(root: Any) -> Reach:

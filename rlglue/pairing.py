@@ -21,7 +21,10 @@ def create(environment_class: Any, agent_class: Any) -> tuple[Any, Any]:
     if hasattr(environment_class, "agent_start") and hasattr(agent_class, "env_step"):
         raise ContractError("The environment comes first, then the agent: these two are swapped.")
     pair = []
-    for cls, base, needed in ((environment_class, BaseEnvironment, "env_step"), (agent_class, BaseAgent, "agent_start")):
+    for cls, base, needed in (
+        (environment_class, BaseEnvironment, "env_step"),
+        (agent_class, BaseAgent, "agent_start"),
+    ):
         if not callable(cls):
             raise ContractError(f"Pass the class itself, as in {type(cls).__name__}, not an instance or a name.")
         side = cls()

@@ -3,6 +3,7 @@
 from typing import Any
 
 from rlglue.errors import ContractError
+from rlglue.fingerprint import expect_changes
 from rlglue.loop import UNLIMITED, Loop, check_start, in_stretches, refuse_outcome, runnable
 from rlglue.pairing import AGENT_METHODS, ENVIRONMENT_METHODS, callable_side, create, with_spec
 
@@ -35,7 +36,9 @@ class RLGlue:
         self._environment, self._agent = self.environment, self.agent
         self._pair: tuple[Any, Any] = (None, None)
 
-    def rl_init(self, agent_init_info: dict[str, Any] | None = None, env_init_info: dict[str, Any] | None = None) -> None:
+    def rl_init(
+        self, agent_init_info: dict[str, Any] | None = None, env_init_info: dict[str, Any] | None = None
+    ) -> None:
         """Start a run: initialise the environment, then the agent."""
         self.environment.env_init({} if env_init_info is None else env_init_info)
         self.agent.agent_init(with_spec({} if agent_init_info is None else agent_init_info, self.environment))
@@ -45,6 +48,7 @@ class RLGlue:
     def _connect(self) -> None:
         if self.num_steps is None:
             raise ContractError("Call rl_init before the first episode.")
+        expect_changes()
         self._pair = (self.environment, self.agent)
         self._environment = callable_side(self.environment, ENVIRONMENT_METHODS, self._compiled)
         self._agent = callable_side(self.agent, AGENT_METHODS, self._compiled)

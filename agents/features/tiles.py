@@ -57,11 +57,10 @@ class TileCoder:
 
     def encode(self, observation: np.ndarray, x: BinaryVector) -> None:
         """Write the active tiles into `x`."""
-        self.locate(observation, self.tiles)
         if self.direct:
-            for tiling in range(self.num_tilings):
-                x.indices[tiling] = self.tiles[tiling]
+            self.locate(observation, x.indices)
         else:
+            self.locate(observation, self.tiles)
             for tiling in range(self.num_tilings):
                 x.indices[tiling] = self.table.index_of(self.tiles[tiling])
 

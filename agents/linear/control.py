@@ -84,7 +84,7 @@ class LinearControl(BaseAgent):
         """Choose an action, and leave the observation's features in `x` and its action values in `next_q`."""
         self.features.encode(observation, x)
         x.dot_each(self.weights, self.num_actions, self.next_q)
-        return epsilon_greedy(self.next_q, self.num_actions, self.epsilon, self.rng)
+        return epsilon_greedy(self.next_q, self.num_actions, self.epsilon, self.rng, self.action)
 
     def learn(self, target: float) -> None:
         """Move q(S, A) toward the target."""

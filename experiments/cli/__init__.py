@@ -13,7 +13,6 @@ app = App(
     name="rlglue",
     help="Run, tune and compare reinforcement-learning agents.",
     help_format="plaintext",
-    help_formatter="plain",
     default_parameter=Parameter(negative=()),
     suppress_keyboard_interrupt=False,
     result_action="return_value",
@@ -26,6 +25,9 @@ app.command(running.study)
 app.command(viewing.compare)
 app.command(viewing.plot)
 app.command(viewing.export)
+app.command("experiments.cli.testbed:testbed", name="testbed", help="Score an agent on the thrust car's testbed.")
+app.command("experiments.cli.checking:check", name="check", help="Look for faults in agents and environments.")
+app.command("experiments.cli.checking:verify", name="verify", help="Confirm that stored results are real.")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

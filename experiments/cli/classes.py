@@ -64,10 +64,11 @@ def find_class(text: str, role: Role) -> type:
     """A built-in in any letter case, a file's class, or the only such class in a file."""
     reference = split_reference(text.strip())
     if reference is None:
+        package = importlib.import_module(f"{role}s")
+        for name in package.__all__:
+            if name.lower() == text.strip().lower() and _plays(getattr(package, name), role):
+                return getattr(package, name)
         known = built_ins(role)
-        for name, cls in known.items():
-            if name.lower() == text.strip().lower():
-                return cls
         raise SettingsError(
             f"There is no {role} called {text!r}.{suggestion(text, known)} "
             f"Choose from {', '.join(known)}, or name your own as file.py:Class."
@@ -87,4 +88,6 @@ def find_class(text: str, role: Role) -> type:
 
 def find_environment(text: str) -> tuple[type, dict[str, Any]]:
     """An environment class, and any settings that its name implies."""
+    if text.strip().lower().startswith("gym:"):
+        return find_class("GymnasiumEnvironment", "environment"), {"id": text.strip()[4:]}
     return find_class(text, "environment"), {}

@@ -25,7 +25,10 @@ def list_(name: str | None = None, /) -> None:
         for key, (about, *settings) in entries.items():
             if name is None or name.lower() in (key.lower(), heading.lower()):
                 first = shown.setdefault(tuple(settings), key)
-                lines += [f"  {key}: {about}", *([f"      settings as for {first}"] if settings and first != key else settings)]
+                lines += [
+                    f"  {key}: {about}",
+                    *([f"      settings as for {first}"] if settings and first != key else settings),
+                ]
         if lines:
             blocks.append("\n".join([heading, *lines]))
     if not blocks:
@@ -40,6 +43,8 @@ def _entry(cls: Any) -> list[str]:
     from rlglue.settings import SUPPLIED
 
     fields = {key: field for key, field in cls.Settings.model_fields.items() if key not in SUPPLIED}
-    defaults = {key: f"{key}={value_text(field.get_default(call_default_factory=True))}" for key, field in fields.items()}
+    defaults = {
+        key: f"{key}={value_text(field.get_default(call_default_factory=True))}" for key, field in fields.items()
+    }
     lines = [f"      {defaults[key]:<28} {field.description or ''}" for key, field in fields.items()]
     return [cls.__doc__.strip().splitlines()[0], *lines]

@@ -29,4 +29,6 @@ def connect(address: str) -> Iterator[Executor]:
         try:
             yield client.get_executor(pure=False)
         except (KilledWorker, CancelledError) as error:
-            raise RLGlueError(f"The cluster gave a run up ({type(error).__name__}). With --out, run again to resume.") from None
+            raise RLGlueError(
+                f"The cluster gave a run up ({type(error).__name__}). With --out, run again to resume."
+            ) from None

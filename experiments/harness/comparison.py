@@ -86,7 +86,9 @@ class Comparison:
         notes = [f"The {len(contrasts)} intervals of differences hold together (Bonferroni)."] * (len(contrasts) > 1)
         return (
             Table(["", "runs", f"{self.score_name} ± s.e.", interval], means),
-            Table(["", "difference", interval, "seeds", "verdict", f"{RULE} s.e. rule"], contrasts, notes + self.notices),
+            Table(
+                ["", "difference", interval, "seeds", "verdict", f"{RULE} s.e. rule"], contrasts, notes + self.notices
+            ),
         )
 
     def summary(self) -> list[dict[str, Any]]:
@@ -152,17 +154,23 @@ def compare(
         raise SettingsError("A comparison needs at least two results.")
     if baseline is not None and baseline not in results:
         raise SettingsError(f"The baseline {baseline!r} is none of: {', '.join(results)}.")
-    pairs = [(name, baseline) for name in results if name != baseline] if baseline else itertools.combinations(results, 2)
+    pairs = (
+        [(name, baseline) for name in results if name != baseline] if baseline else itertools.combinations(results, 2)
+    )
     pairs = list(pairs)
     estimates = {name: result.estimate(score, level) for name, result in results.items()}
     contrasts = []
     for first, second in pairs:
         paired = results[first].description["seed"] == results[second].description["seed"]
-        gap = difference(results[first].scores(score), results[second].scores(score), paired, corrected(level, len(pairs)))
+        gap = difference(
+            results[first].scores(score), results[second].scores(score), paired, corrected(level, len(pairs))
+        )
         larger = np.maximum(estimates[first].standard_error, estimates[second].standard_error)
         contrasts.append(Contrast(first, second, gap, paired, abs(gap.mean) / larger if larger > 0 else np.nan))
     notices = _notices(results, list(entries[0].values()) if isinstance(entries[0], Mapping) else entries, score)
-    return Comparison(results, estimates, contrasts, level, score_name or ("score" if score else "total reward"), notices)
+    return Comparison(
+        results, estimates, contrasts, level, score_name or ("score" if score else "total reward"), notices
+    )
 
 
 def _notices(results: dict[str, Result], entries: Sequence[Any], score: Score) -> list[str]:

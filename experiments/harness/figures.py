@@ -79,6 +79,8 @@ def draw_curve(axes: Any, x: Any, runs: Any, label: str, position: int = 0, band
     low, high = (found.low, found.high) if band == "mean" else spread(runs)
     colour, dash = COLOURS[position % len(COLOURS)], DASHES[position // len(COLOURS) % len(DASHES)]
     label = literal(label)
-    axes.plot(x, found.mean, dash, color=colour, lw=1.4, marker="o" * (len(x) < 3), label=" " * (label[:1] == "_") + label)
+    axes.plot(
+        x, found.mean, dash, color=colour, lw=1.4, marker="o" * (len(x) < 3), label=" " * (label[:1] == "_") + label
+    )
     axes.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
     axes.grid(visible=True, alpha=0.25)

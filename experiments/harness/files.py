@@ -50,7 +50,9 @@ def read_json(path: Path, *required: str) -> dict[str, Any]:
     except (OSError, ValueError) as error:
         raise StoreError(f"Cannot read {path}: {error}") from None
     if isinstance(content, dict) and content.get("format", FORMAT_VERSION) != FORMAT_VERSION:
-        raise StoreError(f"{path} has format {content['format']}, and this rlglue-lab reads {FORMAT_VERSION}. Upgrade it.")
+        raise StoreError(
+            f"{path} has format {content['format']}, and this rlglue-lab reads {FORMAT_VERSION}. Upgrade it."
+        )
     if missing := [key for key in required if not isinstance(content, dict) or key not in content]:
         raise StoreError(f"{path} is damaged or not ours: it lacks {', '.join(missing)}.")
     return content

@@ -81,7 +81,9 @@ def describe(experiment: Experiment, compiled: bool) -> dict[str, Any]:
         "environment": side(experiment.environment, experiment.env_info),
         "agent": side(experiment.agent, experiment.agent_info),
         **{key: getattr(experiment, key) for key in lengths},
-        "measures": {key: {"every": it.every, "code": reach(it.function).digest} for key, it in experiment.measures.items()},
+        "measures": {
+            key: {"every": it.every, "code": reach(it.function).digest} for key, it in experiment.measures.items()
+        },
         "versions": versions(),
     }
 
@@ -104,5 +106,7 @@ def differences(stored: Mapping[str, Any], wanted: Mapping[str, Any], within: st
         elif (key == "code" and "settings" not in within) or within.endswith(" files "):
             found.append(f"{within}{key} has changed")
         else:
-            found.append(f"{within}{key} was {'unset' if old is None else old} and is now {'unset' if new is None else new}")
+            found.append(
+                f"{within}{key} was {'unset' if old is None else old} and is now {'unset' if new is None else new}"
+            )
     return found

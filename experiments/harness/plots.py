@@ -44,7 +44,9 @@ def plot(
     counts = " or ".join(map(str, sorted({result.runs for result in results.values()})))
     note = f"Mean of {counts} runs; band: {_BANDS[band]}" + f"; trailing mean of {smooth}" * (smooth > 1)
     environments = " and ".join({result.description["environment"]["class"]: None for result in results.values()})
-    figure, axes = new_figure(title or f"{next(iter(results)) if len(results) == 1 else 'Learning'} on {environments}", note)
+    figure, axes = new_figure(
+        title or f"{next(iter(results)) if len(results) == 1 else 'Learning'} on {environments}", note
+    )
     for position, (label, result) in enumerate(results.items()):
         x, values, x_label = _series(result, measure)
         if log and (values <= 0).any():

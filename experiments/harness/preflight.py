@@ -59,10 +59,14 @@ def unused_settings(experiment: Experiment) -> list[tuple[str, str]]:
         environment, agent = initialise(experiment, seeds, watch)
         environment.env_cleanup()
     unused = []
-    for side, info, seen in zip((environment, agent), (experiment.env_info, experiment.agent_info), watched, strict=True):
+    for side, info, seen in zip(
+        (environment, agent), (experiment.env_info, experiment.agent_info), watched, strict=True
+    ):
         for key in info.keys() - seen.read - {"seed"}:
             if key not in reach(type(side)).strings:  # it may keep the dict and read it later
-                unused.append((key, f"{type(side).__name__} never reads the setting {key!r}.{suggestion(key, seen.read)}"))
+                unused.append(
+                    (key, f"{type(side).__name__} never reads the setting {key!r}.{suggestion(key, seen.read)}")
+                )
     return sorted(unused)
 
 

@@ -42,7 +42,9 @@ def unstack(data: dict[str, np.ndarray]) -> list[Record]:
     names = [name for name in data if name not in ("run", "status", "seconds", "episodes")]
     records = []
     for row, (run, episodes) in enumerate(zip(data["run"].tolist(), data["episodes"], strict=True)):
-        arrays = {name: data[name][row, : episodes if name in ("steps", "returns", "cut_off") else None] for name in names}
+        arrays = {
+            name: data[name][row, : episodes if name in ("steps", "returns", "cut_off") else None] for name in names
+        }
         records.append(Record(run, str(data["status"][row]), float(data["seconds"][row]), arrays))
     return records
 

@@ -22,6 +22,7 @@ from experiments.harness.seeding import (
     seeds_of,
 )
 from rlglue import ContractError, Diverged
+from rlglue.fingerprint import expect_changes
 from rlglue.loop import UNLIMITED, in_stretches, runnable
 from rlglue.marks import is_compiled, is_trusted
 from rlglue.pairing import create, with_spec
@@ -78,6 +79,7 @@ def make_run(experiment: Experiment, run: int, compiled: bool, stop: threading.E
 
 def train(experiment: Experiment, run: int, compiled: bool) -> tuple[Any, Any]:
     """Make a run, and return its agent and environment without cleaning them up."""
+    expect_changes()
     with global_generators_restored(), _finished_run(experiment, run, compiled, None) as made:
         if made.status == DIVERGED:
             raise Diverged(f"Run {run} diverged, so it leaves no trained agent.")

@@ -14,7 +14,7 @@ from experiments.harness.identity import code_roots
 from experiments.harness.running import Record, make_run
 from experiments.harness.tracebacks import OUR_PACKAGES, is_ours, keep_user_traceback
 from rlglue import RLGlueError
-from rlglue.fingerprint import Reach, reach
+from rlglue.fingerprint import Reach, expect_changes, reach
 
 
 def pack(experiment: Experiment, compiled: bool) -> bytes:
@@ -40,15 +40,18 @@ def _built_in_code(experiment: Experiment) -> list[str]:
     return [reach(cls).digest for cls in classes if cls.__module__.partition(".")[0] in OUR_PACKAGES]
 
 
-@functools.lru_cache(4)
+@functools.lru_cache(1)  # unpickling a class anew changes it in place, so an older parcel cannot be kept
 def _unpack(parcel: bytes) -> tuple[Experiment, bool]:
     pickled, compiled, sources, built_in_code, search_path = pickle.loads(parcel)
     sys.path += [folder for folder in search_path if folder not in sys.path and "-packages" not in folder]
     for file, lines in sources.items():
         linecache.cache[file] = (sum(map(len, lines)), None, lines, file)  # no time stamp: never read it again
     experiment = pickle.loads(pickled)
+    expect_changes()
     if _built_in_code(experiment) != built_in_code:
-        raise RLGlueError("A worker has other rlglue-lab code or another Python than this process. Restart or match it.")
+        raise RLGlueError(
+            "A worker has other rlglue-lab code or another Python than this process. Restart or match it."
+        )
     return experiment, compiled
 
 

@@ -62,7 +62,9 @@ def settings_in(space: Space, samples: int | None, seed: int) -> list[dict[str, 
             raise SettingsError("A sweep over a range needs a number of samples.")
         count = size if samples is None else min(whole_number("samples", samples, 1), size)
         if count > MAX_SETTINGS:
-            raise SettingsError(f"The sweep has {count:,} settings, and the limit is {MAX_SETTINGS:,}. Take fewer samples.")
+            raise SettingsError(
+                f"The sweep has {count:,} settings, and the limit is {MAX_SETTINGS:,}. Take fewer samples."
+            )
         if count == size:
             rows: Any = itertools.product(*axes.values())  # type: ignore[arg-type]
         else:

@@ -15,7 +15,18 @@ from experiments.harness.seeding import seeds_of
 
 MANIFEST, RUNS, SUMMARY, PARTIAL, SWEEP = "experiment.json", "runs.npz", "summary.json", "runs.partial", "sweep.json"
 _SEEDS = ("agent_seed", "environment_seed")
-_KEYS = ("format", "name", "environment", "agent", "episodes", "total_steps", "max_steps", "step_budget", "seed", "measures")
+_KEYS = (
+    "format",
+    "name",
+    "environment",
+    "agent",
+    "episodes",
+    "total_steps",
+    "max_steps",
+    "step_budget",
+    "seed",
+    "measures",
+)
 
 
 def refuse_mixing(folder: Path, stored: dict[str, Any], wanted: dict[str, Any]) -> None:

@@ -81,7 +81,9 @@ class Study:
         """Call a function that returns a dict of arrays, unless an interrupted study did so with the same code."""
         return self.cached_map(function, [arguments])[0]
 
-    def cached_map(self, function: Callable[..., Mapping[str, Any]], calls: list[tuple[Any, ...]]) -> list[dict[str, Any]]:
+    def cached_map(
+        self, function: Callable[..., Mapping[str, Any]], calls: list[tuple[Any, ...]]
+    ) -> list[dict[str, Any]]:
         """`cached` for each tuple of arguments, in worker processes if several are missing."""
         from concurrent.futures import as_completed
 
@@ -126,7 +128,9 @@ def open_study(name: str, folder: Path, quick: bool, command: str, **options: An
         shutil.rmtree(work / "new", ignore_errors=True)
         study = Study(work, quick, command, options)
         yield study
-        files = sorted(file.relative_to(work / "new").as_posix() for file in (work / "new").rglob("*") if file.is_file())
+        files = sorted(
+            file.relative_to(work / "new").as_posix() for file in (work / "new").rglob("*") if file.is_file()
+        )
         summary = {"format": FORMAT_VERSION, "study": name, "quick": quick, "command": command, "versions": versions()}
         _publish(work / "new", folder, {**summary, "results": study.kept, **jsonable(study.summary), "files": files})
         for item in work.iterdir():

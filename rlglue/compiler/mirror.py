@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numba.core import errors, types
 
+from rlglue import fingerprint
 from rlglue.compiler import entry
 from rlglue.compiler.diagnostics import finish_message
 from rlglue.compiler.instance import Instance
@@ -33,6 +34,7 @@ class _Program:
         if self.widened:
             self.plan = Plan(survey, sides, checked, self.widened)
         self.reaches = [reach(root) for root in {cls for cls, _, _ in survey.nodes}.union(survey.functions)]
+        self.generation, self.is_stale = fingerprint.generation, False
         shapes = list(enumerate(instance.shape for instance in self.plan.instances))
         fields = [(at, name, typ, name in shape.assigned) for at, shape in shapes for name, typ in shape.fields.items()]
         others = [(at, name) for at, shape in shapes for name in (*shape.functions, *shape.refusals)]
@@ -56,10 +58,13 @@ class _Program:
         draft = self.note.with_suffix(f".{threading.get_native_id()}")
         draft.write_bytes(pickle.dumps({**self.widened, request.field: request.wider}))
         draft.replace(self.note)
-        self.reaches = None  # type: ignore[assignment]
+        self.is_stale = True
 
     def is_current(self) -> bool:
-        return self.reaches is not None and all(it.is_current() for it in self.reaches)
+        if self.generation != fingerprint.generation:
+            self.is_stale |= not all(it.is_current() for it in self.reaches)
+            self.generation = fingerprint.generation
+        return not self.is_stale
 
 
 _VOCABULARIES: dict[tuple[Any, ...], list[Vocabulary]] = {}

@@ -67,7 +67,9 @@ def _holding_both(context: Any, field: Any, value: Any) -> Any:
 class _LocatedErrors(callconv.CPUCallConv):
     """Gives the line being lowered to the errors that Numba raises without one, such as IndexError."""
 
-    def return_user_exc(self, builder: Any, exc: Any, exc_args: Any = None, loc: Any = None, func_name: Any = None) -> None:
+    def return_user_exc(
+        self, builder: Any, exc: Any, exc_args: Any = None, loc: Any = None, func_name: Any = None
+    ) -> None:
         lowerer = self.context.lowerer
         if builder is lowerer.builder:
             loc, func_name = loc or lowerer.loc, lowerer.func_ir.func_id.func.__name__

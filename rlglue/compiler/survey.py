@@ -169,7 +169,9 @@ class Survey:
             self.functions += functions
             return functions[0]
         if callable(value) or (is_library(cls.__module__) and cls.__name__ != "SimpleNamespace"):
-            return Refusal(f"is a {cls.__name__}, which cannot be compiled. Use numbers, arrays, tuples or your own class")
+            return Refusal(
+                f"is a {cls.__name__}, which cannot be compiled. Use numbers, arrays, tuples or your own class"
+            )
         return self._visit(value)
 
 

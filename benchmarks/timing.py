@@ -1,0 +1,43 @@
+"""How the benchmarks measure and what they report."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+ROOT = Path(__file__).parents[1]
+PEER_PYTHON = os.environ.get("PEER_PYTHON", str(ROOT / ".venv-peers/bin/python"))  # the one that has JAX
+
+
+class Row(NamedTuple):
+    """One measurement of ours, and that of a peer in the same unit if there is one."""
+
+    what: str
+    unit: str
+    ours: float
+    peer_name: str = ""
+    peer: float | None = None
+    target: str = ""
+
+
+def seconds(work: Callable[[], Any], repeats: int = 3, clock: Callable[[], float] = time.perf_counter) -> float:
+    """The median time of `work`. Call it once beforehand if it compiles."""
+    times = []
+    for _ in range(repeats):
+        began = clock()
+        work()
+        times.append(clock() - began)
+    return statistics.median(times)
+
+
+def run_peer(module: str, *arguments: object, python: str = sys.executable) -> dict[str, Any]:
+    """Run a program of benchmarks/peers on one thread, and return the JSON line that it prints."""
+    one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    command = [python, "-m", f"benchmarks.peers.{module}", *map(str, arguments)]
+    done = subprocess.run(command, cwd=ROOT, env=os.environ | one_thread, stdout=subprocess.PIPE, text=True, check=True)
+    return json.loads(done.stdout.splitlines()[-1])
