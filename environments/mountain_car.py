@@ -29,7 +29,7 @@ class MountainCar(BaseEnvironment):
     Start: x uniform on [−0.6, −0.4), v = 0.
     End: x reaches 0.5. There is no step cap.
 
-    Namesakes: the Coursera notebook pays 0 on the last step. Gymnasium's stops after 200 steps and lets x run on to 0.6.
+    Namesakes: the Coursera notebook pays 0 on the last step. Gymnasium's stops after 200 steps; its x runs to 0.6.
     """
 
     Settings = MountainCarSettings

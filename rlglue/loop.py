@@ -1,4 +1,4 @@
-"""The episode loop. It is written once: called directly it is Python, and with two compiled sides it is machine code."""
+"""The episode loop, written once: called directly it is Python, and with two compiled sides machine code."""
 
 import functools
 import time

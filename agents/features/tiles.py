@@ -11,6 +11,7 @@ from agents.features.vectors import BinaryVector
 from rlglue import ContractError, SettingsError, compiled, kernel
 
 MAX_GRID = 2**62
+_SHIFT = 41  # exact, and within 64 bits, for up to 2**10 tilings of 2**20 tiles a dimension
 
 
 @compiled(checked=False)
@@ -37,8 +38,8 @@ class TileCoder:
         if len(tiles) != len(low):
             raise SettingsError(f"num_tiles={num_tiles} needs one entry for each of the {len(low)} dimensions.")
         self.low = tuple(map(float, low))
-        self.span = tuple(float(top - bottom) for bottom, top in zip(low, high, strict=True))
-        if not all(0 < span < math.inf for span in self.span):
+        spans = tuple(float(top - bottom) for bottom, top in zip(low, high, strict=True))
+        if not all(0 < span < math.inf for span in spans):
             raise SettingsError(f"Tile coding needs finite bounds, not {low} to {high}. Set `low` and `high`.")
         grid = num_tilings * math.prod(count + 1 for count in tiles)
         if grid > MAX_GRID:
@@ -46,7 +47,11 @@ class TileCoder:
         self.num_tilings = num_tilings
         self.step_divisor = self.total = float(num_tilings)
         self.cells = tuple(float(num_tilings * count) for count in tiles)
-        self.strides, self.first, self.carry = _layout(num_tilings, tiles)
+        # A hair too large, so that an input exactly on a border, such as a velocity of 0, is not rounded below it.
+        self.scale = tuple(cells / span * (1 + 2**-50) for cells, span in zip(self.cells, spans, strict=True))
+        self.strides, self.offsets, self.narrow_offsets = _layout(num_tilings, tiles)
+        self.reciprocal = 2**_SHIFT // num_tilings + 1
+        self.rests = np.zeros(len(tiles), np.uint32)
         self.direct = grid <= iht_size
         self.size = min(grid, iht_size)
         self.table = TileTable(0 if self.direct else iht_size, grid, hashing)
@@ -58,35 +63,42 @@ class TileCoder:
     def encode(self, observation: np.ndarray, x: BinaryVector) -> None:
         """Write the active tiles into `x`."""
         if self.direct:
-            self.locate(observation, x.indices)
+            self.locate(observation, self.narrow_offsets, self.rests, x.indices)
         else:
-            self.locate(observation, self.tiles)
+            self.locate(observation, self.offsets, self.rests, self.tiles)
             for tiling in range(self.num_tilings):
                 x.indices[tiling] = self.table.index_of(self.tiles[tiling])
 
     @kernel()
-    def locate(self, observation: np.ndarray, tiles: np.ndarray) -> None:
+    def locate(self, observation: np.ndarray, offsets: np.ndarray, rests: np.ndarray, tiles: np.ndarray) -> None:
         """Write each active tile's place in the grid into `tiles`."""
         if len(observation) != len(self.low):
             raise ContractError(f"The observation has {len(observation)} entries, but the bounds {len(self.low)}.")
+        corner = 0
         for dimension in range(len(self.low)):
-            fraction = (float(observation[dimension]) - self.low[dimension]) / self.span[dimension]
-            if not 0 <= fraction <= 1:
-                if math.isnan(fraction):
+            scaled = (float(observation[dimension]) - self.low[dimension]) * self.scale[dimension]
+            if not 0 <= scaled <= self.cells[dimension]:
+                if math.isnan(scaled):
                     raise ContractError(f"Entry {dimension} of the observation is NaN.")
-                fraction = 0.0 if fraction < 0 else 1.0
-            whole, rest = divmod(np.uint32(fraction * self.cells[dimension]), np.uint32(self.num_tilings))
-            start = int(whole) * self.strides[dimension]
-            for tiling in range(self.num_tilings):
-                before = tiles[tiling] if dimension else self.first[tiling]
-                tiles[tiling] = before + start + self.carry[dimension, rest, tiling]
+                scaled = 0.0 if scaled < 0 else self.cells[dimension]
+            cell = int(scaled)
+            whole = cell * self.reciprocal >> _SHIFT  # cell // num_tilings, without the wait for a division
+            rests[dimension] = cell - whole * self.num_tilings
+            corner += whole * self.strides[dimension]
+        for tiling in range(self.num_tilings):
+            tile = corner
+            for dimension in range(len(self.low)):
+                tile += offsets[dimension, rests[dimension], tiling]
+            tiles[tiling] = tile
 
 
 @functools.lru_cache(8)
 def _layout(num_tilings: int, tiles: tuple[int, ...]) -> tuple[tuple[int, ...], np.ndarray, np.ndarray]:
-    """The grid's strides, each tiling's first index, and what a cell's place within its tile adds to the index."""
+    """The grid's strides, and what a cell's place within its tile adds to each tiling's index, in 64 and 32 bits."""
     strides = tuple(math.prod(count + 1 for count in tiles[dimension + 1 :]) for dimension in range(len(tiles)))
     dimension, rest, tiling = np.ogrid[: len(tiles), :num_tilings, :num_tilings]
     # Displacing by a whole tile only renames the tiles, so the remainder gives the same partition.
-    carry = coordinate(rest, displacement(tiling, dimension) % num_tilings, num_tilings) * np.array(strides)[dimension]
-    return strides, np.arange(num_tilings) * strides[0] * (tiles[0] + 1), carry
+    carry = coordinate(rest, displacement(tiling, dimension) % num_tilings, num_tilings)
+    offsets = carry * np.array(strides)[dimension]
+    offsets[0] += np.arange(num_tilings) * strides[0] * (tiles[0] + 1)
+    return strides, offsets, offsets.astype(np.uint32)

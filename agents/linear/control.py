@@ -14,6 +14,7 @@ from rlglue import BaseAgent, Diverged, Fixed
 
 class LinearSettings(FeatureSettings):
     alpha: float = Field(0.1, ge=0, description="Step size; with tiles it is divided by num_tilings.")
+    alpha_decay: float = Field(1.0, gt=0, le=1, description="The step size is multiplied by this after each episode.")
     epsilon: float = Field(0.0, ge=0, le=1, description="Probability of a random action.")
     gamma: float = Field(1.0, ge=0, le=1, description="Discount.")
     lambda_: float = Field(0.0, ge=0, le=1, description="Trace decay; 0 is the one-step method.")
@@ -39,6 +40,7 @@ class LinearControl(BaseAgent):
         self.features = make_features(settings, self)
         self.rng = np.random.default_rng(settings.seed)
         self.alpha = settings.alpha / self.features.step_divisor
+        self.alpha_decay = settings.alpha_decay
         self.epsilon, self.gamma, self.lambda_ = settings.epsilon, settings.gamma, settings.lambda_
         self.true_online = settings.trace == "true_online"
 
@@ -79,12 +81,16 @@ class LinearControl(BaseAgent):
 
     def agent_end(self, reward: float) -> None:
         self.learn(reward)
+        self.alpha *= self.alpha_decay
+
+    def agent_truncate(self) -> None:
+        self.alpha *= self.alpha_decay
 
     def choose(self, observation: Any, x: Any) -> int:
         """Choose an action, and leave the observation's features in `x` and its action values in `next_q`."""
         self.features.encode(observation, x)
         x.dot_each(self.weights, self.num_actions, self.next_q)
-        return epsilon_greedy(self.next_q, self.num_actions, self.epsilon, self.rng, self.action)
+        return epsilon_greedy(self.next_q, self.num_actions, self.epsilon, self.rng)
 
     def learn(self, target: float) -> None:
         """Move q(S, A) toward the target."""

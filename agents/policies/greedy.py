@@ -20,37 +20,28 @@ def max_value(q: np.ndarray, count: int) -> float:
     return best
 
 
-def greedy(q: np.ndarray, count: int, rng: np.random.Generator, likely: int = -1) -> int:
-    """An action of the highest value, each with equal probability. It draws a random number only at a tie.
-
-    `likely` changes no result. Where actions tend to repeat, pass the last: the processor then guesses it and starts
-    on the next step without waiting for `q`.
-    """
-    if likely >= 0:
-        as_good = 0
-        for action in range(count):
-            as_good += q[action] >= q[likely]
-        if as_good == 1:
-            return likely
-    chosen, best, ties = 0, q[0], 1
-    for action in range(1, count):
-        if q[action] > best:
-            chosen, best, ties = action, q[action], 1
-        elif q[action] == best:
-            ties += 1
+def greedy(q: np.ndarray, count: int, rng: np.random.Generator) -> int:
+    """An action of the highest value, each with equal probability. It draws a random number only at a tie."""
+    best = max_value(q, count)
+    chosen = ties = 0
+    for action in range(count):  # no branch here: the processor would guess it wrongly half the time
+        is_best = int(q[action] == best)
+        chosen += action * is_best
+        ties += is_best
     if ties > 1:
-        for _ in range(uniform_index(rng, ties)):
+        chosen = -1
+        for _ in range(uniform_index(rng, ties) + 1):
             chosen += 1
             while q[chosen] != best:
                 chosen += 1
     return chosen
 
 
-def epsilon_greedy(q: np.ndarray, count: int, epsilon: float, rng: np.random.Generator, likely: int = -1) -> int:
+def epsilon_greedy(q: np.ndarray, count: int, epsilon: float, rng: np.random.Generator) -> int:
     """With probability ε any action, otherwise a greedy one."""
     if epsilon > 0 and rng.random() < epsilon:
         return uniform_index(rng, count)
-    return greedy(q, count, rng, likely)
+    return greedy(q, count, rng)
 
 
 def expected_value(q: np.ndarray, count: int, epsilon: float) -> float:

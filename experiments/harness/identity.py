@@ -6,6 +6,7 @@ import hashlib
 import math
 import platform
 from collections.abc import Mapping
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -26,7 +27,8 @@ def versions() -> dict[str, str]:
     """Python's version, and those of the installed libraries that can change a number."""
     found = {"python": ".".join(platform.python_version_tuple()[:2])}
     for library in LIBRARIES:
-        found.update({library: it.version for it in metadata.distributions(name=library)})
+        with suppress(metadata.PackageNotFoundError):
+            found[library] = metadata.version(library)
     return found
 
 

@@ -194,7 +194,7 @@ class _Run:
 
 
 def _count_nans(value: Any, depth: int) -> int:
-    """The NaNs in the arrays and dicts that an agent holds, a few levels deep. Long lists, such as replay, are skipped."""
+    """The NaNs in the arrays and dicts that an agent holds, a few levels deep. Long lists are skipped."""
     if isinstance(value, np.ndarray):
         return int(np.isnan(value).sum()) if value.dtype.kind == "f" else 0
     if isinstance(value, float):

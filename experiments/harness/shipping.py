@@ -18,7 +18,7 @@ from rlglue.fingerprint import Reach, expect_changes, reach
 
 
 def pack(experiment: Experiment, compiled: bool) -> bytes:
-    """The experiment with the user's classes by value, as they are now, and their source for compiler and tracebacks."""
+    """The experiment with the user's classes by value, as they are now, and with their source."""
     reaches = [*map(reach, code_roots(experiment)), Reach((experiment.env_info, experiment.agent_info))]
     names = {name for it in reaches for name in it.modules if name.partition(".")[0] not in OUR_PACKAGES}
     modules = [sys.modules[name] for name in names - cloudpickle.list_registry_pickle_by_value() if name in sys.modules]

@@ -13,6 +13,8 @@ from rlglue.marks import Fixed
 
 MAX_TUPLE = 256  # compile time grows faster than a tuple's length
 _SCALARS = {bool, int, float, complex, str, type(None), np.random.Generator}
+_DTYPES = set(map(np.dtype, "?bBhHiIlLqQfdFD"))
+_LAYOUT_FLAGS = 0x503  # NumPy's bits for C order, Fortran order, aligned and writeable
 
 
 class Link(NamedTuple):
@@ -148,15 +150,18 @@ class Survey:
         if cls in _SCALARS:
             return cls
         if cls is np.ndarray:
-            if value.dtype.kind not in "biufc" or value.dtype == np.float16:
-                return Refusal(f"is an array of {value.dtype}. Use an array of ordinary numbers")
-            flags = value.flags
-            return value.dtype, value.ndim, flags.c_contiguous, flags.f_contiguous, flags.writeable, flags.aligned
+            if (dtype := value.dtype) not in _DTYPES:
+                return Refusal(f"is an array of {dtype}. Use an array of ordinary numbers")
+            return dtype, value.ndim, value.flags.num & _LAYOUT_FLAGS
+        if cls in self.vocabulary.class_data:  # met before, as an ordinary object
+            return self._visit(value)
         if cls is Fixed:
             return Constant(int(value), False)
         if isinstance(value, tuple):
             if len(value) > MAX_TUPLE:
                 return Refusal(f"is a tuple of more than {MAX_TUPLE} items. Use a NumPy array")
+            if _SCALARS.issuperset(kinds := tuple(map(type, value))):
+                return Items(cls, kinds)
             kinds = tuple(map(self._kind, value))
             if any(isinstance(kind, FunctionType) for kind in kinds):
                 return Refusal("is a tuple of functions. Use one attribute for each")
