@@ -1,0 +1,29 @@
+"""Storage and starting values for a network."""
+
+import math
+
+import numpy as np
+
+
+def aligned_zeros(*shape: int) -> np.ndarray:
+    """Float32 zeros that start on a cache line, so that no vector load straddles two."""
+    count = math.prod(shape)
+    room = np.zeros(count + 16, np.float32)
+    skip = -room.ctypes.data % 64 // 4
+    return room[skip : skip + count].reshape(shape)
+
+
+def orthogonal(rng: np.random.Generator, rows: int, columns: int) -> np.ndarray:
+    """A random matrix with orthonormal columns, or rows if it is wide (Saxe, McClelland and Ganguli, 2014)."""
+    draws = rng.normal(0, 1, (rows, columns))
+    q, r = np.linalg.qr(draws.T if rows < columns else draws)
+    q *= np.sign(np.diag(r))
+    return q.T if rows < columns else q
+
+
+def he(rng: np.random.Generator, rows: int, columns: int) -> np.ndarray:
+    """Normal with variance 2 / inputs (He, Zhang, Ren and Sun, 2015)."""
+    return rng.normal(0, math.sqrt(2 / rows), (rows, columns))
+
+
+INITIALISERS = {"orthogonal": orthogonal, "he": he}
