@@ -1,8 +1,18 @@
 """Features for the linear agents, and the settings that choose among them."""
 
 from agents.features.choice import Features, FeatureSettings, make_features
+from agents.features.rbf import GaussianGrid
 from agents.features.table import Table
 from agents.features.tiles import TileCoder
 from agents.features.vectors import BinaryVector, RealVector
 
-__all__ = ["BinaryVector", "FeatureSettings", "Features", "RealVector", "Table", "TileCoder", "make_features"]
+__all__ = [
+    "BinaryVector",
+    "FeatureSettings",
+    "Features",
+    "GaussianGrid",
+    "RealVector",
+    "Table",
+    "TileCoder",
+    "make_features",
+]

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal, Protocol
 
 from pydantic import Field
 
+from agents.features.rbf import GaussianGrid
 from agents.features.table import Table
 from agents.features.tiles import TileCoder
 from rlglue import SettingsError
@@ -11,6 +12,8 @@ from rlglue.settings import AgentSettings
 
 MAX_WEIGHTS = 2**28  # 2 GB
 TileCount = Annotated[int, Field(ge=1, le=2**20)]
+CentreCount = Annotated[int, Field(ge=2, le=2**20)]
+Width = Annotated[float, Field(gt=0)]
 
 
 class Features(Protocol):
@@ -34,7 +37,7 @@ class Features(Protocol):
 
 
 class FeatureSettings(AgentSettings):
-    features: Literal["tiles", "table"] | None = Field(
+    features: Literal["tiles", "rbf", "table"] | None = Field(
         None, description="By default tiles for vector observations, and a table for discrete ones."
     )
     low: tuple[float, ...] | None = Field(None, description="Lower bounds, in place of the environment's.")
@@ -43,6 +46,17 @@ class FeatureSettings(AgentSettings):
     num_tiles: TileCount | tuple[TileCount, ...] = Field(8, description="Tiles: per dimension, one number or one each.")
     iht_size: int = Field(4096, ge=1, le=2**26, description="Tiles: how many may be stored.")
     hashing: bool = Field(False, description="Tiles: when the table is full, let tiles share weights.")
+    num_centres: CentreCount | tuple[CentreCount, ...] = Field(
+        9, description="RBF: centres per dimension, bounds included; one number or one each."
+    )
+    width_scale: Width | tuple[Width, ...] = Field(
+        1.0, description="RBF: the width w of exp(−(distance / w)²), in spacings; w is √2 standard deviations."
+    )
+    widths: Width | tuple[Width, ...] | None = Field(
+        None, description="RBF: w in the observation's units, in place of width_scale."
+    )
+    rbf_threshold: float = Field(1e-4, ge=0, lt=1, description="RBF: smaller features count as zero.")
+    normalise: bool = Field(False, description="RBF: scale the features to sum to 1.")
 
 
 def make_features(settings: FeatureSettings, agent: object) -> Features:
@@ -59,6 +73,16 @@ def make_features(settings: FeatureSettings, agent: object) -> Features:
         raise SettingsError(f"{name}: features={kind!r} needs vector observations, but the states are discrete.")
     elif not low or len(low) != len(high) or len(spec.low) not in (0, len(low)):
         raise SettingsError(f"{name}: `low` and `high` need one bound for each entry of the observation.")
+    elif kind == "rbf":
+        features = GaussianGrid(
+            low,
+            high,
+            num_centres=settings.num_centres,
+            widths=settings.widths,
+            width_scale=settings.width_scale,
+            threshold=settings.rbf_threshold,
+            normalise=settings.normalise,
+        )
     else:
         features = TileCoder(low, high, settings.num_tilings, settings.num_tiles, settings.iht_size, settings.hashing)
     if features.size * spec.num_actions > MAX_WEIGHTS:
