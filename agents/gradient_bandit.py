@@ -1,0 +1,72 @@
+"""The gradient bandit: Sutton and Barto, 2nd edition, section 2.8."""
+
+import math
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from agents.policies.softmax import sample, softmax
+from rlglue import BaseAgent, Diverged, SettingsError, compiled
+from rlglue.settings import AgentSettings
+
+MAX_ACTIONS = 2**20
+
+
+class GradientBanditSettings(AgentSettings):
+    alpha: float = Field(2**-8, gt=0, description="Step size of the preferences.")
+    baseline_rate: float = Field(1e-3, ge=0, le=1, description="Rate of the average reward; 0 is the plain mean.")
+    unbiased_baseline: bool = Field(True, description="Correct that average for starting at 0 (exercise 2.7).")
+
+
+@compiled(checked=False)
+class GradientBandit(BaseAgent):
+    """Learns a preference H for each action, and acts by their softmax π. It ignores observations.
+
+    H(a) ← H(a) + α (R − R̄)(1{a = A} − π(a)) for every a: equation 2.12. R̄ averages the rewards before R, from 0.
+
+    Attributes:
+        probabilities: π, from which the latest action was drawn.
+    """
+
+    Settings = GradientBanditSettings
+
+    def agent_init(self, agent_info: dict[str, Any]) -> None:
+        settings = self.Settings.read(self, agent_info)
+        self.num_actions = settings.environment(self).num_actions
+        if self.num_actions > MAX_ACTIONS:
+            raise SettingsError(f"{type(self).__name__}: {self.num_actions:,} actions exceed {MAX_ACTIONS:,}.")
+        self.rng = np.random.default_rng(settings.seed)
+        self.alpha, self.baseline_decay = settings.alpha, 1 - settings.baseline_rate
+        self.preferences = np.zeros(self.num_actions)
+        self.probabilities = np.full(self.num_actions, 1 / self.num_actions)
+        self.baseline, self.action = 0.0, 0
+        # R̄ moves by 1 / the discounted count of rewards. Started at its limit, the count gives a constant rate.
+        is_plain = settings.baseline_rate > 0 and not settings.unbiased_baseline
+        self.reward_count = 1 / settings.baseline_rate if is_plain else 0.0
+
+    def agent_start(self, observation: Any) -> int:
+        return self.choose()
+
+    def agent_step(self, reward: float, observation: Any) -> int:
+        self.learn(reward)
+        return self.choose()
+
+    def agent_end(self, reward: float) -> None:
+        self.learn(reward)
+
+    def choose(self) -> int:
+        softmax(self.preferences, self.num_actions, 1.0, self.probabilities)
+        self.action = sample(self.probabilities, self.num_actions, self.rng)
+        return self.action
+
+    def learn(self, reward: float) -> None:
+        advantage = reward - self.baseline
+        step = self.alpha * advantage
+        for action in range(self.num_actions):
+            self.preferences[action] -= step * self.probabilities[action]
+        self.preferences[self.action] += step
+        if not math.isfinite(self.preferences[self.action]):
+            raise Diverged("A preference of the gradient bandit is not finite.")
+        self.reward_count = self.baseline_decay * self.reward_count + 1
+        self.baseline += advantage / self.reward_count
