@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from agents.network.arrays import INITIALISERS, aligned_zeros
+from agents.network.products import product, product_transposed
 from rlglue import ContractError, SettingsError, compiled, kernel
 
 MAX_NUMBERS = 2**27  # of parameters, and of activations: half a gigabyte each
@@ -28,6 +29,7 @@ class Network:
         parameters: All weights and biases as one flat vector, for an optimiser. Write into it; never rebind it.
         gradient: What `backward` found, laid out as `parameters`.
         weights, biases: For each layer, views of `parameters` with shapes (inputs, outputs) and (outputs,).
+        matrices: `weights` as stored. The last is transposed, so that its rows are long even with few outputs.
         size: The number of parameters.
     """
 
@@ -48,8 +50,9 @@ class Network:
 
     def _allocate(self) -> None:
         self.parameters, self.gradient = aligned_zeros(self.size), aligned_zeros(self.size)
-        self.weights, self.biases = _layers(self.parameters, self.sizes)
-        self.weight_gradients, self.bias_gradients = _layers(self.gradient, self.sizes)
+        self.matrices, self.biases = _layers(self.parameters, self.sizes)
+        self.matrix_gradients, self.bias_gradients = _layers(self.gradient, self.sizes)
+        self.weights = (*self.matrices[:-1], self.matrices[-1].T)
         self.activations = tuple(aligned_zeros(self.batch, width) for width in self.sizes[1:])
         self.errors = tuple(aligned_zeros(self.batch, width) for width in self.sizes[1:])
         self.row = aligned_zeros(1, self.sizes[0])
@@ -65,12 +68,15 @@ class Network:
 
     def forward(self, inputs: np.ndarray) -> np.ndarray:
         """The outputs for a C-contiguous float32 matrix with a row for each input. The next call overwrites them."""
-        rows, last = len(inputs), len(self.weights) - 1
+        rows, last = len(inputs), len(self.matrices) - 1
         self.check(inputs)
         below = inputs
         for layer in range(last + 1):
             above = self.activations[layer][:rows]
-            np.dot(below, self.weights[layer], above)
+            if layer < last:
+                product(below, self.matrices[layer], above)
+            else:
+                product_transposed(below, self.matrices[layer], above)
             _add_bias(above, self.biases[layer], _ZERO if layer < last else np.float32(-np.inf))
             below = above
         return below
@@ -80,18 +86,22 @@ class Network:
 
         `errors` is float32 and shaped as the outputs. With (target − y) / rows, that is the way down the squared error.
         """
-        rows = len(inputs)
+        rows, last = len(inputs), len(self.matrices) - 1
         self.check(inputs)
         if len(errors) != rows or errors.shape[1] != self.sizes[-1]:
             raise ContractError(f"The errors must have the outputs' shape, {rows} by {self.sizes[-1]}.")
         above = errors
-        for layer in range(len(self.weights) - 1, -1, -1):
+        for layer in range(last, -1, -1):
             below = self.activations[layer - 1][:rows] if layer else inputs
-            np.dot(below.T, above, self.weight_gradients[layer])
+            left, right = (below, above) if layer < last else (above, below)
+            product(left.T, right, self.matrix_gradients[layer])
             _sum_rows(above, self.bias_gradients[layer])
             if layer:
                 passed = self.errors[layer - 1][:rows]
-                np.dot(above, self.weights[layer].T, passed)
+                if layer < last:
+                    product_transposed(above, self.matrices[layer], passed)
+                else:
+                    product(above, self.matrices[layer], passed)
                 _gate(passed, below)
                 above = passed
 
@@ -145,10 +155,10 @@ def copy_into(target: np.ndarray, source: np.ndarray) -> None:
 
 
 def _layers(flat: np.ndarray, sizes: tuple[int, ...]) -> tuple[tuple[np.ndarray, ...], tuple[np.ndarray, ...]]:
-    """Cut a flat vector into each layer's weights and biases."""
+    """Cut a flat vector into each layer's matrix and biases."""
     shapes = list(pairwise(sizes))
     parts = np.split(flat, np.cumsum([count for rows, columns in shapes for count in (rows * columns, columns)])[:-1])
-    return tuple(map(np.reshape, parts[::2], shapes)), tuple(parts[1::2])
+    return tuple(map(np.reshape, parts[::2], [*shapes[:-1], shapes[-1][::-1]])), tuple(parts[1::2])
 
 
 @kernel()

@@ -1,5 +1,6 @@
 """Experience replay."""
 
 from agents.replay.buffer import Minibatch, ReplayBuffer
+from agents.replay.n_step import NStepWindow
 
-__all__ = ["Minibatch", "ReplayBuffer"]
+__all__ = ["Minibatch", "NStepWindow", "ReplayBuffer"]

@@ -1,0 +1,67 @@
+"""Products of small float32 matrices. At these sizes BLAS spends longer packing them than these loops take in all."""
+
+import numpy as np
+
+from rlglue import kernel
+from rlglue.marks import python_only
+
+_ZERO = np.float32(0)
+
+
+@python_only
+def _by_numpy(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> bool:
+    """Plain Python leaves the product to NumPy. Compiled code skips this call and sees None."""
+    np.matmul(a, b, out)
+    return True
+
+
+@kernel(reorder=True)
+def product(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
+    """out ← a b, as sums of the rows of b. It is quick when those are long."""
+    if _by_numpy(a, b, out) is not None:
+        return
+    rows, depth = a.shape
+    width = b.shape[1]
+    for i in range(rows):
+        for j in range(width):
+            out[i, j] = _ZERO
+    for block in range(depth // 4):  # four terms for each store
+        k = 4 * block
+        b0, b1, b2, b3 = b[k], b[k + 1], b[k + 2], b[k + 3]
+        for i in range(rows):
+            a0, a1, a2, a3 = a[i, k], a[i, k + 1], a[i, k + 2], a[i, k + 3]
+            for j in range(width):
+                out[i, j] += a0 * b0[j] + a1 * b1[j] + a2 * b2[j] + a3 * b3[j]
+    for k in range(depth - depth % 4, depth):
+        b0 = b[k]
+        for i in range(rows):
+            a0 = a[i, k]
+            for j in range(width):
+                out[i, j] += a0 * b0[j]
+
+
+@kernel(reorder=True)
+def product_transposed(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
+    """out ← a bᵀ, as dot products of rows. It is quick when those are long."""
+    if _by_numpy(a, b.T, out) is not None:
+        return
+    rows, depth = a.shape
+    width = len(b)
+    for block in range(width // 4):  # four sums for each load of a
+        j = 4 * block
+        b0, b1, b2, b3 = b[j], b[j + 1], b[j + 2], b[j + 3]
+        for i in range(rows):
+            s0 = s1 = s2 = s3 = _ZERO
+            for k in range(depth):
+                s0 += a[i, k] * b0[k]
+                s1 += a[i, k] * b1[k]
+                s2 += a[i, k] * b2[k]
+                s3 += a[i, k] * b3[k]
+            out[i, j], out[i, j + 1], out[i, j + 2], out[i, j + 3] = s0, s1, s2, s3
+    for j in range(width - width % 4, width):
+        b0 = b[j]
+        for i in range(rows):
+            s0 = _ZERO
+            for k in range(depth):
+                s0 += a[i, k] * b0[k]
+            out[i, j] = s0

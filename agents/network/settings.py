@@ -1,0 +1,37 @@
+"""The capstone's two nested dicts of settings."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from rlglue.errors import suggestion
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown(cls, given: Any) -> Any:
+        known = list(cls.model_fields)
+        if not isinstance(given, dict):
+            raise ValueError(f"should be a dict with any of the keys {', '.join(known)}")
+        for key in given:
+            if key not in known:
+                raise ValueError(f"has no key {key!r}.{suggestion(str(key), known)} Its keys: {', '.join(known)}")
+        return given
+
+
+class NetworkConfig(_Section):
+    num_hidden_units: int = Field(256, ge=1, description="Width of each hidden layer.")
+    num_hidden_layers: int = Field(1, ge=0, le=32, description="Number of hidden layers.")
+    state_dim: int | None = Field(None, ge=1, description="Inputs; needed only for an environment without a spec.")
+    num_actions: int | None = Field(None, ge=1, description="Outputs; needed only for an environment without a spec.")
+    seed: int | None = Field(None, ge=0, description="Seed of the first weights; by default the agent's generator.")
+
+
+class OptimizerConfig(_Section):
+    step_size: float = Field(0.001, ge=0, description="Adam's step size.")
+    beta_m: float = Field(0.9, ge=0, lt=1, description="Decay of the mean gradient.")
+    beta_v: float = Field(0.999, ge=0, lt=1, description="Decay of the mean squared gradient.")
+    epsilon: float = Field(1e-8, ge=1e-15, description="Added to Adam's denominator.")

@@ -1,0 +1,159 @@
+"""The agent of the Coursera capstone, and its n-step variant."""
+
+import copy
+import math
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from agents.network import Adam, Network
+from agents.network.settings import NetworkConfig, OptimizerConfig
+from agents.policies.softmax import sample, softmax
+from agents.replay import Minibatch, NStepWindow, ReplayBuffer
+from rlglue import BaseAgent, ContractError, Diverged, SettingsError, compiled
+from rlglue.settings import AgentSettings
+
+
+class NeuralExpectedSarsaSettings(AgentSettings):
+    network_config: NetworkConfig = Field(
+        NetworkConfig.model_construct(), description="A dict of num_hidden_units and num_hidden_layers."
+    )
+    optimizer_config: OptimizerConfig = Field(
+        OptimizerConfig.model_construct(), description="A dict of Adam's step_size, beta_m, beta_v and epsilon."
+    )
+    replay_buffer_size: int = Field(50_000, ge=2, description="Transitions remembered.")
+    minibatch_sz: int = Field(8, ge=1, description="Transitions in each update.")
+    num_replay_updates_per_step: int = Field(4, ge=0, le=10_000, description="Updates after each step.")
+    gamma: float = Field(0.99, ge=0, le=1, description="Discount.")
+    tau: float = Field(0.001, gt=0, description="Temperature of the softmax policy.")
+    n_step: int = Field(1, ge=1, le=10_000, description="Rewards observed before bootstrapping; 1 is the capstone's.")
+
+    def shape(self, owner: object) -> tuple[int, int]:
+        """The numbers of inputs and of actions. As in the course, `network_config` may give them."""
+        name, given = type(owner).__name__, self.network_config
+        if self.spec is None and given.state_dim and (num_actions := given.num_actions or self.num_actions):
+            return given.state_dim, num_actions
+        spec = self.environment(owner)
+        if not spec.low:
+            raise SettingsError(f"{name} needs vector observations, and the environment's spec has no low and high.")
+        for key, fact in (("state_dim", len(spec.low)), ("num_actions", spec.num_actions)):
+            if getattr(given, key) not in (None, fact):
+                raise SettingsError(f"{name} is given {key}={getattr(given, key)}, but the environment has {fact}.")
+        return len(spec.low), spec.num_actions
+
+
+@compiled(checked=False)
+class NeuralExpectedSarsa(BaseAgent):
+    """Expected Sarsa with a neural network, a softmax policy, Adam and experience replay.
+
+    Each step chooses the next action, stores the transition, copies the network to Q̄, and makes several updates.
+    The target is the n-step Expected Sarsa return (Sutton and Barto, 2nd edition, equations 7.7 and 7.8):
+
+        G = R_{t+1} + … + γ^(n−1) R_{t+n} + γ^n Σ_a π̄(a | S_{t+n}) Q̄(S_{t+n}, a)
+
+    A return stops at termination, and bootstraps early at a cut-off. Replayed returns are not corrected for being
+    off-policy: the rewards are those that the policy of the time earned, and only the bootstrap is today's.
+
+    Departures from the course: float32 arithmetic, and one generator in place of three with the same seed.
+    """
+
+    Settings = NeuralExpectedSarsaSettings
+    name = "expected_sarsa_agent"
+
+    def agent_init(self, agent_info: dict[str, Any]) -> None:
+        settings = self.Settings.read(self, agent_info)
+        state_dim, self.num_actions = settings.shape(self)
+        layers, batch = settings.network_config, settings.minibatch_sz
+        if settings.replay_buffer_size <= batch:
+            raise SettingsError(f"{type(self).__name__} never learns unless replay_buffer_size exceeds minibatch_sz.")
+        self.rng = np.random.default_rng(settings.seed)
+        self.tau, self.num_updates = settings.tau, settings.num_replay_updates_per_step
+
+        sizes = (state_dim, *[layers.num_hidden_units] * layers.num_hidden_layers, self.num_actions)
+        self.network = Network(sizes, self.rng if layers.seed is None else np.random.default_rng(layers.seed), batch)
+        self.frozen = copy.copy(self.network)
+        self.optimizer = Adam(self.network.size, **dict(settings.optimizer_config))
+        self.buffer = ReplayBuffer(settings.replay_buffer_size, state_dim)
+        self.window = NStepWindow(settings.n_step, settings.gamma, state_dim)
+
+        self.minibatch = Minibatch(batch, state_dim)
+        self.td_errors = np.zeros((batch, self.num_actions), np.float32)
+        self.policy = np.zeros(self.num_actions)
+        self.state = np.zeros(state_dim, np.float32)
+        self.action = 0
+        self.sum_rewards = 0.0
+
+    def agent_start(self, observation: Any) -> int:
+        self.agent_truncate()  # a hand-written loop may abandon an episode without a word
+        self.sum_rewards = 0.0
+        return self.choose(observation)
+
+    def agent_step(self, reward: float, observation: Any) -> int:
+        self.window.push(self.state, self.action, reward)
+        self.choose(observation)
+        self.learn(reward, False)
+        return self.action
+
+    def agent_end(self, reward: float) -> None:
+        self.window.push(self.state, self.action, reward)
+        self.state[:] = 0
+        self.learn(reward, True)
+
+    def agent_truncate(self) -> None:
+        self.window.release(self.buffer, self.state, True, False)
+
+    def choose(self, observation: Any) -> int:
+        """Make the observation the present state, and draw its action."""
+        if len(observation) != len(self.state):
+            raise ContractError(f"The observation has {len(observation)} entries, not {len(self.state)}.")
+        for i in range(len(self.state)):
+            self.state[i] = observation[i]
+            if not math.isfinite(self.state[i]):
+                raise ContractError(f"Entry {i} of the observation is not finite.")
+        self.state_value(self.network.evaluate(self.state))
+        self.action = sample(self.policy, self.num_actions, self.rng)
+        return self.action
+
+    def state_value(self, q: np.ndarray) -> float:
+        """Σ_a π(a) q(a), leaving π in `policy`."""
+        softmax(q, self.num_actions, self.tau, self.policy)
+        value = 0.0
+        for action in range(self.num_actions):
+            value += self.policy[action] * q[action]
+        if not math.isfinite(value):
+            raise Diverged("The action values are no longer finite. Try a smaller step size.")
+        return value
+
+    def learn(self, reward: float, terminal: bool) -> None:
+        """Store what is complete, and replay."""
+        self.sum_rewards += reward
+        self.window.release(self.buffer, self.state, terminal, terminal)
+        if self.buffer.size > len(self.td_errors):
+            self.frozen.copy_from(self.network)
+            for _ in range(self.num_updates):
+                self.buffer.sample(self.rng, self.minibatch)
+                self.update(self.minibatch)
+
+    def update(self, batch: Minibatch) -> None:
+        """One step of Adam along the minibatch's mean of δ ∇Q(S, A), where δ = G − Q(S, A)."""
+        next_q, q = self.frozen.forward(batch.next_states), self.network.forward(batch.states)
+        for row in range(len(q)):
+            action = batch.actions[row]
+            delta = batch.rewards[row] + batch.discounts[row] * self.state_value(next_q[row]) - q[row, action]
+            if not abs(delta) < 1e19:  # Adam would square it beyond float32
+                raise Diverged("The update is no longer finite. Try a smaller step size.")
+            for other in range(self.num_actions):
+                self.td_errors[row, other] = delta / len(q) if other == action else 0.0
+        self.network.backward(batch.states, self.td_errors)
+        self.optimizer.step(self.network.parameters, self.network.gradient)
+
+    def action_values(self, observation: Any) -> np.ndarray:
+        """q(s, ·)."""
+        return self.network.evaluate(observation).astype(np.float64)
+
+    def agent_message(self, message: Any) -> float:
+        """As in the course, "get_sum_reward" asks for the rewards of the present episode."""
+        if message != "get_sum_reward":
+            raise ContractError(f'{type(self).__name__} answers only "get_sum_reward", not {message!r}.')
+        return self.sum_rewards

@@ -1,0 +1,119 @@
+"""Run a Gymnasium environment under RL-Glue."""
+
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from environments.common import check_action
+from rlglue import BaseEnvironment, ContractError, SettingsError, Spec
+from rlglue.settings import Settings
+
+INSTALL = 'Install the gym extra: pip install "rlglue-lab[gym]", or in a clone pip install -e ".[gym]".'
+
+
+def import_gymnasium() -> ModuleType:
+    """The gymnasium package, or an error that says how to get it."""
+    try:
+        import gymnasium
+    except ImportError:
+        raise SettingsError(f"This needs Gymnasium, which is not installed. {INSTALL}") from None
+    return gymnasium
+
+
+class GymnasiumSettings(Settings):
+    id: str = Field("CartPole-v1", min_length=1, description="The environment's name in Gymnasium's registry.")
+    options: dict[str, Any] = Field({}, description="Arguments for gymnasium.make, such as max_episode_steps.")
+
+
+class GymnasiumEnvironment(BaseEnvironment):
+    """Any Gymnasium environment with discrete actions.
+
+    Observation: a Discrete space gives an index from 0. Any other gives a float64 vector: a Box is flattened, and
+        discrete parts of a Tuple or Dict are one-hot. Unbounded entries have infinite bounds in the spec.
+    Actions: indices from 0, whatever the space starts at.
+    Start: the run's seed goes to the first reset, and later episodes continue that stream.
+    End: `terminated` is terminal. `truncated`, as at Gymnasium's time limit, is a cut-off.
+
+    Attributes:
+        gym: The Gymnasium environment.
+        info: What its latest reset or step reported.
+    """
+
+    Settings: type[Settings] = GymnasiumSettings
+
+    def env_init(self, env_info: dict[str, Any] | None = None) -> None:
+        settings: Any = self.Settings.read(self, env_info)
+        self.open(settings.id, settings.options, settings.seed)
+
+    def open(self, name: str, options: dict[str, Any], seed: int | None) -> None:
+        """Make the environment, and describe it."""
+        gymnasium = import_gymnasium()
+        try:
+            self.gym = gymnasium.make(name, **options)
+        except (gymnasium.error.DependencyNotInstalled, ImportError) as error:
+            advice = INSTALL if "box2d" in str(error).lower() else str(error)
+            raise SettingsError(f"{name} needs a package that is not installed. {advice}") from None
+        except (gymnasium.error.Error, TypeError, ValueError, KeyError, AssertionError) as error:
+            reason = str(error).partition(" was raised from")[0]
+            raise SettingsError(f"Gymnasium cannot make {name!r}: {reason}") from None
+        self.spaces, self.pending_seed = gymnasium.spaces, seed
+        self.space, actions = self.gym.observation_space, self.gym.action_space
+        if not isinstance(actions, self.spaces.Discrete):
+            raise SettingsError(
+                f"{name} has the actions {actions}, but agents here choose among Discrete ones. Use a discrete "
+                "version, or register one wrapped in gymnasium.wrappers.DiscretizeAction."
+            )
+        self.first_action, self.spec = int(actions.start), self._describe(name, int(actions.n))
+        self.info: dict[str, Any] = {}
+        self.drawing = False
+
+    def _describe(self, name: str, num_actions: int) -> Spec:
+        if isinstance(self.space, self.spaces.Discrete):
+            return Spec(num_actions=num_actions, num_states=int(self.space.n))
+        try:
+            box = self.spaces.flatten_space(self.space)
+        except NotImplementedError:
+            box = None
+        if not isinstance(box, self.spaces.Box):
+            raise SettingsError(
+                f"{name} has the observations {self.space}, which are no vector of fixed length. Register a version "
+                "wrapped in gymnasium.wrappers.TransformObservation that gives a Box or Discrete."
+            )
+        low, high = box.low.astype(float), box.high.astype(float)
+        high = np.where(high > low, high, low + 1)  # a constant entry still needs a range
+        return Spec(num_actions=num_actions, low=tuple(low), high=tuple(high))
+
+    def observe(self, observation: Any) -> Any:
+        """One of Gymnasium's observations as one of ours."""
+        if self.spec.num_states is not None:
+            return int(observation) - int(self.space.start)
+        if type(self.space) is not self.spaces.Box:
+            observation = self.spaces.flatten(self.space, observation)
+        return np.array(observation, np.float64).ravel()
+
+    def env_start(self) -> Any:
+        if self.drawing:  # some environments do extra work on every step while they may be drawn
+            self.gym.unwrapped.render_mode, self.drawing = None, False
+        observation, self.info = self.gym.reset(seed=self.pending_seed)
+        self.pending_seed, self.truncated = None, False
+        return self.observe(observation)
+
+    def env_step(self, action: int) -> tuple[float, Any, bool]:
+        check_action(action, self.spec.num_actions)
+        observation, reward, terminated, truncated, self.info = self.gym.step(int(action) + self.first_action)
+        self.truncated = bool(truncated and not terminated)
+        return float(reward), self.observe(observation), bool(terminated)
+
+    def env_cleanup(self) -> None:
+        self.gym.close()
+
+    def render(self) -> np.ndarray:
+        """The present state as an RGB image, drawn by Gymnasium."""
+        inner = self.gym.unwrapped
+        if inner.render_mode is None and "rgb_array" in inner.metadata.get("render_modes", ()):
+            inner.render_mode, self.drawing = "rgb_array", True
+        if inner.render_mode != "rgb_array":
+            raise ContractError(f"{type(inner).__name__} does not draw itself as an rgb_array.")
+        return inner.render()
