@@ -9,6 +9,7 @@ class BaseEnvironment:
     """An RL-Glue environment. As in the course, any method may be left out, and the constructor takes no arguments.
 
     An environment that can draw itself also offers `render()`, which returns an RGB array of its present state.
+    One whose episodes never end sets the class attribute `continuing = True`, so that no experiment waits for one.
 
     Attributes:
         spec: The actions and observations, set by `env_init`. The course's environments have none.

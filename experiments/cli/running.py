@@ -90,7 +90,7 @@ def render(*, agent: str, task: Task, out: Path = Path("episode.gif"), no_compil
     seeds = seeds_of(experiment.seed, 0)
     with global_generators(seeds):
         pair = initialise(experiment, seeds)[::-1] if is_untrained else experiment.train(compiled=not no_compile)
-        save_gif(episode_frames(*pair, max_steps=task.max_steps or 1000), out)
+        save_gif(episode_frames(*pair, max_steps=task.max_steps or 1000, compiled=not no_compile), out)
     print(f"Saved {out}")
 
 

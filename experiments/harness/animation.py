@@ -11,6 +11,7 @@ from PIL import Image
 from experiments.harness.files import write_atomically
 from rlglue import ContractError
 from rlglue.loop import Loop
+from rlglue.pairing import AGENT_METHODS, callable_side
 
 MAX_FRAMES = 500
 
@@ -22,10 +23,10 @@ def require_render(environment: Any) -> None:
         raise ContractError(f"{name} cannot draw itself. Give it a method render() that returns an RGB array.")
 
 
-def episode_frames(agent: Any, environment: Any, max_steps: int) -> Iterator[np.ndarray]:
+def episode_frames(agent: Any, environment: Any, max_steps: int, compiled: bool = True) -> Iterator[np.ndarray]:
     """Play one more episode with an initialised pair, learning as usual, and yield a picture of each state."""
     require_render(environment)
-    loop = Loop(environment, agent)
+    loop = Loop(environment, callable_side(agent, AGENT_METHODS, compiled))
     loop.begin()
     yield environment.render()
     while not loop.over:

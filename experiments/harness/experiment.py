@@ -62,6 +62,8 @@ class Experiment:
                 raise ContractError(f"An experiment takes classes, not instances or names: got {side!r}.")
         if (self.episodes is None) == (self.total_steps is None):
             raise SettingsError("Give the length of a run as either episodes or total_steps.")
+        if getattr(self.environment, "continuing", False) and not (self.total_steps or self.max_steps):
+            raise SettingsError(f"{self.environment.__name__} never ends an episode. Give total_steps or max_steps.")
         for key in ("runs", "episodes", "total_steps", "max_steps", "step_budget", "seed"):
             if getattr(self, key) is not None or key in ("runs", "seed"):
                 object.__setattr__(self, key, whole_number(key, getattr(self, key), 0 if key == "seed" else 1))

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import psutil
@@ -9,7 +10,7 @@ import psutil
 from experiments.harness.experiment import Experiment
 from experiments.harness.recorder import CURVE_POINTS
 from experiments.harness.running import initialise
-from experiments.harness.seeding import global_generators, seeds_of
+from experiments.harness.seeding import global_generators, global_generators_restored, seeds_of
 from rlglue import SettingsError
 from rlglue.errors import suggestion
 from rlglue.fingerprint import reach
@@ -68,6 +69,18 @@ def unused_settings(experiment: Experiment) -> list[tuple[str, str]]:
                     (key, f"{type(side).__name__} never reads the setting {key!r}.{suggestion(key, seen.read)}")
                 )
     return sorted(unused)
+
+
+def without_foreign_settings(experiment: Experiment) -> tuple[Experiment, list[str]]:
+    """The experiment less the settings that its agent lacks, as after a swap of agents, and their names."""
+    model = getattr(experiment.agent, "Settings", None)
+    if hasattr(model, "unknown"):
+        lacking = model.unknown(experiment.agent, experiment.agent_info)  # type: ignore[union-attr]
+    else:
+        with global_generators_restored():
+            lacking = [key for key, _ in unused_settings(experiment) if key in experiment.agent_info]
+    kept = {key: value for key, value in experiment.agent_info.items() if key not in lacking}
+    return replace(experiment, agent_info=kept), lacking
 
 
 def check_settings(experiment: Experiment) -> None:

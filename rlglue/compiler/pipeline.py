@@ -85,6 +85,7 @@ class _Lower(lowering.Lower):
         super().init()
         self.context.__class__ = _Context  # the context is this lowering's own copy
         self.context.lowerer = self
+        self.context.error_model = type(self.context.error_model)(self.context.call_conv)
 
 
 @compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)

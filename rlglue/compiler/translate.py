@@ -9,6 +9,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.extending import overload
 
 from rlglue.compiler.diagnostics import DEFERRED, compile_error
 from rlglue.compiler.instance import lend_array
@@ -20,6 +21,12 @@ from rlglue.loop import refuse_outcome
 
 _UNKNOWN = object()
 _DISPATCHERS: dict[str, Any] = {}
+
+
+@overload(float)
+def _float_of_bool(x: Any) -> Any:
+    """Numba lacks `float(terminal)`, a common way to write a reward."""
+    return (lambda x: 1.0 if x else 0.0) if isinstance(x, numba.types.Boolean) else None
 
 
 def translate(function: FunctionType, owner: type | None, checked: bool, lends: bool = False) -> Any:

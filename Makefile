@@ -1,0 +1,67 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+# Options for a study, such as: make mountaincar ARGS=--quick
+ARGS ?=
+
+PLAIN_STUDIES := mountaincar mountaincar-search textbook dyna lineardyna thrustcar intrinsic
+GYM_STUDIES := lunarlander lunarlander-stepsize lunarlander-nstep lunarlander-search
+STUDIES := $(PLAIN_STUDIES) caronhill $(GYM_STUDIES)
+
+.PHONY: help install test lint bench submission all $(STUDIES)
+.NOTPARALLEL:
+
+help:
+	@sed -n 's/^## //p' Makefile
+
+## Durations are for two cores, once installed. A study writes results/NAME/.
+##   mountaincar           5 s     Expected Sarsa on Mountain Car
+##   install               1 min   everything, into .venv
+##   test                  4 min   the tests
+##   lint                  30 s    ruff and mypy
+##   bench                 5 min   speed beside the alternatives
+##   submission            10 s    the Mountain Car assignment as out/mountaincar-submission.zip
+
+$(STUDIES):
+	$(BIN)/rlglue study $@ $(ARGS)
+
+$(PLAIN_STUDIES) submission: $(VENV)/.has-base
+caronhill: $(VENV)/.has-trees
+$(GYM_STUDIES): $(VENV)/.has-gym
+
+all: $(STUDIES)
+
+install: $(VENV)/.has-all
+
+test: install
+	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist worksteal
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: install .venv-peers/.has-jax
+	$(BIN)/python -m benchmarks $(ARGS)
+
+submission:
+	$(BIN)/python -m experiments.submission out/mountaincar-submission.zip
+
+EXTRAS_trees := [trees]
+EXTRAS_gym := [gym]
+EXTRAS_all := [trees,gym,cluster,dev]
+
+$(VENV)/.has-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(PIP) --editable ".$(EXTRAS_$*)"
+	@touch $@ $(if $(filter all,$*),$(VENV)/.has-trees $(VENV)/.has-gym) $(VENV)/.has-base
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14) and "rlglue-lab needs Python 3.11 to 3.13. Try: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
+
+# JAX is only a peer to measure against, so it stays out of the project's own environment.
+.venv-peers/.has-jax:
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install --quiet jax "gymnasium[box2d]==1.4.0"
+	@touch $@

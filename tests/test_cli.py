@@ -1,0 +1,173 @@
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from experiments import load
+from experiments.cli import classes, main
+from experiments.cli.values import read_settings, read_space, read_value
+from experiments.harness.spaces import LogUniform
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+CAR = "--env mountaincar --episodes 3 --max-steps 50 --runs 3 --workers 1 --no-compile"
+MINE = """
+from rlglue import BaseAgent
+from neighbour_of_mine import pick
+
+class Mine(BaseAgent):
+    def agent_init(self, info):
+        self.fails = info.get("fails", False)
+    def agent_start(self, observation):
+        return pick(self.fails)
+    def agent_step(self, reward, observation):
+        return 2
+"""
+
+
+@pytest.fixture
+def rlglue(tmp_path, monkeypatch, capsys):
+    """Run a command in an empty folder, and return its exit status and all that it printed."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(classes, "_LOADED", {})
+    monkeypatch.delitem(sys.modules, "neighbour_of_mine", raising=False)
+    Path("agents.py").write_text(MINE)
+    Path("neighbour_of_mine.py").write_text("def pick(fails):\n    return 1 // (not fails)\n")
+
+    def run(command):
+        try:
+            main(command.split())
+        except SystemExit as stop:
+            return stop.code, "".join(capsys.readouterr())
+        return 0, "".join(capsys.readouterr())
+
+    return run
+
+
+def test_from_a_file_to_an_answer(rlglue):
+    assert rlglue(f"run {CAR} --agent agents.py:Mine --env-set start=-0.5,0 --seed 3 --out mine")[0] == 0
+    assert rlglue(f"sweep {CAR} --agent SARSA --grid alpha=0.1,1 --grid num_tiles=4x5,8 --out sweep")[0] == 0
+    description = load("mine").description
+    assert (description["seed"], description["environment"]["settings"]) == (3, {"start": [-0.5, 0]})
+    status, text = rlglue("compare mine sweep")
+    assert status == 0 and "Mine − Sarsa" in text and "faced different tasks" in text
+    for command in ("plot mine sweep --band runs --out a.png", "plot sweep --out b.png", "export sweep --out c.csv"):
+        assert rlglue(command)[0] == 0 and Path(command.split()[-1]).stat().st_size
+
+
+def test_several_agents_are_tuned_alike_and_compared(rlglue):
+    status, text = rlglue(f"sweep {CAR} --agent sarsa --agent qlearning --grid alpha=log:0.1:1 --samples 2 --out both")
+    assert status == 0 and "Sarsa − QLearning" in text and len(load("both/QLearning").rows) == 2
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_a_users_exception_has_their_frames_and_the_seed(rlglue, workers):
+    command = f"run --env MountainCar --agent agents.py --set fails=true --workers {workers} --no-compile --out out"
+    status, text = rlglue(command)
+    assert status == 1 and "ZeroDivisionError" in text and "agent seed" in text and "1 // (not fails)" in text
+    assert [Path(line.split('"')[1]).name for line in text.splitlines() if "File" in line] == [
+        "agents.py",
+        "neighbour_of_mine.py",
+    ]
+    assert rlglue(f"run {CAR} --agent agents.py --out out")[0] == 0  # the crash left the folder free
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        (f"run {CAR} --agent Sarsaa", "Did you mean 'Sarsa'"),
+        (f"run {CAR} --agent missing.py:Mine", "no file missing.py"),
+        (f"run {CAR} --agent agents.py:mine", "Did you mean 'Mine'"),
+        (f"run {CAR} --agent agents.py --set fail=1", "never reads the setting 'fail'"),
+        (f"run {CAR} --agent Sarsa --set alpha", "key=value"),
+        (f"run {CAR} --agent Sarsa --set alpha=0,5", "ambiguous"),
+        (f"run {CAR} --agent Sarsa --set alpha=fast", "alpha='fast'"),
+        (f"run {CAR} --agent Sarsa --set seed=1", "--seed"),
+        (f"run {CAR} --agent Sarsa --out agents.py", "Cannot use agents.py"),
+        ("run --env MountainCar --agent Sarsa --runs 0", "runs must be"),
+        ("run --env MountainCar", "--agent"),
+        (f"sweep {CAR} --agent Sarsa --grid alpha=log:1:2", "number of samples"),
+        ("compare nowhere elsewhere", "no stored result"),
+        ("study mountain", "Did you mean 'mountaincar'"),
+        (f"render --env {EXAMPLES}/random_walk.py --agent Sarsa", "cannot draw itself"),
+    ],
+)
+def test_bad_input_gets_one_message(rlglue, command, message):
+    status, text = rlglue(command)
+    assert status == 2 and message in text and "Traceback" not in text
+
+
+def test_list_shows_settings_with_help(rlglue):
+    text = rlglue("list")[1]
+    assert all(part in text for part in ("ExpectedSarsa", "alpha=0.1", "Step size", "MountainCar", "mountaincar"))
+
+
+def test_render(rlglue):
+    assert rlglue("render --env MountainCar --agent Sarsa --episodes 1 --max-steps 40 --no-compile")[0] == 0
+    with Image.open("episode.gif") as gif:
+        assert gif.n_frames > 10
+
+
+def test_values_as_people_type_them():
+    typed = ["1e-3", " .5", "TRUE", "6x7", "(6, 7)", "[6,7]", "−30", "1/8", "08", "true_online", "a,b"]
+    assert list(map(read_value, typed)) == [
+        0.001,
+        0.5,
+        True,
+        (6, 7),
+        (6, 7),
+        [6, 7],
+        -30,
+        0.125,
+        8,
+        "true_online",
+        "a,b",
+    ]
+    assert read_settings(["config.size = 3"], "--set") == {"config": {"size": 3}}
+    space = read_space(["a=1, 2,", "b=(6,7),8", "c=log:1:9", "d=[1,2]"])
+    assert space == {"a": [1, 2], "b": [(6, 7), 8], "c": LogUniform(1, 9), "d": [1, 2]}
+
+
+def test_help_loads_no_numerical_library():
+    script = "import sys; from experiments.cli import main; main(['--help']); assert 'numpy' not in sys.modules"
+    assert "sweep" in subprocess.run([sys.executable, "-c", script], check=True, capture_output=True, text=True).stdout
+
+
+def test_ctrl_c_is_heard_inside_an_endless_compiled_episode(tmp_path):
+    script = """
+        import _thread, threading
+        from agents import Sarsa
+        from environments import MountainCar
+        from experiments import Experiment
+        from rlglue import RLGlue
+        stuck = {"alpha": 0, "initial_weights": 0}
+        glue = RLGlue(MountainCar, Sarsa)
+        glue.rl_init(stuck)
+        glue.agent.weights[:, 1] = 1
+        glue.rl_episode(2)
+        threading.Timer(0.3, _thread.interrupt_main).start()
+        try:
+            glue.rl_episode(0)
+        except KeyboardInterrupt:
+            print("glue")
+        Experiment(MountainCar, Sarsa, agent_info=stuck, total_steps=1, runs=1).run()
+        threading.Timer(0.3, _thread.interrupt_main).start()
+        try:
+            Experiment(MountainCar, Sarsa, agent_info=stuck, total_steps=10**13).run()
+        except KeyboardInterrupt:
+            for thread in set(threading.enumerate()) - {threading.main_thread()}:
+                thread.join()
+            print("experiment")
+    """
+    done = subprocess.run([sys.executable, "-c", textwrap.dedent(script)], capture_output=True, text=True, timeout=280)
+    assert done.stdout.split() == ["glue", "experiment"], done.stderr
+
+
+@pytest.mark.parametrize("example", sorted(EXAMPLES.glob("*.py")), ids=lambda file: file.name)
+def test_examples(example, tmp_path):
+    done = subprocess.run([sys.executable, example], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0 and "total reward" in done.stdout and "undefined" not in done.stdout, done.stderr
+    assert len(example.read_text().splitlines()) < 60
