@@ -27,7 +27,7 @@ class LunarLander(GymnasiumEnvironment):
     Observation: position (0, 0 on the pad), velocity, angle, spin, and whether each leg touches the ground.
     Actions: 0 nothing, 1 left engine, 2 main engine, 3 right engine.
     Reward, "shaped": the change in a potential that favours being near the pad, slow, upright and on both legs, less
-        0.3 for the main engine and 0.03 for a side one. The last step pays −100 for a crash and +100 for coming to rest.
+        0.3 for the main engine and 0.03 for a side one. The last step pays −100 for a crash, +100 for coming to rest.
     Reward, "capstone": see `lander_reward`. The fuel is not observed.
     Start: at the top, pushed at random, over random terrain.
     End: the hull touches the ground, or the lander leaves the screen sideways or comes to rest. With the capstone's
