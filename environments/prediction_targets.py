@@ -31,6 +31,7 @@ class PredictionTargets(BaseEnvironment):
     """
 
     Settings = PredictionSettings
+    continuing = True
 
     def env_init(self, env_info: dict[str, Any] | None = None) -> None:
         settings = self.Settings.read(self, env_info)

@@ -14,6 +14,8 @@ from experiments.harness.tables import Table
 from experiments.intrinsic.design import FULL, LEARNER_PARAMETER, UNIFORM, Condition, Runner, Size, rmse_of
 from rlglue import RLGlueError
 
+LOST = 2  # a run with this many times the error of uniform behaviour has given up on some target
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -52,6 +54,8 @@ class Outcome:
 
 
 Group = dict[str, Outcome]  # by reward, for one problem and learner, with UNIFORM among them
+Groups = dict[tuple[str, str], Group]  # by problem and learner
+Probes = dict[str, list[Outcome]]  # by parameter, an outcome for each of its values
 
 
 def run_group(
@@ -104,6 +108,14 @@ def error_table(group: Group) -> Table:
         gap, matched = excess(group, reward), excess(group, reward, matched=True)
         contrasts = [""] * 3 if reward == UNIFORM else [gap.interval, verdict(gap), verdict(matched)]
         ends = [" ".join(f"{it:.2f}" for it in outcome.at_end(at).mean(axis=0)) for at in range(len(outcome.phases))]
-        rows.append([outcome.condition.title, estimate(outcome.errors), *contrasts, *ends])
-    header = ["", "RMSE ± s.e.", "less tuned uniform", "verdict", "against matched uniform"]
+        lost = (outcome.errors > LOST * group[UNIFORM].errors.mean()).sum()
+        rows.append([outcome.condition.title, estimate(outcome.errors), *contrasts, lost, *ends])
+    header = [
+        "",
+        "RMSE ± s.e.",
+        "less tuned uniform",
+        "verdict",
+        "against matched uniform",
+        f"runs over {LOST}× uniform",
+    ]
     return Table([*header, *["π at the switch", "π at the end"][-len(group[UNIFORM].phases) :]], rows)

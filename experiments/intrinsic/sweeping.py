@@ -48,10 +48,10 @@ def _ranked(trials: Iterable[Trial]) -> list[Trial]:
     return sorted(trials, key=lambda trial: np.nan_to_num(trial.errors.mean(), nan=np.inf))
 
 
-def search(condition: Condition, size: Size = FULL, run: Runner = run_all) -> Search:
+def search(condition: Condition, size: Size = FULL, run: Runner = run_all, **held: Any) -> Search:
     """Screen random settings; try every value of one parameter at a time around the best; rerun the best few.
 
-    A setting with a run that diverges cannot win.
+    A setting with a run that diverges cannot win. A parameter given by keyword is held at that value.
     """
 
     def trials(settings: list[dict[str, Any]], runs: int) -> list[Trial]:
@@ -61,7 +61,7 @@ def search(condition: Condition, size: Size = FULL, run: Runner = run_all) -> Se
         ]
         return list(map(Trial, settings, map(rmse_of, run(experiments))))
 
-    space = condition.space()
+    space = condition.space() | {name: [value] for name, value in held.items()}
     screened = _ranked(trials(settings_in(space, size.samples, seed=0), size.screening_runs))
     for name in list(space) * size.passes:
         tried = [trial.settings for trial in screened]

@@ -1,0 +1,123 @@
+"""Action probabilities and errors over time."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import EngFormatter
+
+from environments.prediction.reconstruction import PROBLEMS
+from experiments.harness.figures import COLOURS, Figure, draw_curve, new_figure
+from experiments.harness.plots import plain_log_axis
+from experiments.harness.statistics import estimate
+from experiments.intrinsic.design import LEARNERS, UNIFORM
+from experiments.intrinsic.outcomes import Group, Groups, Outcome, ranking
+
+MOST_COLUMNS = 5
+
+
+def _note(outcome: Outcome, more: str = "") -> str:
+    switch = " Dotted: the switch." * (len(outcome.phases) > 1)
+    return f"Reconstruction. Mean of {len(outcome.errors)} runs; band: pointwise 95% interval.{more}{switch}"
+
+
+def _panels(title: str, note: str, count: int, y_label: str) -> tuple[Figure, Sequence[Any]]:
+    columns = min(count, MOST_COLUMNS)
+    rows = -(-count // columns)
+    size = (max(2.3 * columns, 7.5), 1.8 * rows + 1.6)
+    figure, grid = new_figure(title, note, rows, columns, size, sharex=True, sharey=True, squeeze=False)
+    for axes in grid[:, 0]:
+        axes.set_ylabel(y_label)
+    for axes in grid.flat[count - columns : count]:
+        axes.set_xlabel("Step")
+        axes.tick_params(labelbottom=True)
+    for axes in grid.flat[count:]:
+        axes.remove()
+    return figure, grid.flat[:count]
+
+
+def _time_axis(axes: Any, outcome: Outcome, title: str) -> None:
+    if len(outcome.phases) > 1:
+        axes.axvline(outcome.switch_step, color="0.4", linestyle=":", linewidth=1)
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.set_title(title, fontsize=10)
+
+
+def _draw_probabilities(axes: Any, outcome: Outcome, title: str) -> None:
+    runs, _, actions = outcome.probabilities.shape
+    curves = np.concatenate([np.full((runs, 1, actions), 1 / actions), outcome.probabilities], axis=1)
+    for action, kinds in enumerate(zip(*outcome.phases, strict=True)):
+        draw_curve(axes, [0, *outcome.steps], curves[..., action], f"{action}: {' → '.join(kinds)}", action)
+    axes.set_ylim(-0.03, 1.03)
+    _time_axis(axes, outcome, title)
+
+
+def probability_figure(group: Group) -> Figure:
+    """The probability of each action over time, one panel a reward."""
+    problem, learner, _ = group[UNIFORM].condition
+    title = f"{PROBLEMS[problem].title}, {LEARNERS[learner]}: where each reward sends the samples"
+    figure, panels = _panels(title, _note(group[UNIFORM]), len(group), "Probability")
+    for axes, outcome in zip(panels, group.values(), strict=True):
+        _draw_probabilities(axes, outcome, outcome.condition.title)
+    figure.legend_below(4)
+    return figure
+
+
+def error_figure(by_learner: Mapping[str, Group]) -> Figure:
+    """The error over time under each learner, one panel a reward, each beside uniform behaviour."""
+    first = next(iter(by_learner.values()))
+    rewards, uniform = [reward for reward in first if reward != UNIFORM], first[UNIFORM]
+    title = f"{PROBLEMS[uniform.condition.problem].title}: prediction error"
+    note = _note(uniform, f" Each point covers {uniform.steps[0]:,} steps.")
+    figure, panels = _panels(title, note, len(rewards), "RMSE (log scale)")
+    for axes, reward in zip(panels, rewards, strict=True):
+        for position, (learner, group) in enumerate(by_learner.items()):
+            draw_curve(axes, uniform.steps, group[reward].error_curves, f"{LEARNERS[learner]}, this reward", position)
+            label = f"{LEARNERS[learner]}, uniform behaviour"
+            draw_curve(axes, uniform.steps, group[UNIFORM].error_curves, label, 5 - position)  # the paler shade
+    plain_log_axis(min(panels, key=lambda axes: axes.dataLim.ymin))
+    for axes, reward in zip(panels, rewards, strict=True):
+        _time_axis(axes, uniform, first[reward].condition.title)
+    figure.legend_below(4)
+    return figure
+
+
+def reward_figure(groups: Groups, reward: str) -> Figure:
+    """One reward's action probabilities on every problem, under each learner."""
+    problems = list(dict.fromkeys(problem for problem, _ in groups))
+    first = next(iter(groups.values()))[reward]
+    title = f"{first.condition.title}: where the samples go, at the settings of lowest error"
+    shape = (len(LEARNERS), len(problems))
+    figure, grid = new_figure(title, _note(first), *shape, (3.8 * shape[1], 6.8), sharey=True, squeeze=False)
+    for column, problem in zip(grid.T, problems, strict=True):
+        for axes, (learner, name) in zip(column, LEARNERS.items(), strict=True):
+            _draw_probabilities(axes, groups[problem, learner][reward], f"{PROBLEMS[problem].title}, {name}")
+        column[-1].set_xlabel("Step")
+        column[-1].legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=2, frameon=False, fontsize=8)
+    for axes in grid[:, 0]:
+        axes.set_ylabel("Probability")
+    return figure
+
+
+def ranking_figure(groups: Groups) -> Figure:
+    """Every reward's RMSE over the whole run, against uniform behaviour under the same learner."""
+    problems = list(dict.fromkeys(problem for problem, _ in groups))
+    first = groups[problems[0], "autostep"]
+    rewards, runs = ranking(first)[::-1], len(first[UNIFORM].errors)
+    note = f"Reconstruction. Mean of {runs} runs; bar: 95% interval. Dashed: uniform behaviour."
+    size = (2 + 3 * len(problems), 2.2 + 0.25 * len(rewards))
+    figure, grid = new_figure(
+        "Prediction error of each reward", note, 1, len(problems), size, sharey=True, squeeze=False
+    )
+    for axes, problem in zip(grid.flat, problems, strict=True):
+        for colour, (learner, name) in zip(COLOURS, LEARNERS.items(), strict=False):
+            group = groups[problem, learner]
+            found = estimate(np.transpose([group[reward].errors for reward in rewards]))
+            axes.plot(found.mean, [group[it].condition.title for it in rewards], "o", color=colour, ms=4, label=name)
+            axes.hlines(range(len(rewards)), found.low, found.high, color=colour)
+            axes.axvline(group[UNIFORM].errors.mean(), color=colour, linestyle="--", linewidth=1)
+        axes.set_title(PROBLEMS[problem].title, fontsize=10)
+        axes.set_xlabel("RMSE over the whole run")
+        axes.grid(visible=True, alpha=0.25)
+    figure.legend_below()
+    return figure

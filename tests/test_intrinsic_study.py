@@ -1,0 +1,91 @@
+"""The sweep, the study and the notebook on intrinsic rewards."""
+
+import csv
+import json
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import nbformat
+import numpy as np
+import pytest
+from nbclient import NotebookClient
+
+from experiments import cli
+from experiments.intrinsic.claims import favours
+from experiments.intrinsic.design import FULL, QUICK, UNIFORM, Condition
+from experiments.intrinsic.outcomes import excess, run_group
+from experiments.intrinsic.sweeping import search
+from rlglue import RLGlueError
+
+NOTEBOOK = Path(__file__).parents[1] / "notebooks" / "intrinsic_reward.ipynb"
+CONDITION = Condition("switched", "fixed", "expected_error")
+CHOSEN = {"weight_change": {"step_size": 0.5, "alpha": 0.01}, UNIFORM: {"step_size": 0.25}}
+
+
+def scored_by(error, seen):
+    """A runner that makes no runs: the error is a function of the settings."""
+
+    def run(experiments):
+        seen.extend(experiments)
+        errors = [np.full(it.runs, error({**it.env_info, **it.agent_info, "runs": it.runs})) for it in experiments]
+        return [SimpleNamespace(scores=lambda score, it=it: it) for it in errors]
+
+    return run
+
+
+def test_search_finds_the_bottom_of_a_bowl_on_other_seeds():
+    best, seen = {"step_size": 0.125, "alpha": 2**-9, "baseline_rate": 0.01, "beta": 1e-5}, []
+    found = search(CONDITION, FULL, scored_by(lambda it: sum(np.log(it[k] / best[k]) ** 2 for k in best), seen))
+    assert found.settings == best
+    assert CONDITION.experiment(best).seed not in {it.seed for it in seen}
+
+
+def test_more_runs_overrule_a_lucky_screening():
+    run = scored_by(lambda it: it["step_size"] * (1 if it["runs"] == FULL.screening_runs else -1), [])
+    found = search(CONDITION._replace(reward=UNIFORM), FULL, run)
+    assert (found.screened[0].settings, found.settings) == ({"step_size": 2**-7}, {"step_size": 1})
+
+
+def test_a_diverged_setting_cannot_win():
+    run = scored_by(lambda it: np.nan if it["alpha"] > 0.01 else -it["alpha"], [])
+    assert search(CONDITION, FULL, run).settings["alpha"] == 2**-7
+    with pytest.raises(RLGlueError, match="no winner"):
+        search(CONDITION, FULL, run, alpha=0.25)
+
+
+def test_outcomes():
+    group = run_group("switched", "fixed", CHOSEN, QUICK)
+    outcome = group["weight_change"]
+    assert outcome.error_curves.mean(axis=1) == pytest.approx(outcome.errors)
+    matched = Condition("switched", "fixed", UNIFORM).experiment({"step_size": 0.5}, QUICK).run().measures["rmse"]
+    assert excess(group, "weight_change", matched=True).mean == pytest.approx((outcome.errors - matched).mean())
+    assert excess(group, "weight_change").mean == pytest.approx((outcome.errors - group[UNIFORM].errors).mean())
+
+    chances = np.where((outcome.steps <= QUICK.switch_step)[:, None], [0.1, 0.7, 0.1, 0.1], [0.7, 0.1, 0.1, 0.1])
+    made_up = replace(outcome, probabilities=chances[None])
+    assert favours(made_up, "drifter", phase=0)
+    assert not favours(made_up, "drifter", phase=1)  # it found only one of the two
+
+
+def test_quick_study(tmp_path):
+    cli.main(["study", "intrinsic", "--quick", "--out", str(tmp_path)])
+    summary, report = json.loads((tmp_path / "summary.json").read_text()), (tmp_path / "report.md").read_text()
+    assert "reconstruction" in report and "assumption" in report
+    assert all(f"]({name})" in report for name in summary["files"] if name.endswith(".png"))
+    assert len(summary["winners"]) == 3 * 2 * 3
+    with np.load(tmp_path / "data/runs.npz") as runs, (tmp_path / "data/sweeps.csv").open() as file:
+        finalists = [row for row in csv.DictReader(file) if row["final_rmse"]]
+        for key, winner in summary["winners"].items():
+            assert runs[f"{key}.rmse"].mean() == pytest.approx(winner["rmse"]["mean"])
+            rows = [row for row in finalists if key == f"{row['problem']}.{row['learner']}.{row['reward']}"]
+            [row] = [it for it in rows if all(float(it[k]) == v for k, v in winner["settings"].items())]
+            assert float(row["final_rmse"]) == min(float(it["final_rmse"]) for it in rows)
+
+
+def test_notebook(monkeypatch):
+    monkeypatch.setenv("RLGLUE_QUICK", "1")
+    notebook = nbformat.read(NOTEBOOK, as_version=4)
+    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": NOTEBOOK.parent}}).execute()
+    outputs = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert sum("image/png" in data for data in outputs) >= 4
