@@ -1,0 +1,102 @@
+"""Find a stage that an agent can run on, and hold it to the contract there."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from environments.mountain_car import SPEC as MOUNTAIN_CAR
+from experiments.checking.environment_probes import EnvironmentSubject
+from experiments.checking.inspection import fault_of, same, shown
+from experiments.checking.report import Fault, Skip
+from experiments.checking.settings import flattened
+from experiments.checking.subject import STATES, AgentSubject, Stage
+from rlglue import SettingsError, Spec
+from rlglue.pairing import with_spec
+
+
+def given_actions(settings: Mapping[str, Any]) -> int | None:
+    """The number of actions, if the user's settings hold it."""
+    return settings.get("num_actions", flattened(settings).get("network_config.num_actions"))
+
+
+def stages(settings: Mapping[str, Any], partner: EnvironmentSubject | None) -> list[Stage]:
+    """The kinds of observation to try: the partner's, those that the settings imply, or else the course's two."""
+    if partner is not None:
+        return [_stage_of(partner, settings)]
+    if spec := settings.get("spec"):
+        return [Stage.of(Spec(**spec) if isinstance(spec, Mapping) else spec)]
+    count = given_actions(settings)
+    count = 3 if count is None else count
+    if size := settings.get("state_dim", flattened(settings).get("network_config.state_dim")):
+        return [Stage.of(Spec(num_actions=count, low=(-1.0,) * size, high=(1.0,) * size))]
+    table = Stage.of(Spec(num_actions=count, num_states=settings.get("num_states", STATES)))
+    if "num_states" in settings:
+        return [table]
+    low, high = settings.get("low", MOUNTAIN_CAR.low), settings.get("high", MOUNTAIN_CAR.high)
+    return [table, Stage.of(Spec(num_actions=count, low=low, high=high))]
+
+
+def _stage_of(partner: EnvironmentSubject, settings: Mapping[str, Any]) -> Stage:
+    try:
+        spec, facts = partner.spec, with_spec(dict(settings), partner.begin().own)
+        if spec and (spec.low or spec.num_states):
+            return Stage.of(spec)
+        seen = list({repr(observation): observation for observation in partner.observations}.values())
+    except SettingsError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise SettingsError(f"Check the environment {partner.cls.__name__} first. {fault_of(error)}") from None
+    chosen = [seen[at] for at in np.linspace(0, len(seen) - 1, STATES).astype(int)]
+    return Stage(f"observations of {partner.cls.__name__}", facts, chosen, facts.get("num_actions", 2))
+
+
+def fitting(candidates: list[AgentSubject]) -> list[AgentSubject]:
+    """Those on whose stage the agent runs. If there is none, raise what went wrong on the likeliest."""
+    fits, failures = [], []
+    for subject in candidates:
+        try:
+            subject.record(subject.begin(), 12)
+        except (Exception, SystemExit) as error:
+            failures.append((subject, error))
+        else:
+            fits.append(subject)
+    if fits:
+        return fits
+
+    def likelihood(failure: tuple[AgentSubject, BaseException]) -> tuple[bool, ...]:
+        subject, error = failure
+        is_its_kind = ("num_states" in subject.stage.facts) == ("num_states" in subject.asked)
+        return bool(subject.seen_actions), not isinstance(error, SettingsError), is_its_kind
+
+    subject, failure = max(failures, key=likelihood)
+    if isinstance(failure, SettingsError):
+        raise SettingsError(" ".join(dict.fromkeys(str(error) for _, error in failures)))
+    raise fault_of(failure, f"On {subject.stage.about}, it")
+
+
+def actions(subject: AgentSubject) -> None:
+    """The player refuses an illegal action wherever it meets one. This looks among the exploratory ones too."""
+    record = subject.record(subject.begin())
+    if subject.has_values and not np.isfinite(record[-STATES:]).all():
+        raise Fault("wrong-action-values", f"After a few steps with small rewards they were {shown(record[-1])}")
+    if subject.keys("epsilon"):
+        subject.record(subject.begin(epsilon=0.9))
+    if not subject.seen_actions:
+        raise Skip("it returns no actions and never reads num_actions, as suits prediction only")
+
+
+def observations(subjects: list[AgentSubject]) -> None:
+    mutable = [it for it in subjects if isinstance(it.stage.observations[0], np.ndarray | list | dict)]
+    if not mutable:
+        raise Skip("its observations are not arrays")
+    player = mutable[0].begin()
+    given = [player.observe(state % STATES) for state in range(2 * STATES)]
+    player.side.agent_start(given[0])
+    for observation in given[1:]:
+        player.side.agent_step(-1.0, observation)
+    player.end(-1.0)
+    player.start(0)
+    for state, observation in enumerate(given):
+        if not same(observation, original := player.observe(state % STATES)):
+            raise Fault("changed-observation", f"It changed the observation {shown(original)} to {shown(observation)}")

@@ -1,0 +1,220 @@
+"""Play an environment with fixed actions, and examine what it returns."""
+
+import copy
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from experiments.checking.inspection import generators_of, rewind, same, shown, state_of
+from experiments.checking.report import Fault, Skip
+from experiments.harness.seeding import global_generators, run_settings, seeds_of
+from rlglue import BaseAgent, ContractError, Spec
+from rlglue.loop import check_start, refuse_outcome
+from rlglue.pairing import ENVIRONMENT_METHODS, callable_side, create, spec_of
+
+TOUR, EPISODE = 2000, 400  # steps in all, and at most in one episode
+
+
+class Player(NamedTuple):
+    """An environment, and what is called in its place: itself, or its machine code."""
+
+    own: Any
+    side: Any
+
+
+class Step(NamedTuple):
+    """What one call gave. `env_start` gives an observation alone."""
+
+    reward: Any
+    observation: Any
+    terminal: Any
+    is_start: bool = False
+
+
+@dataclass
+class EnvironmentSubject:
+    """An environment class with its settings. `num_actions` serves where it has no spec."""
+
+    cls: type
+    settings: Mapping[str, Any]
+    num_actions: int
+    seed: int
+    compiled: bool
+
+    def begin(self, run: int = 0, *, reuse: Any = None, compiled: bool = False) -> Player:
+        seeds = seeds_of(self.seed, run)
+        with global_generators(seeds):
+            own = create(self.cls, BaseAgent)[0] if reuse is None else reuse
+            try:
+                own.env_init(run_settings(self.settings, seeds.environment))
+            except KeyError as error:
+                raise Fault("missing-setting", f"env_init looked for {error} and did not find it") from None
+        return Player(own, callable_side(own, ENVIRONMENT_METHODS, compiled))
+
+    def play(self, player: Player, steps: int, episodes: int = TOUR, held: list[Any] | None = None) -> list[Step]:
+        """Copies of what it returns; `held` gets the observations themselves. Actions are held to reach far states."""
+        spec, rng = spec_of(player.own), np.random.default_rng(self.seed)
+        record, action, age = [], 0, EPISODE
+        for clock in range(steps):
+            if age == EPISODE:
+                if not episodes:
+                    break
+                player.own.truncated, age, episodes = False, 0, episodes - 1
+                step = Step(0.0, player.side.env_start(), False, is_start=True)
+            else:
+                if rng.random() < (1.0, 0.2, 0.02)[clock // 100 % 3]:
+                    action = int(rng.integers(spec.num_actions if spec else self.num_actions))
+                step = _unpacked(player.side.env_step(action))
+                age = EPISODE if np.all(step.terminal) or player.own.truncated else age + 1
+            record.append(step._replace(observation=copy.deepcopy(step.observation)))
+            if held is not None:
+                held.append(step.observation)
+        return record
+
+    def record(self, player: Player) -> list[Any]:
+        return [step[:3] for step in self.play(player, 300)]
+
+    @cached_property
+    def spec(self) -> Spec | None:
+        return spec_of(self.begin().own)
+
+    @cached_property
+    def tour(self) -> list[Step]:
+        return self.play(self.begin(), TOUR)
+
+    @cached_property
+    def observations(self) -> list[Any]:
+        """Those that an agent gets, which the terminal ones are not."""
+        return [step.observation for step in self.tour if not step.terminal]
+
+
+def _unpacked(outcome: Any) -> Step:
+    if outcome is not None and not isinstance(outcome, tuple | list):
+        raise Fault("wrong-return", f"env_step returned {shown(outcome)}, not three values")
+    try:
+        if outcome is None or len(outcome) != 3:
+            refuse_outcome(outcome)
+    except ContractError as error:
+        raise Fault("wrong-return", str(error)) from None
+    return Step(*outcome)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real | np.bool_) or (isinstance(value, np.ndarray) and value.ndim == 0)
+
+
+def _is_flag(value: Any) -> bool:
+    return _is_number(value) and value in (0, 1)
+
+
+def _is_state(value: Any, spec: Spec | None) -> bool:
+    if spec and spec.num_states:
+        return _is_number(value) and 0 <= value < spec.num_states and not value % 1
+    return isinstance(value, Integral) and int(value) >= 0
+
+
+def returns(subject: EnvironmentSubject) -> None:
+    start = subject.begin().side.env_start()
+    try:
+        check_start(start)
+    except ContractError as error:
+        raise Fault("wrong-return", str(error)) from None
+    steps = [step for step in subject.tour if not step.is_start]
+    for step in steps:
+        if not _is_number(step.reward) or not _is_flag(step.terminal):
+            is_shuffled = any(map(_is_flag, step[:3])) and sum(map(_is_number, step[:3])) > 1
+            is_shuffled &= np.size(step.reward) > 1 or _is_number(step.reward)
+            what = f"env_step gave {shown(step.reward)} as the reward and {shown(step.terminal)} as terminal"
+            raise Fault("wrong-order" if is_shuffled and step.terminal is not None else "wrong-return", what)
+    if _is_state(start, subject.spec):
+        strays = [step for step in steps if not step.terminal and not _is_state(step.observation, subject.spec)]
+        is_swapped = all(isinstance(step.reward, Integral) and _is_state(step.reward, subject.spec) for step in steps)
+        if strays and is_swapped and len({step.reward for step in steps}) > len({shown(it[1]) for it in steps}):
+            raise Fault("wrong-order", f"env_step gave {shown(strays[0][:3])}, with the state first")
+    if start is None and any(observation is not None for observation in subject.observations):
+        raise Fault("wrong-return", "env_start returned None, although env_step returns observations")
+
+
+def _shape(observation: Any) -> Any:
+    try:
+        return np.shape(observation)
+    except ValueError:  # a tuple of unlike parts
+        return (len(observation),)
+
+
+def shape(subject: EnvironmentSubject) -> None:
+    spec, first = subject.spec, subject.observations[0]
+    is_declared = spec is not None and bool(spec.low or spec.num_states)
+    wanted = ((len(spec.low),) if spec.low else ()) if spec and is_declared else _shape(first)
+    for observation in subject.observations:
+        if _shape(observation) != wanted or (observation is None and (is_declared or first is not None)):
+            source = "its spec declares" if is_declared else f"the first, {shown(first)}, had"
+            raise Fault("wrong-shape", f"It gave the observation {shown(observation)}, but {source} shape {wanted}")
+
+
+def bounds(subject: EnvironmentSubject) -> None:
+    spec = subject.spec
+    if spec is None or not (spec.low or spec.num_states):
+        raise Skip("it declares no bounds in self.spec")
+    low, high = np.array(spec.low), np.array(spec.high)
+    for observation in subject.observations:
+        if spec.num_states:
+            if not _is_state(observation, spec):
+                raise Fault("out-of-bounds", f"It gave {shown(observation)}, not a state 0 to {spec.num_states - 1}")
+            continue
+        values = np.asarray(observation, float)  # bounds are nominal, so a whole range's width beyond them is allowed
+        for entry in np.flatnonzero(~((low - (high - low) <= values) & (values <= high + (high - low)))):
+            what = f"Entry {entry} of an observation was {values[entry]:g}"
+            raise Fault("out-of-bounds", f"{what}, far outside the declared {low[entry]:g} to {high[entry]:g}")
+
+
+def rewards(subject: EnvironmentSubject) -> None:
+    for call, step in enumerate(subject.tour, 1):
+        if not math.isfinite(step.reward):
+            raise Fault("reward-not-finite", f"Call {call} gave the reward {step.reward}")
+
+
+def observation_copies(subject: EnvironmentSubject) -> None:
+    held: list[Any] = []
+    record = subject.play(subject.begin(), 500, held=held)
+    if all(observation is None or np.isscalar(observation) for observation in held):
+        raise Skip("its observations are not arrays")
+    for step, observation in zip(record, held, strict=True):
+        if not same(step.observation, observation):
+            what = f"The observation {shown(step.observation)} turned into {shown(observation)} after it was returned"
+            raise Fault("reused-observation", what)
+
+
+def episodes(subject: EnvironmentSubject) -> None:
+    """The second episode, with the same random numbers, after a first one of no steps and after longer ones."""
+    seconds = []
+    for steps in (0, 25, EPISODE):
+        player = subject.begin()
+        player.side.env_start()
+        states = list(map(state_of, generators_of(player.own)))
+        player = subject.begin()
+        subject.play(player, 1 + steps, episodes=1)
+        for generator, state in zip(generators_of(player.own), states, strict=False):
+            rewind(generator, state)
+        seconds.append(subject.play(player, EPISODE, episodes=1))
+    clean, *others = seconds
+    for other in others:
+        if not same(clean[0], other[0]):
+            starts = f"{shown(other[0].observation)} in place of {shown(clean[0].observation)}"
+            raise Fault("episode-leak", f"After an earlier episode, the next began at {starts}")
+    if not same(clean, others[0]) and min(len(clean), len(others[0])) < EPISODE and _ends_differ(clean, others[0]):
+        lengths = f"{len(others[0]) - 1} steps in place of {len(clean) - 1}"
+        raise Fault("episode-leak", f"After an earlier episode, the same actions and random numbers took {lengths}")
+    if not all(same(clean, other) for other in others):
+        raise Skip("episodes start alike and differ later, which is right only if the world is meant to change")
+
+
+def _ends_differ(first: list[Step], second: list[Step]) -> bool:
+    """Whether one episode ended early on the very path that the other went on along."""
+    shorter = min(len(first), len(second)) - 1
+    return len(first) != len(second) and same([it[1] for it in first[:shorter]], [it[1] for it in second[:shorter]])

@@ -1,0 +1,96 @@
+"""Look inside a user's objects and errors."""
+
+import random
+import traceback
+from collections.abc import Iterator
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from experiments.checking.report import Fault
+from experiments.harness.tracebacks import is_ours
+from rlglue import CompileError
+from rlglue.fingerprint import is_installed
+
+GLOBAL_GENERATORS = (np.random, random)
+
+
+def parts(value: Any, depth: int = 8, seen: set[int] | None = None) -> Iterator[Any]:
+    """An object, and what its attributes and containers hold."""
+    seen = set() if seen is None else seen
+    yield value
+    if depth and id(value) not in seen and not isinstance(value, type | ModuleType):
+        seen.add(id(value))
+        inner = value if isinstance(value, list | tuple | dict) else getattr(value, "__dict__", ())
+        for item in inner.values() if isinstance(inner, dict) else inner:
+            yield from parts(item, depth - 1, seen)
+
+
+def numbers_in(value: Any) -> list[bytes]:
+    """All the numbers that an object holds, in a form that compares exactly."""
+    found = (part for part in parts(value) if isinstance(part, int | float | np.number | np.ndarray))
+    return [np.asarray(part).tobytes() for part in found]
+
+
+def generators_of(side: Any) -> list[Any]:
+    """The generators that an agent or environment can draw from."""
+    kinds = np.random.Generator | np.random.RandomState | random.Random
+    return [*GLOBAL_GENERATORS, *(part for part in parts(side) if isinstance(part, kinds))]
+
+
+def state_of(generator: Any) -> Any:
+    if isinstance(generator, np.random.Generator):
+        return generator.bit_generator.state
+    return generator.getstate() if hasattr(generator, "getstate") else generator.get_state(legacy=False)
+
+
+def rewind(generator: Any, state: Any) -> None:
+    if isinstance(generator, np.random.Generator):
+        generator.bit_generator.state = state
+    else:
+        (getattr(generator, "setstate", None) or generator.set_state)(state)
+
+
+def same(first: Any, second: Any, tolerance: float = 0.0) -> bool:
+    """Whether two nests of numbers, arrays, lists and dicts are equal."""
+    if isinstance(first, dict) and isinstance(second, dict):
+        return first.keys() == second.keys() and all(same(first[key], second[key], tolerance) for key in first)
+    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
+        return len(first) == len(second) and all(same(*pair, tolerance) for pair in zip(first, second, strict=True))
+    if type(first) is type(second) and isinstance(first, int | float | str | None) and first == second:
+        return True
+    if hasattr(first, "__dict__") and type(first) is type(second):
+        return first is second or same(vars(first), vars(second), tolerance)
+    left, right = np.asarray(first), np.asarray(second)
+    if left.shape != right.shape or not {left.dtype.kind, right.dtype.kind} <= set("biuf"):
+        return np.array_equal(left, right)
+    return np.array_equal(left, right) or np.allclose(left, right, tolerance, tolerance, equal_nan=True)
+
+
+def shown(value: Any) -> str:
+    """A value on one short line."""
+    text = " ".join(str(value if isinstance(value, np.ndarray | np.generic) else repr(value)).split())
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def error_text(error: BaseException) -> str:
+    """An exception, with the last line of the user's own that it passed through."""
+    frames = traceback.extract_tb(error.__traceback__)
+    while frames and not is_ours(frames[0].filename):  # whatever launched us
+        del frames[0]
+    own = [frame for frame in frames if not is_ours(frame.filename) and not is_installed(frame.filename)]
+    place = f" at {Path(own[-1].filename).name}, line {own[-1].lineno}, in {own[-1].name}" if own else ""
+    if isinstance(error, SystemExit):
+        return f"called exit({'' if error.code is None else error.code}){place}"
+    return f"raised {type(error).__name__}{place}: {' '.join(str(error).split())[:400]}".removesuffix(": ")
+
+
+def fault_of(error: BaseException, circumstance: str = "It") -> Fault:
+    """The finding for an exception in the user's code."""
+    if isinstance(error, Fault):
+        return error
+    if isinstance(error, CompileError):
+        return Fault("does-not-compile", " ".join(str(error).split()))
+    return Fault("crash", f"{circumstance} {error_text(error)}")

@@ -1,0 +1,126 @@
+"""Check each file in a process of its own, so that one that hangs or crashes costs only its own row."""
+
+import csv
+import dataclasses
+import io
+import json
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from experiments.checking.report import Outcome, Report
+from experiments.harness.tables import csv_text
+
+_ROOT = str(Path(__file__).parents[2])
+_QUIET = {"MPLBACKEND": "Agg"} | dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+
+
+@dataclass
+class Checked:
+    """What became of one file, class or built-in name.
+
+    Attributes:
+        problem: Why it could not be checked to the end, if so.
+        is_usage: Whether that is a fault of the command, such as a wrong name or setting.
+    """
+
+    target: str
+    reports: list[Report] = field(default_factory=list)
+    problem: str = ""
+    is_usage: bool = False
+    seconds: float = 0.0
+
+    @property
+    def status(self) -> str:
+        return "error" if self.problem else "ok" if all(self.reports) else "findings"
+
+    def text(self, brief: bool) -> str:
+        lines = [report.text(brief) for report in self.reports] + [f"ERROR {self.problem}"] * bool(self.problem)
+        return "\n  ".join([self.target, *"\n".join(lines).splitlines()])
+
+
+def check_all(
+    targets: Sequence[str], job: dict[str, Any], limit: float, workers: int
+) -> Generator[Checked, None, None]:
+    """Each target's outcome, in order. `job` holds the arguments of `worker.check_target`."""
+    stop = threading.Event()
+    memory = psutil.virtual_memory().total // (2 * min(workers, len(targets)))
+    with ThreadPoolExecutor(workers) as pool:
+        try:
+            yield from pool.map(lambda target: _check_one(target, job, limit, memory, stop), targets)
+        finally:
+            stop.set()
+
+
+def _check_one(target: str, job: dict[str, Any], limit: float, memory: int, stop: threading.Event) -> Checked:
+    checked, began = Checked(target), time.monotonic()
+    if stop.is_set():
+        return checked
+    with tempfile.TemporaryDirectory(prefix="rlglue-check-") as folder:
+        job_file, log = Path(folder, "job"), Path(folder, "log")
+        job_file.write_bytes(pickle.dumps({"target": target, **job}))
+        log.touch()
+        # -P: a random.py or numpy.py in the current folder must not replace the real one.
+        command = [sys.executable, "-P", "-m", "experiments.checking.worker", str(job_file), str(log)]
+        search_path = os.pathsep.join(filter(None, [_ROOT, os.environ.get("PYTHONPATH")]))
+        streams: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        process = psutil.Popen(command, env=os.environ | _QUIET | {"PYTHONPATH": search_path}, **streams)
+        ending = _supervise(process, limit, memory, stop)
+        lines = log.read_text().split("\n")[:-1]  # a killed process may leave half a line
+    doing, is_done = "starting", False
+    for event in map(json.loads, lines):
+        doing, is_done = event.get("doing", doing), event.get("done", False)
+        checked.problem, checked.is_usage = event.get("problem", ""), event.get("is_usage", False)
+        if report := event.get("report"):
+            outcomes = [Outcome(*outcome) for outcome in report["outcomes"]]
+            checked.reports.append(Report(**report | {"outcomes": outcomes}))
+    if not is_done:
+        checked.problem = ending.format(doing=doing)
+    return dataclasses.replace(checked, seconds=time.monotonic() - began)
+
+
+def _supervise(process: psutil.Popen, limit: float, memory: int, stop: threading.Event) -> str:
+    """Wait for a process, and end it if need be. The result explains an early end."""
+    deadline = time.monotonic() + limit
+    try:
+        while not stop.is_set() and time.monotonic() < deadline:
+            with suppress(psutil.TimeoutExpired):
+                return f"Its process ended with status {int(process.wait(0.05))} while {{doing}}."
+            with suppress(psutil.Error):
+                if process.memory_info().rss > memory:
+                    return f"It took more than {memory / 1e9:.1f} GB while {{doing}}. Look for a loop that never ends."
+        return f"It was still {{doing}} after {limit:g} s. Look for a loop that never ends, or raise --time-limit."
+    finally:
+        with suppress(psutil.Error):
+            for member in [*process.children(recursive=True), process]:
+                with suppress(psutil.Error):
+                    member.kill()
+            process.wait(5)
+
+
+def csv_of(all_checked: Sequence[Checked]) -> bytes:
+    """A row for each target. The byte-order mark lets Excel read the Greek letters."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(["file", "status", "classes", "failed", "passed", "skipped", "diagnoses", "details", "seconds"])
+    for checked in all_checked:
+        reports = checked.reports
+        counts = [sum(len(it.probes(status)) for it in reports) for status in ("failed", "passed", "skipped")]
+        diagnoses = " ".join(diagnosis for report in reports for diagnosis in report.diagnoses)
+        details = [f"{report.name}: {finding.text}" for report in reports for finding in report.findings]
+        names = " ".join(report.name for report in reports)
+        cells = [checked.target, checked.status, names, *counts, diagnoses, " ".join([*details, checked.problem])]
+        writer.writerow([*(csv_text(str(cell).strip()) for cell in cells), f"{checked.seconds:.1f}"])
+    return text.getvalue().encode("utf-8-sig", errors="replace")

@@ -1,0 +1,118 @@
+"""From a stored description back to an experiment. Nothing in a folder ever causes an import."""
+
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from types import FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+from experiments.cli.classes import Role, built_ins
+from experiments.harness.experiment import Experiment, Measure
+from experiments.harness.tracebacks import OUR_PACKAGES
+from rlglue import RLGlueError, Spec
+from rlglue.fingerprint import Reach, reach
+
+_NON_FINITE = ("inf", "-inf", "nan")
+_LENGTHS = ("episodes", "total_steps", "max_steps", "step_budget", "seed", "name")
+
+
+class NotRebuilt(RLGlueError):
+    """The description names something that is not at hand."""
+
+
+@dataclass
+class Library:
+    """The code that may be rerun: ours, and that of the files which the user named.
+
+    Attributes:
+        used: The named files' classes that some result needed.
+    """
+
+    named: Sequence[ModuleType]
+    used: set[type] = field(default_factory=set)
+
+    def members(self, ours: bool) -> Iterator[Any]:
+        """What our loaded modules define, or what the named files hold."""
+        loaded = [it for name, it in list(sys.modules.items()) if name.partition(".")[0] in OUR_PACKAGES]
+        for module in loaded if ours else self.named:
+            for member in list(vars(module).values()):
+                if not ours or getattr(member, "__module__", None) == module.__name__:
+                    yield member
+
+    @cached_property
+    def _built_ins(self) -> list[type]:
+        return [*built_ins("agent").values(), *built_ins("environment").values()]
+
+    def find_class(self, side: Mapping[str, Any], role: Role) -> type:
+        name = side["class"]
+        for ours in (True, False):
+            pool = [*self._built_ins, *self.members(ours)] if ours else self.members(ours)
+            found = [it for it in pool if isinstance(it, type) and it.__name__ == name]
+            found = [it for it in found if not ours or it.__module__ == side["module"]]
+            if found:
+                cls = max(found, key=lambda it: reach(it).digest == side["code"])
+                self.used |= set() if ours else {cls}
+                return cls
+        raise NotRebuilt(f"the {role} {name} is not built in. Name the file that defines it after the folder")
+
+    def find_function(self, code: str) -> Any:
+        """The function with this fingerprint, or None."""
+        members = [*self.members(False), *self.members(True)]
+        members = [it.function if isinstance(it, Measure) else it for it in members]
+        own = [it for it in members if isinstance(it, FunctionType) and it.__code__.co_argcount >= 2]
+        return next(
+            (
+                it
+                for it in own
+                if it.__code__.co_argcount - len(it.__defaults__ or ()) <= 2 and reach(it).digest == code
+            ),
+            None,
+        )
+
+    def value_of(self, value: Any, sequence: Any, key: str = "") -> Any:
+        """The inverse of `jsonable`, with `sequence` making the lists."""
+        if isinstance(value, list):
+            return sequence([self.value_of(item, sequence, key) for item in value])
+        if not isinstance(value, dict):
+            return float(value) if value in _NON_FINITE else value
+        if value.keys() == {"object", "fingerprint"}:
+            for member in [*self.members(False), *self.members(True)]:
+                name = getattr(member, "__name__", type(member).__name__)
+                if name == value["object"] and Reach(member).digest == value["fingerprint"]:
+                    return member
+            raise NotRebuilt(f"its setting {key} is the object {value['object']}, which no named file holds")
+        items = {name: self.value_of(item, sequence, name) for name, item in value.items()}
+        return Spec(**items) if key == "spec" else items
+
+    def experiments(self, description: Mapping[str, Any]) -> list[Experiment]:
+        """The experiment, with the measures that are at hand.
+
+        JSON cannot tell a list from a tuple or an array. A user's class might, so it gets an experiment for each.
+        """
+        sides = [description["environment"], description["agent"]]
+        classes = [self.find_class(sides[0], "environment"), self.find_class(sides[1], "agent")]
+        if classes[0].__name__ == "GymnasiumEnvironment" and ":" in str(sides[0]["settings"].get("id")):
+            raise NotRebuilt(f"Gymnasium would import a module for the id {sides[0]['settings']['id']!r}")
+        functions = {name: self.find_function(it["code"]) for name, it in description["measures"].items()}
+        measures = {name: Measure(it, description["measures"][name]["every"]) for name, it in functions.items() if it}
+        variants = {}
+        for sequence in (list, tuple, _array) if self.used.intersection(classes) else (list,):
+            env_info, agent_info = (self.value_of(side["settings"], sequence) for side in sides)
+            variants[repr((env_info, agent_info))] = Experiment(
+                *classes,
+                env_info=env_info,
+                agent_info=agent_info,
+                measures=measures,
+                **{key: description[key] for key in _LENGTHS},
+            )
+        return list(variants.values())
+
+
+def _array(items: list[Any]) -> Any:
+    try:
+        return np.array(items)
+    except ValueError:
+        return items

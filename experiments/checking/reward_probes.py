@@ -1,0 +1,147 @@
+"""Where does a reward go? To the action that earned it, then to those before it, and never to another episode."""
+
+from functools import partial
+
+import numpy as np
+
+from experiments.checking.inspection import numbers_in, same
+from experiments.checking.learner import PATIENCE, Learner, Response
+from experiments.checking.report import Fault, Skip
+from experiments.checking.subject import Player
+from rlglue.fingerprint import instructions
+
+TRIALS = 8
+_ORDINALS = ("first", "second", "last")
+_IDLE = {"RESUME", "NOP", "LOAD_CONST", "RETURN_VALUE", "RETURN_CONST"}
+
+
+def learning(learner: Learner) -> None:
+    if learner.patience:
+        return
+    subject, held = learner.subject, []
+    for sign in (1, -1):
+        player = subject.begin()
+        subject.record(player, pay=(sign, sign))
+        held.append(numbers_in(player.own))
+    if subject.keys("step_size") and subject.seen_actions and same(*held):
+        raise Fault("never-learns", "It reads a step size, but opposite rewards left all its numbers the same")
+    raise Skip(f"rewards changed neither its choices nor any action_values in {PATIENCE[-1]:,} steps")
+
+
+def terminal_reward(learner: Learner) -> None:
+    if learner.differ({}, {"pay": (1, -1)}):
+        return
+    code = getattr(getattr(learner.subject.cls, "agent_end", None), "__code__", None)
+    if learner.is_bandit and (code is None or {name for name, _ in instructions(code)} <= _IDLE):
+        raise Skip("it has no discount and its agent_end is empty, as suits tasks that never end")
+    raise Fault("terminal-reward-ignored", "Opposite rewards in agent_end made no difference to it")
+
+
+def step_reward(learner: Learner) -> None:
+    if learner.differ({}, {"pay": (-1, 1)}):
+        return
+    if learner.is_bandit:
+        raise Skip("it has no discount and learns only in agent_end, as suits episodes of one step")
+    raise Fault("step-reward-ignored", "Opposite rewards in agent_step made no difference to it")
+
+
+def _corridor(paid: int, player: Player, reward: float) -> list[int]:
+    """One episode through states 0, 1 and 2, in which only transition number `paid` has a reward."""
+    actions = [player.start(0), player.step(reward * (paid == 0), 1), player.step(reward * (paid == 1), 2)]
+    player.end(reward * (paid == 2))
+    return actions
+
+
+def credit(learner: Learner) -> None:
+    """A finding needs one wrong account of the update that fits every trial, where the right one does not."""
+    is_right = True
+    for paid in range(3):
+        trials = [learner.respond(partial(_corridor, paid), run) for run in range(TRIALS)]
+        if all(it.favours(paid, it.actions[paid]) for it in trials):
+            is_right &= any(len(set(it.actions)) > 1 for it in trials)
+        else:
+            _blame(trials, paid)
+            is_right = False
+    if learner.subject.has_values:
+        trials = [learner.respond(partial(_corridor, 2), run, ask=True) for run in range(4)]
+        if all(it.at(2)[it.actions[2]] < -it.clear for it in trials) and is_right:
+            raise Fault("wrong-sign", "A reward raised an action's value, and it then avoided that action")
+    if not is_right:
+        raise Skip("one episode does not move it clearly enough, as with replay, batches or a soft policy")
+
+
+def _blame(trials: list[Response], paid: int) -> None:
+    reward = f"The reward for the {_ORDINALS[paid]} of three steps"
+    if all(it.favours(paid, it.actions[paid], sign=-1) for it in trials):
+        raise Fault("wrong-sign", f"{reward} made the action that earned it less attractive")
+    if all(it.by_values and it.at(paid)[0] > it.clear > np.ptp(it.at(paid)) for it in trials):
+        raise Fault("wrong-action", f"{reward} raised the values of all actions alike")
+    if any(it.favours(paid, it.actions[paid]) and len(set(it.actions)) == 3 for it in trials):
+        return
+    others = [step for step in range(3) if step != paid]
+    for step in others:
+        if all(it.favours(paid, it.actions[step]) for it in trials):
+            raise Fault("wrong-action", f"{reward} went to the action of the {_ORDINALS[step]}")
+    if any(np.abs(it.at(paid)).max() > it.clear for it in trials):  # features may spread it, so no state is wrong
+        return
+    for state in others:
+        if any(all(it.favours(state, it.actions[step]) for it in trials) for step in range(3)):
+            raise Fault("wrong-state", f"{reward} went to the state of the {_ORDINALS[state]}")
+
+
+def _fork(episodes: int, player: Player, reward: float) -> None:
+    """In state 0, action 0 leads to state 1 and the others to state 2. Those two end with opposite rewards."""
+    for _ in range(episodes):
+        is_first = player.start(0) == 0
+        player.step(0.0, 1 if is_first else 2)
+        player.end(reward if is_first else -reward)
+
+
+def bootstrapping(learner: Learner) -> None:
+    if learner.is_bandit and "num_states" not in learner.subject.asked:
+        raise Skip("it reads neither a discount nor num_states, as suits a bandit")
+    episodes = max(learner.patience // 2, 10 * learner.subject.num_actions)
+    trials = []
+    for run in range(4):
+        trials.append(learner.respond(partial(_fork, episodes), run, discount=0.9))
+        gain = trials[-1].at(0)
+        if gain[0] > trials[-1].clear and gain[0] == gain.max():
+            return
+    if learner.is_bandit:
+        raise Skip("it reads no discount and does not look ahead, as suits a bandit")
+    immediate = [learner.respond(partial(_corridor, 0), run) for run in range(4)]
+    if all(it.favours(0, it.actions[0]) and np.abs(it.at(4)).max() < it.clear for it in immediate):
+        what = f"After {episodes} episodes, a reward one step later had not reached the action that leads to it"
+        raise Fault("no-bootstrapping", what)
+    raise Skip("it learns too slowly, or generalises too widely, to tell")
+
+
+def _two_episodes(ending: str, player: Player, reward: float) -> int:
+    """An unpaid episode from state 0, and a paid one in state 1. The paid one is second unless `ending` is "after"."""
+    if ending == "after":
+        player.start(1)
+        player.end(reward)
+    action = player.start(0)
+    player.step(0.0, 2)
+    player.cut() if ending == "was cut off" else player.end(0.0)
+    if ending != "after":
+        player.start(1)
+        player.end(reward)
+    return action
+
+
+def traces(learner: Learner) -> None:
+    knobs = {"trace_decay": 0.9, "discount": 0.9}
+
+    def moves(ending: str) -> list[bool]:
+        trials = (learner.respond(partial(_two_episodes, ending), run, False, **knobs) for run in range(4))
+        return [it.favours(0, it.actions) for it in trials]
+
+    within = [learner.respond(partial(_corridor, 2), run, False, **knobs) for run in range(4)]
+    if not all(it.favours(0, it.actions[0]) for it in within):
+        raise Skip("it shows no traces")
+    if any(moves("after")) or any(np.abs(it.at(4)).max() > it.clear for it in within):
+        raise Skip("its states share features, so a kept trace cannot be told from generalisation")
+    for ending in ("terminated", "was cut off"):
+        if all(moves(ending)):
+            raise Fault("traces-kept", f"A reward changed the value of an action in an earlier episode that {ending}")

@@ -1,0 +1,61 @@
+"""Learn which settings an agent reads, and under which names."""
+
+from collections.abc import Mapping
+from typing import Any
+
+# The settings that probes vary, each with the names that it goes by.
+KNOBS = {
+    "step_size": ("alpha", "step_size", "stepsize", "learning_rate", "lr", "optimizer_config.step_size"),
+    "discount": ("gamma", "discount", "discount_factor"),
+    "epsilon": ("epsilon", "eps"),
+    "trace_decay": ("lambda_", "lambda", "lam", "lamda", "lambd", "lmbda", "trace_decay"),
+    "planning": ("planning_steps", "num_planning_steps"),
+    "initial_weights": ("initial_weights",),
+}
+_USUAL = {"step_size": 0.1, "discount": 0.9, "epsilon": 0.1, "trace_decay": 0.9, "planning": 5, "initial_weights": 0.0}
+# What an agent gets when it has no default of its own, as those of the course often do not.
+STAND_INS = {name: _USUAL[knob] for knob, names in KNOBS.items() for name in names} | {
+    "kappa": 0.001,
+    "num_tilings": 8,
+    "num_tiles": 8,
+    "iht_size": 4096,
+}
+
+
+class Asked(dict[str, Any]):
+    """Settings that note in `asked` each key that is looked up, and supply the usual ones that are required."""
+
+    def __init__(self, info: Mapping[str, Any], asked: set[str]) -> None:
+        super().__init__(info)
+        self.asked = asked
+
+    def __getitem__(self, key: str) -> Any:
+        self.asked.add(key)
+        return super().__getitem__(key)
+
+    def __missing__(self, key: str) -> Any:
+        return STAND_INS[key]
+
+    def __contains__(self, key: Any) -> bool:
+        self.asked.add(key)
+        return super().__contains__(key)
+
+    def get(self, key: str, default: Any = None) -> Any:
+        self.asked.add(key)
+        return super().get(key, STAND_INS.get(key) if default is None else default)
+
+    def __reduce__(self) -> Any:
+        return Asked, (dict(self), self.asked)
+
+
+def flattened(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings, with those of nested dicts also under keys such as "optimizer_config.step_size"."""
+    nested = {key: it for key, it in settings.items() if isinstance(it, Mapping)}
+    return {**settings, **{f"{key}.{inner}": value for key, it in nested.items() for inner, value in it.items()}}
+
+
+def declared(cls: type) -> set[str]:
+    """The keys of a class's settings model, if it has one."""
+    fields = getattr(getattr(cls, "Settings", None), "model_fields", {})
+    inner = {f"{key}.{name}" for key, it in fields.items() for name in getattr(it.annotation, "model_fields", ())}
+    return {*fields, *inner}

@@ -1,0 +1,172 @@
+"""An agent under test. Probes stand in for the environment, and show it five states with rewards of their choosing."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from experiments.checking.inspection import error_text, shown
+from experiments.checking.report import Fault, Skip
+from experiments.checking.settings import KNOBS, Asked, declared, flattened
+from experiments.harness.seeding import agent_settings, global_generators, seeds_of
+from experiments.harness.spaces import merged
+from rlglue import BaseEnvironment, Spec
+from rlglue.pairing import AGENT_METHODS, callable_side, create
+
+STATES = 5
+
+
+@dataclass(frozen=True)
+class Stage:
+    """What the agent is told of its environment, and the observation for each of the probes' states."""
+
+    about: str
+    facts: dict[str, Any]
+    observations: list[Any]
+    num_actions: int
+
+    @classmethod
+    def of(cls, spec: Spec) -> "Stage":
+        facts = {"spec": spec, "num_actions": spec.num_actions}
+        if not spec.low:
+            count = spec.num_states or 1
+            states = [1 % count, 2 % count, 3 % count, 0, count - 1]  # the ends are where a stray index lands
+            return cls(f"{count} discrete states", facts | {"num_states": count}, states, spec.num_actions)
+        low, high = np.nan_to_num([spec.low, spec.high], posinf=1.0, neginf=-1.0)
+        places = [(0.05, 0.05), (0.95, 0.95), (0.05, 0.95), (0.95, 0.05), (0.5, 0.5)]  # far apart, to share no feature
+        if len(low) == 1:
+            places = [(place, place) for place in (0.02, 0.98, 0.26, 0.74, 0.5)]
+        points = [low + (high - low) * np.resize(place, len(low)) for place in places]
+        return cls(f"observations of {len(low)} numbers", facts, points, spec.num_actions)
+
+
+class Player:
+    """One initialised agent, addressed by the number of a state."""
+
+    def __init__(self, subject: "AgentSubject", own: Any, compiled: bool) -> None:
+        self.subject, self.own = subject, own
+        self.side = callable_side(own, AGENT_METHODS, compiled)
+
+    def observe(self, state: int) -> Any:
+        return copy.copy(self.subject.stage.observations[state])
+
+    def start(self, state: int) -> int:
+        return self._legal(self.side.agent_start(self.observe(state)), "agent_start")
+
+    def step(self, reward: float, state: int) -> int:
+        return self._legal(self.side.agent_step(float(reward), self.observe(state)), "agent_step")
+
+    def end(self, reward: float) -> None:
+        self.side.agent_end(float(reward))
+
+    def cut(self) -> None:
+        self.side.agent_truncate()
+
+    def ask(self, state: int) -> int:
+        """The action that it takes in a state, with no transition to learn from."""
+        action = self.start(state)
+        self.cut()
+        return action
+
+    def values(self, state: int) -> np.ndarray:
+        values = self.own.action_values(self.observe(state))
+        if np.size(values) != self.subject.num_actions and self.subject.knows_actions:
+            raise Fault("wrong-action-values", f"For {self.subject.num_actions} actions it gave {shown(values)}")
+        return np.array(values, float).ravel()
+
+    def _legal(self, action: Any, method: str) -> int:
+        subject = self.subject
+        if action is None and not subject.knows_actions:  # prediction needs no actions
+            return 0
+        is_whole = isinstance(action, Integral) or (np.ndim(action) == 0 and _is_whole(action))
+        if not is_whole or action < 0 or (subject.knows_actions and action >= subject.num_actions):
+            among = f", where there are {subject.num_actions} actions" * subject.knows_actions
+            raise Fault("illegal-action", f"{method} returned {shown(action)}{among}")
+        subject.seen_actions.add(int(action))
+        return int(action)
+
+
+def _is_whole(action: Any) -> bool:
+    return np.asarray(action).dtype.kind in "biuf" and float(action).is_integer()
+
+
+@dataclass
+class AgentSubject:
+    """An agent class with its settings, on one stage.
+
+    Attributes:
+        is_told: Whether the user gave the number of actions. An agent that never asks may have its own.
+        held: Knobs that all probes set, unless they vary them.
+        is_fast: Whether the probes run it as machine code.
+    """
+
+    cls: type
+    settings: Mapping[str, Any]
+    stage: Stage
+    seed: int
+    compiled: bool
+    is_told: bool
+    held: dict[str, Any] = field(default_factory=dict)
+    is_fast: bool = False
+    asked: set[str] = field(default_factory=set)
+    seen_actions: set[int] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        self.asked |= declared(self.cls)
+        self.has_values = callable(getattr(self.cls, "action_values", None))
+
+    @property
+    def knows_actions(self) -> bool:
+        return self.is_told or "num_actions" in self.asked or "spec" in self.asked
+
+    @property
+    def num_actions(self) -> int:
+        return self.stage.num_actions if self.knows_actions else max(self.seen_actions | {1}) + 1
+
+    def keys(self, knob: str) -> list[str]:
+        """The names under which the agent reads one of the `KNOBS`."""
+        if knob == "epsilon" and "beta_m" in self.asked:  # there it is Adam's
+            return []
+        nested = {key for key in flattened(self.settings) if "." in key and key.partition(".")[0] in self.asked}
+        return [key for key in KNOBS[knob] if key in self.asked or key in nested]
+
+    def begin(self, run: int = 0, *, reuse: Any = None, compiled: bool = False, **knobs: Any) -> Player:
+        """An agent ready for a run. Knobs that it does not read are left out."""
+        turned = {key: value for knob, value in (self.held | knobs).items() for key in self.keys(knob)}
+        seeds = seeds_of(self.seed, run)
+        info = agent_settings(self.cls, merged({**self.stage.facts, **self.settings}, turned), seeds)
+        with global_generators(seeds):
+            own = create(BaseEnvironment, self.cls)[1] if reuse is None else reuse
+            try:
+                own.agent_init(Asked(info, self.asked))
+            except Exception as error:
+                if turned:
+                    raise Skip(f"given {shown(turned)}, it {error_text(error)}") from None
+                if isinstance(error, KeyError):
+                    raise Fault("missing-setting", f"agent_init looked for {error} and did not find it") from None
+                raise
+        return Player(self, own, compiled or self.is_fast)
+
+    def record(self, player: Player, steps: int = 40, length: int = 4, pay: tuple[int, int] = (1, 1)) -> list[Any]:
+        """Its actions in episodes of `length` steps, and then its action values.
+
+        The rewards are noisy and mostly negative, which keeps the actions' values close, so that any change in the
+        learning rule soon changes a choice. `pay` multiplies those of agent_step and of agent_end.
+        """
+        noise = np.random.default_rng(self.seed).normal(size=(steps, STATES))
+        state = 0
+        record: list[Any] = [player.start(state)]
+        for clock in range(steps):
+            reward = noise[clock, record[-1] % STATES] - state / 2
+            if (clock + 1) % length:
+                state = (state + 1 + record[-1]) % STATES
+                record.append(player.step(pay[0] * reward, state))
+            else:
+                player.end(pay[1] * reward)
+                state = (clock + 1) // length % STATES
+                record.append(player.start(state))
+        player.cut()
+        return record + [player.values(state) for state in range(STATES) if self.has_values]

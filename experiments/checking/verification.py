@@ -1,0 +1,214 @@
+"""`verify`: are the stored numbers what the code gives?"""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+
+from experiments.checking.inspection import error_text
+from experiments.checking.rebuilding import Library, NotRebuilt
+from experiments.checking.rerunning import changes_since, json_differences, rerun
+from experiments.checking.verdicts import MATCH, MISMATCH, NOT_RERUN, Verdict, Verification
+from experiments.cli.classes import import_file, split_reference
+from experiments.harness.experiment import whole_number
+from experiments.harness.files import StoreError, read_arrays, read_json
+from experiments.harness.identity import jsonable
+from experiments.harness.result import Result
+from experiments.harness.seeding import global_generators_restored, seeds_of, selection_seed
+from experiments.harness.spaces import merged
+from experiments.harness.store import MANIFEST, RUNS, SUMMARY, SWEEP, load_result
+from experiments.studies import STUDIES
+from rlglue import RLGlueError, SettingsError
+from rlglue.fingerprint import expect_changes
+
+
+def verify(
+    folder: str | Path,
+    *files: str | Path,
+    sample: int | None = 3,
+    seed: int | None = None,
+    workers: int | None = None,
+) -> Verification:
+    """Recompute a folder's summaries from its per-run data, and make some of its runs again.
+
+    Args:
+        folder: A result, a sweep, a study, or a folder of those.
+        files: The Python files that define any classes and measures that are not built in. No other is imported.
+        sample: How many runs of each result to make again; None for all.
+        seed: Fixes the sample. By default nobody can know beforehand which runs it holds.
+    """
+    folder = Path(folder).expanduser()
+    if not folder.is_dir():
+        raise StoreError(f"There is no folder {folder}.")
+    sample = sample if sample is None else whole_number("sample", sample, 0)
+    workers = workers if workers is None else whole_number("workers", workers, 1)
+    rng = np.random.default_rng(seed if seed is None else whole_number("seed", seed, 0))
+    references = [split_reference(str(file)) for file in files]
+    if None in references:
+        raise SettingsError(f"{files[references.index(None)]} is no .py file. Verify one folder at a time.")
+    library = Library([import_file(reference[0]) for reference in references if reference])
+    verifier = _Verifier(library, sample, rng, workers)
+    expect_changes()
+    with global_generators_restored(), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        verifier.visit(folder)
+    if not verifier.found.verdicts:
+        raise StoreError(f"{folder} holds no stored result, sweep or study.")
+    if files and not library.used:
+        verifier.found.notes.append("No class of the named files was run: these results do not come from them.")
+    return verifier.found
+
+
+@dataclass
+class _Verifier:
+    library: Library
+    sample: int | None
+    rng: np.random.Generator
+    workers: int | None
+    found: Verification = field(default_factory=Verification)
+
+    @contextmanager
+    def judging(self, folder: Path) -> Iterator[Verdict]:
+        """A new verdict. Files that cannot be read are a mismatch, and spoil no other folder's verdict."""
+        verdict = Verdict(str(folder))
+        self.found.verdicts.append(verdict)
+        try:
+            yield verdict
+        except RLGlueError as error:
+            verdict.add(NOT_RERUN if "has not finished" in str(error) else MISMATCH, str(error))
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            verdict.add(MISMATCH, f"its files are damaged or edited ({type(error).__name__}: {error})")
+
+    def visit(self, folder: Path) -> None:
+        if (folder / SWEEP).is_file():
+            self.sweep(folder)
+        elif (folder / MANIFEST).is_file():
+            self.result(folder, self.sample)
+        elif (folder / SUMMARY).is_file():
+            self.study(folder)
+        else:
+            for inner in sorted(folder.iterdir()):
+                if inner.is_dir() and not inner.is_symlink() and not inner.name.startswith("."):
+                    self.visit(inner)
+
+    def result(self, folder: Path, sample: int | None) -> Result | None:
+        with self.judging(folder) as verdict:
+            result = load_result(folder)
+            edits = json_differences(read_json(folder / SUMMARY), result.summary(), f"{SUMMARY}: ")
+            verdict.compare(edits + _dropped_runs(folder, result), f"the summary follows from its {result.runs} runs")
+            count = result.runs if sample is None else min(sample, result.runs)
+            if count:
+                self.rerun(result, sorted(self.rng.choice(result.runs, count, replace=False).tolist()), verdict)
+            elif self.sample == 0:
+                verdict.add(NOT_RERUN, "no run was made again, as asked")
+            return result
+        return None
+
+    def rerun(self, result: Result, runs: list[int], verdict: Verdict) -> None:
+        try:
+            experiments = self.library.experiments(result.description)
+        except NotRebuilt as reason:
+            return verdict.add(NOT_RERUN, f"no run was made again: {reason}")
+        attempts = []
+        for experiment in experiments:
+            try:
+                attempts.append(rerun(experiment, result, runs, self.workers))
+            except ImportError as error:
+                return verdict.add(NOT_RERUN, f"no run was made again: {error}")
+            except (Exception, SystemExit) as error:
+                attempts.append([f"run again, it {error_text(error)}"] * (len(runs) + 1))
+            if not attempts[-1]:
+                break
+        experiment, differing = experiments[0], list(dict.fromkeys(min(attempts, key=len)))
+        changes = changes_since(result, experiment)
+        changed = "; ".join(it for kind in changes.values() for it in kind)
+        missing = ", ".join(result.description["measures"].keys() - experiment.measures.keys())
+        which = f"all {len(runs)} runs" if len(runs) == result.runs else f"run {', '.join(map(str, runs))}"
+        if not differing:
+            pair = f"{experiment.agent.__name__} on {experiment.environment.__name__}"
+            verdict.add(MATCH, f"{which} of {pair} came out the same" + f", although {changed}" * bool(changed))
+        elif changes:
+            verdict.add(f"{next(iter(changes))} changed", *differing, f"this may be why: {changed}")
+        else:
+            verdict.add(MISMATCH, *differing, "the code and the library versions are the same as then")
+        if missing:
+            verdict.add(NOT_RERUN, f"these measures were not taken again, as no code at hand is theirs: {missing}")
+
+    def study(self, folder: Path) -> None:
+        kept: dict[str, Any] = {}
+        with self.judging(folder) as verdict:
+            summary = read_json(folder / SUMMARY, "study", "results", "files")
+            if summary["study"] in STUDIES:  # ours, and it may define classes and measures
+                resolve_name(f"experiments.{STUDIES[summary['study']].function}")
+            kept = {name: _inside(folder, f"data/{name}") for name in summary["results"]}
+            edits = [f"{name} is missing" for name in summary["files"] if not _inside(folder, name).is_file()]
+            stored = {file.parent for file in (folder / "data").rglob(MANIFEST)}
+            edits += [f"{SUMMARY} leaves out {inner}" for inner in sorted(stored - set(kept.values()))]
+            for name, inner in kept.items():
+                if result := self.result(inner, self.sample):
+                    edits += json_differences(summary["results"][name], result.summary(), f"{SUMMARY}: {name} ")
+            verdict.compare(edits, f"the {len(kept)} summaries under `results` follow from their runs")
+            if not kept:
+                verdict.add(NOT_RERUN, "the study keeps no result that can be run again by itself")
+            self.found.notes.append(
+                f"{folder}: the report, figures and the study's own entries in {SUMMARY} are not recomputed. "
+                "To confirm those, run the study again."
+            )
+
+    def sweep(self, folder: Path) -> None:
+        with self.judging(folder) as verdict:
+            stored = read_json(folder / SWEEP, "experiment")
+            if "rows" not in stored:
+                raise StoreError(f"The sweep in {folder} has not finished.")
+            rows, fresh, base = stored["rows"], stored["fresh"], stored["experiment"]
+            means = np.array([np.array(row["scores"], float).mean() for row in rows])
+            best = None if np.isnan(means).all() else int(np.nanargmax(means))
+            chosen = {best, *self.rng.permutation(len(rows))[: self.sample].tolist()}
+            edits = []
+            if (fresh and fresh["settings"]) != (None if best is None else rows[best]["settings"]):
+                edits.append(f"{SWEEP}: the winner is not the setting with the best scores")
+            for at, row in enumerate([*rows, fresh] if fresh else rows):
+                is_rerun = row is fresh or at in chosen
+                if result := self.result(_inside(folder, row["folder"]), self.sample if is_rerun else 0):
+                    seed = base["seed"] if row is fresh else selection_seed(base["seed"])
+                    edits += _row_edits(row, result, base, seed, stored["score_name"] == "total reward")
+                if not is_rerun and self.found.verdicts[-1].status == MATCH:
+                    self.found.verdicts.pop()
+            rerun_rows = len(chosen - {None}) if self.sample != 0 else 0
+            verdict.compare(edits, f"its {len(rows)} settings agree with their runs; {rerun_rows} were run again")
+            if stored["score_name"] != "total reward":
+                verdict.add(NOT_RERUN, f"the scores ({stored['score_name']}) come from a function that is not stored")
+
+
+def _inside(folder: Path, name: str) -> Path:
+    if not (folder / name).resolve().is_relative_to(folder.resolve()):
+        raise StoreError(f"it refers to {name}, which lies outside it")
+    return folder / name
+
+
+def _dropped_runs(folder: Path, result: Result) -> list[str]:
+    """Runs are numbered from 0, and their seeds follow from the numbers."""
+    arrays = read_arrays(folder / RUNS)
+    wanted = [[run, *seeds_of(result.description["seed"], run)[:2]] for run in range(result.runs)]
+    stored = np.column_stack([arrays[key] for key in ("run", "agent_seed", "environment_seed")]).tolist()
+    return [] if stored == wanted else [f"{RUNS}: these are not runs 0 to {result.runs - 1} of the stored seed"]
+
+
+def _row_edits(row: dict[str, Any], result: Result, base: dict[str, Any], seed: int, is_total: bool) -> list[str]:
+    """Where a sweep's row is not what its folder holds."""
+    label, description = f"{SWEEP}: {row['folder']} ", result.description
+    claimed = {key: base[key] for key in ("environment", "episodes", "total_steps", "max_steps")}
+    claimed |= {"seed": seed, "settings": jsonable(merged(base["agent"]["settings"], row["settings"]))}
+    held = {**description, "settings": description["agent"]["settings"]}
+    edits = json_differences(claimed, {key: held[key] for key in claimed}, label)
+    if is_total:
+        scores = result.first(len(row["scores"])).scores()
+        edits += json_differences(
+            row["scores"], [None if np.isnan(it) else it for it in scores.tolist()], f"{label}score "
+        )
+    return edits

@@ -1,0 +1,108 @@
+"""The process that checks one file. It logs as it goes, so that the parent can say where it hung."""
+
+import dataclasses
+import inspect
+import json
+import os
+import pickle
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from experiments.checking.agent_probes import given_actions
+from experiments.checking.inspection import error_text
+from experiments.checking.suite import check
+from experiments.cli.classes import classes_in, find_class, find_environment, import_file, split_reference
+from rlglue import SettingsError
+from rlglue.errors import suggestion
+
+_UNFINISHED = {"crash", "illegal-action", "wrong-return"}
+
+
+def classes_of(target: str) -> tuple[list[type], dict[str, Any]]:
+    """The classes that a target names, and any environment settings that it implies."""
+    reference = split_reference(target.strip())
+    if reference is None:
+        return _built_in(target)
+    file, name = reference
+    module = import_file(file)
+    defined = classes_in(module, "environment") | classes_in(module, "agent")
+    if name:
+        cls = getattr(module, name, None)
+        if not (isinstance(cls, type) and (hasattr(cls, "agent_start") or hasattr(cls, "env_step"))):
+            raise SettingsError(f"{file} has no agent or environment {name!r}.{suggestion(name, defined)}")
+        return [cls], {}
+    concrete = [cls for key, cls in defined.items() if key not in ("BaseAgent", "BaseEnvironment")]
+    if not (concrete := [cls for cls in dict.fromkeys(concrete) if not inspect.isabstract(cls)]):
+        raise SettingsError(f"{file} defines no class with agent_start or env_step.")
+    return concrete, {}
+
+
+def _built_in(name: str) -> tuple[list[type], dict[str, Any]]:
+    import agents
+    import environments
+
+    if name.strip().lower() in map(str.lower, agents.__all__):
+        return [find_class(name, "agent")], {}
+    if name.strip().lower().startswith(("gym:", *map(str.lower, environments.__all__))):
+        cls, implied = find_environment(name)
+        return [cls], implied
+    if Path(name).is_dir():
+        raise SettingsError(f"{name} is a folder. Name its files, as in {Path(name, '*.py')}.")
+    hint = suggestion(name, [*agents.__all__, *environments.__all__])
+    raise SettingsError(f"{name} is neither a .py file nor a built-in class.{hint}")
+
+
+def check_target(
+    log: Callable[..., None],
+    target: str,
+    agent_info: dict[str, Any],
+    env_info: dict[str, Any],
+    env: str | None,
+    **options: Any,
+) -> None:
+    log(doing="being imported")
+    classes, implied = classes_of(target)
+    partner, partner_info = find_environment(env) if env else (None, {})
+    for cls in classes:
+        is_agent = hasattr(cls, "agent_start")
+        if len(classes) == 1 and not is_agent and (stray := agent_info.keys() - {"num_actions"}) and options["alone"]:
+            raise SettingsError(f"--set is for agents. Give {cls.__name__} its {min(stray)} with --env-set.")
+        if len(classes) == 1 and is_agent and env_info and not env and options["alone"]:
+            raise SettingsError("--env-set is for an environment. Name one with --env, or use --set.")
+        report = check(
+            cls,
+            agent_info if is_agent else implied | env_info,
+            environment=partner,
+            env_info=partner_info | env_info,
+            num_actions=given_actions(agent_info),
+            on_probe=lambda probe, name=cls.__name__: log(doing=f"in the probe {probe!r} of {name}"),  # type: ignore[misc]
+            **{key: options[key] for key in ("seed", "compiled", "skip")},
+        )
+        # A base class that cannot run by itself is checked through its subclasses.
+        is_base = any(other is not cls and issubclass(other, cls) for other in classes)
+        if not (is_base and report.outcomes[0].diagnosis in _UNFINISHED):
+            log(report=dataclasses.asdict(report))
+
+
+def main(job_file: str, log_file: str) -> None:
+    job = pickle.loads(Path(job_file).read_bytes())  # written by the parent a moment ago
+    with Path(log_file).open("a") as file:
+
+        def log(**event: Any) -> None:
+            print(json.dumps(event), file=file, flush=True)
+
+        sys.argv = [job["target"]]
+        try:
+            check_target(log, **job)
+            log(done=True)
+        except SettingsError as error:
+            log(done=True, problem=str(error), is_usage=True)
+        except BaseException as error:
+            log(done=True, problem=f"It could not be loaded: it {error_text(error)}")
+    os._exit(0)  # a thread that the file started must not keep the process alive
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,53 @@
+"""Every built-in class goes through `check`.
+
+Here most run as plain Python, since each one's own tests compare the two modes.
+"""
+
+import pytest
+
+from experiments.checking import check
+from experiments.checking.suite import RULES
+from experiments.cli.classes import built_ins
+
+BUILT_INS = built_ins("agent") | built_ins("environment")
+# Small enough for plain Python, and early enough for a batch method's learning to be seen.
+SMALL = {
+    "FittedQIteration": {"refit_every": 40, "regressor": "linear", "max_iterations": 3},
+    "LinearDyna": {"planning_steps": 1},
+    "NeuralExpectedSarsa": {
+        "network_config": {"num_hidden_units": 4},
+        "minibatch_sz": 1,
+        "num_replay_updates_per_step": 1,
+    },
+    "ParametricQLearning": {"hidden_units": (4,)},
+}
+NOT_LEARNERS = {"FixedPolicy", "RandomAgent"}
+
+
+def checked(name, settings=None, **options):
+    if name in ("GymnasiumEnvironment", "LunarLander"):
+        pytest.importorskip("gymnasium")
+    return check(BUILT_INS[name], SMALL.get(name, {}) | (settings or {}), **{"compiled": False} | options)
+
+
+@pytest.mark.parametrize("name", BUILT_INS)
+def test_no_finding_over_20_seeds(name):
+    for seed in range(20):
+        report = checked(name, seed=seed)
+        assert report
+    if name in built_ins("agent") and name not in NOT_LEARNERS:
+        assert {"learning", "terminal-reward", "step-reward"} <= set(report.probes("passed")), report
+
+
+@pytest.mark.parametrize("name", ["Sarsa", "QLearning", "ExpectedSarsa"])
+@pytest.mark.parametrize("settings", [{}, {"trace": "true_online"}, {"features": "tiles"}], ids=str)
+def test_the_linear_agents_pass_every_rule(name, settings):
+    report = checked(name, settings)
+    assert set(RULES) <= set(report.probes("passed")), report
+
+
+@pytest.mark.parametrize("name", ["MountainCar", "QLearning"])
+def test_compiled(name):
+    report = checked(name, compiled=True)
+    assert report
+    assert "modes" in report.probes("passed")
