@@ -1,10 +1,11 @@
 """The probes, proved both ways: each fault gets its diagnosis, and correct classes get none."""
 
+import os
 import random
 
 import numpy as np
 import pytest
-from check_fixtures import broken, correct
+from check_fixtures import broken, correct, unusual
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -36,16 +37,16 @@ def name(cls):
 
 @pytest.mark.parametrize("cls", both_ways(broken), ids=name)
 def test_each_fault_gets_its_own_diagnosis_and_no_other(cls):
-    report = check(cls)
+    report = check(cls, getattr(cls, "settings", None))
     assert report.diagnoses == [cls.diagnosis], report
     assert not report
     assert all(sentence in str(report) for sentence in DIAGNOSES[cls.diagnosis])
 
 
-@pytest.mark.parametrize("cls", classes(correct), ids=name)
-def test_no_false_alarm_over_20_seeds(cls):
-    for seed in range(20):
-        assert check(cls, seed=seed)
+@pytest.mark.parametrize("cls", classes(correct) + classes(unusual), ids=name)
+def test_no_false_alarm_over_many_seeds(cls):
+    for seed in range(int(os.environ.get("CHECK_SEEDS", 20 if cls in classes(correct) else 2))):
+        assert check(cls, getattr(cls, "settings", None), seed=seed)
     if issubclass(cls, correct.QAgent):
         assert check(with_values(cls))
 

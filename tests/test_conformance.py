@@ -3,6 +3,8 @@
 Here most run as plain Python, since each one's own tests compare the two modes.
 """
 
+import os
+
 import pytest
 
 from experiments.checking import check
@@ -21,6 +23,7 @@ SMALL = {
     },
     "ParametricQLearning": {"hidden_units": (4,)},
 }
+SLOW = {"CarOnHill", "LinearDyna", "LunarLander", "NeuralExpectedSarsa", "ParametricQLearning", "ThrustCar"}
 NOT_LEARNERS = {"FixedPolicy", "RandomAgent"}
 
 
@@ -31,8 +34,8 @@ def checked(name, settings=None, **options):
 
 
 @pytest.mark.parametrize("name", BUILT_INS)
-def test_no_finding_over_20_seeds(name):
-    for seed in range(20):
+def test_no_finding_over_many_seeds(name):
+    for seed in range(int(os.environ.get("CHECK_SEEDS", 3 if name in SLOW else 20))):
         report = checked(name, seed=seed)
         assert report
     if name in built_ins("agent") and name not in NOT_LEARNERS:

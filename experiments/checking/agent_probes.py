@@ -7,7 +7,7 @@ import numpy as np
 
 from environments.mountain_car import SPEC as MOUNTAIN_CAR
 from experiments.checking.environment_probes import EnvironmentSubject
-from experiments.checking.inspection import fault_of, same, shown
+from experiments.checking.inspection import error_text, fault_of, same, shown
 from experiments.checking.report import Fault, Skip
 from experiments.checking.settings import flattened
 from experiments.checking.subject import STATES, AgentSubject, Stage
@@ -72,6 +72,9 @@ def fitting(candidates: list[AgentSubject]) -> list[AgentSubject]:
     subject, failure = max(failures, key=likelihood)
     if isinstance(failure, SettingsError):
         raise SettingsError(" ".join(dict.fromkeys(str(error) for _, error in failures)))
+    if subject.unanswered and "None" in str(failure):
+        missing = ", ".join(sorted(subject.unanswered))
+        raise Fault("missing-setting", f"It looked for {missing}, got None, and {error_text(failure)}")
     raise fault_of(failure, f"On {subject.stage.about}, it")
 
 

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral, Real
@@ -96,12 +96,17 @@ class EnvironmentSubject:
 def _unpacked(outcome: Any) -> Step:
     if outcome is not None and not isinstance(outcome, tuple | list):
         raise Fault("wrong-return", f"env_step returned {shown(outcome)}, not three values")
+    if outcome is not None and len(outcome) == 3:
+        return Step(*outcome)
+    return _as_the_glue(refuse_outcome, outcome)
+
+
+def _as_the_glue(guard: Callable[[Any], None], returned: Any) -> Any:
+    """Apply one of the glue's own guards."""
     try:
-        if outcome is None or len(outcome) != 3:
-            refuse_outcome(outcome)
+        return guard(returned)
     except ContractError as error:
         raise Fault("wrong-return", str(error)) from None
-    return Step(*outcome)
 
 
 def _is_number(value: Any) -> bool:
@@ -120,10 +125,7 @@ def _is_state(value: Any, spec: Spec | None) -> bool:
 
 def returns(subject: EnvironmentSubject) -> None:
     start = subject.begin().side.env_start()
-    try:
-        check_start(start)
-    except ContractError as error:
-        raise Fault("wrong-return", str(error)) from None
+    _as_the_glue(check_start, start)
     steps = [step for step in subject.tour if not step.is_start]
     for step in steps:
         if not _is_number(step.reward) or not _is_flag(step.terminal):

@@ -78,6 +78,10 @@ class Learner:
         spans = [steps] if steps else [self.patience, max(400, 2 * self.patience)]
         return any(not same(record(span, **first), record(span, **second)) for span in spans)
 
+    def matters(self, first: Mapping[str, Any], second: Mapping[str, Any], length: int = 4) -> bool:
+        """`differ` under rewards of either sign, since under one of them a greedy agent may never change its mind."""
+        return any(self.differ({**first, "pay": pay}, {**second, "pay": pay}, length) for pay in ((1, 1), (-1, -1)))
+
     @cached_property
     def patience(self) -> int:
         """The steps after which rewards have shown in its choices or values, or 0 if they never do."""

@@ -41,7 +41,7 @@ def other_seed(subject: Repeatable) -> None:
         records.append(subject.record(player))
         ends.append(list(map(state_of, generators)))
         drawn |= {at for at, start in enumerate(starts) if not same(start, ends[-1][at])}
-    if same(*records):
+    if same(records[0], records[1]):
         if any(at in drawn and same(*pair) for at, pair in enumerate(zip(*ends, strict=False))):
             raise Fault("constant-seed", "With two different seeds it drew the very same random numbers")
         raise Skip("nothing that it did was random")

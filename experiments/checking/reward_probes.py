@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from experiments.checking.inspection import numbers_in, same
+from experiments.checking.inspection import numbers_in
 from experiments.checking.learner import PATIENCE, Learner, Response
 from experiments.checking.report import Fault, Skip
 from experiments.checking.subject import Player
@@ -23,7 +23,7 @@ def learning(learner: Learner) -> None:
         player = subject.begin()
         subject.record(player, pay=(sign, sign))
         held.append(numbers_in(player.own))
-    if subject.keys("step_size") and subject.seen_actions and same(*held):
+    if subject.keys("step_size") and subject.seen_actions and held[0] == held[1]:
         raise Fault("never-learns", "It reads a step size, but opposite rewards left all its numbers the same")
     raise Skip(f"rewards changed neither its choices nor any action_values in {PATIENCE[-1]:,} steps")
 
@@ -52,6 +52,14 @@ def _corridor(paid: int, player: Player, reward: float) -> list[int]:
     return actions
 
 
+def _one_arm(episodes: int, player: Player, reward: float) -> int:
+    """Episodes of one step. The action that it first takes gets the sign of the reward, and the others its opposite."""
+    first = player.ask(0)
+    for _ in range(episodes):
+        player.end(np.sign(reward if player.start(0) == first else -reward))
+    return first
+
+
 def credit(learner: Learner) -> None:
     """A finding needs one wrong account of the update that fits every trial, where the right one does not."""
     is_right = True
@@ -67,6 +75,9 @@ def credit(learner: Learner) -> None:
         if all(it.at(2)[it.actions[2]] < -it.clear for it in trials) and is_right:
             raise Fault("wrong-sign", "A reward raised an action's value, and it then avoided that action")
     if not is_right:
+        trials = [learner.respond(partial(_one_arm, 2 * learner.patience), run) for run in range(4)]
+        if all(it.favours(0, it.actions, sign=-1) for it in trials):
+            raise Fault("wrong-sign", "Over many episodes, the only action that paid became less attractive")
         raise Skip("one episode does not move it clearly enough, as with replay, batches or a soft policy")
 
 

@@ -7,7 +7,7 @@ from experiments.checking.report import Fault, Skip
 from experiments.checking.settings import declared
 from experiments.checking.subject import STATES
 
-WILD = 0.875  # an ε that no other attribute is likely to equal
+WILD = 0.9  # not 1, at which an agent that explores among the other actions would never try its best
 _SCHEDULES = ("decay", "anneal", "schedule", "final", "min", "end")
 
 
@@ -32,9 +32,9 @@ def step_size(learner: Learner) -> None:
     for method, length in (("agent_step", ENDLESS), ("agent_end", 1)):
         if learner.differ({}, {"pay": (-1, -1)}, length):
             try:
-                matters = learner.differ({}, {"step_size": 0.0}, length)
+                matters = learner.matters({}, {"step_size": 0.0}, length)
             except (Skip, ArithmeticError):
-                matters = learner.differ({}, {"step_size": 1e-9}, length)
+                matters = learner.matters({}, {"step_size": 1e-9}, length)
             if not matters and key in declared(learner.subject.cls) and _is_batch(learner):
                 raise Skip(f"{key} has no effect here, and may be for another of its kinds of fit")
             if not matters:
@@ -50,13 +50,13 @@ def _is_batch(learner: Learner) -> bool:
 
 def discount(learner: Learner) -> None:
     key = _key(learner, "discount")
-    if not learner.differ({"discount": 0.1}, {"discount": 0.95}):
+    if not learner.matters({"discount": 0.1}, {"discount": 0.95}):
         raise Fault("discount-ignored", f"With {key}=0.1 and {key}=0.95 it did exactly the same")
 
 
-def _choices(learner: Learner, epsilon: float, steps: int) -> list[int]:
+def _choices(learner: Learner, epsilon: float, steps: int, run: int = 0) -> list[int]:
     """Its choices in agent_step, in one state where only action 0 pays."""
-    player = learner.subject.begin(epsilon=epsilon, discount=0.5)
+    player = learner.subject.begin(run, epsilon=epsilon, discount=0.5)
     choices = [player.start(0)]
     for _ in range(steps):
         choices.append(player.step(1.0 if choices[-1] == 0 else -1.0, 0))
@@ -78,7 +78,7 @@ def epsilon(learner: Learner) -> None:
         raise _ignored(learner, "epsilon", f"With {key}=0 and {key}={WILD} it made exactly the same choices")
     # An agent that explores only among the other actions rightly comes to favour another.
     if share > 0.8 and (favourite == best or best_share < 0.8):
-        if _decays(learner, steps):
+        if _decays(learner):
             raise Skip(f"{key} decays")
         shares = f"{share:.0%} of the time with {key}={WILD}, and {best_share:.0%} with {key}=0"
         raise _ignored(learner, "epsilon", f"agent_step chose its favourite action {shares}")
@@ -87,20 +87,25 @@ def epsilon(learner: Learner) -> None:
         raise Fault("action-never-explored", what)
 
 
-def _decays(learner: Learner, steps: int) -> bool:
-    """Whether it reads a schedule for ε, or lowers the number that it keeps as ε."""
+def _decays(learner: Learner) -> bool:
+    """Whether it reads a schedule for ε, or explores in its first few steps at least."""
     if any(word in name for name in learner.subject.asked for word in _SCHEDULES if "eps" in name.replace("steps", "")):
         return True
-    player = learner.subject.begin(epsilon=WILD)
-    names = [name for name, value in vars(player.own).items() if isinstance(value, float) and value == WILD]
-    learner.subject.record(player, steps)
-    return any(getattr(player.own, name) < WILD for name in names)
+
+    def lapses(epsilon: float) -> int:
+        """Other choices made well after action 0 was found to pay."""
+        runs = [_choices(learner, epsilon, 10, run) for run in range(60)]
+        return sum(action != 0 for choices in runs if 0 in choices for action in choices[choices.index(0) + 2 :])
+
+    return lapses(WILD) >= 2 * lapses(0.0) + 8
 
 
 def ties(learner: Learner) -> None:
     """Before any reward, and without exploration, equal values must give varied choices."""
     subject = learner.subject
-    firsts, laters, is_random = set(), set(), False
+    firsts: set[int] = set()
+    laters: set[int] = set()
+    is_random = False
     for run in range(12):
         player = subject.begin(run, epsilon=0.0, initial_weights=0.0)
         if subject.has_values and any(len(set(player.values(state))) > 1 for state in range(STATES)):

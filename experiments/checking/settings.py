@@ -25,9 +25,9 @@ STAND_INS = {name: _USUAL[knob] for knob, names in KNOBS.items() for name in nam
 class Asked(dict[str, Any]):
     """Settings that note in `asked` each key that is looked up, and supply the usual ones that are required."""
 
-    def __init__(self, info: Mapping[str, Any], asked: set[str]) -> None:
+    def __init__(self, info: Mapping[str, Any], asked: set[str], unanswered: set[str]) -> None:
         super().__init__(info)
-        self.asked = asked
+        self.asked, self.unanswered = asked, unanswered
 
     def __getitem__(self, key: str) -> Any:
         self.asked.add(key)
@@ -42,10 +42,13 @@ class Asked(dict[str, Any]):
 
     def get(self, key: str, default: Any = None) -> Any:
         self.asked.add(key)
-        return super().get(key, STAND_INS.get(key) if default is None else default)
+        value = super().get(key, STAND_INS.get(key) if default is None else default)
+        if value is None:
+            self.unanswered.add(key)
+        return value
 
     def __reduce__(self) -> Any:
-        return Asked, (dict(self), self.asked)
+        return Asked, (dict(self), self.asked, self.unanswered)
 
 
 def flattened(settings: Mapping[str, Any]) -> dict[str, Any]:

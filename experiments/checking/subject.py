@@ -101,6 +101,8 @@ class AgentSubject:
         is_told: Whether the user gave the number of actions. An agent that never asks may have its own.
         held: Knobs that all probes set, unless they vary them.
         is_fast: Whether the probes run it as machine code.
+        message: The question to which a prediction agent answers with its state values.
+        asked, unanswered: The settings that it looked up, and those for which it got None.
     """
 
     cls: type
@@ -111,7 +113,9 @@ class AgentSubject:
     is_told: bool
     held: dict[str, Any] = field(default_factory=dict)
     is_fast: bool = False
+    message: str = ""
     asked: set[str] = field(default_factory=set)
+    unanswered: set[str] = field(default_factory=set)
     seen_actions: set[int] = field(default_factory=set)
 
     def __post_init__(self) -> None:
@@ -141,7 +145,7 @@ class AgentSubject:
         with global_generators(seeds):
             own = create(BaseEnvironment, self.cls)[1] if reuse is None else reuse
             try:
-                own.agent_init(Asked(info, self.asked))
+                own.agent_init(Asked(info, self.asked, self.unanswered))
             except Exception as error:
                 if turned:
                     raise Skip(f"given {shown(turned)}, it {error_text(error)}") from None
@@ -169,4 +173,6 @@ class AgentSubject:
                 state = (clock + 1) // length % STATES
                 record.append(player.start(state))
         player.cut()
+        if self.message:
+            record.append(copy.deepcopy(player.own.agent_message(self.message)))
         return record + [player.values(state) for state in range(STATES) if self.has_values]

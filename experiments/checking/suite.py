@@ -25,7 +25,7 @@ from experiments.harness.experiment import whole_number
 from experiments.harness.seeding import global_generators_restored
 from rlglue import ContractError, SettingsError
 from rlglue.errors import suggestion
-from rlglue.fingerprint import expect_changes
+from rlglue.fingerprint import expect_changes, reach
 
 # Each probe with those whose failure would make it misleading, so that one fault gets one diagnosis.
 Probes = dict[str, tuple[Callable[[Any], None], tuple[str, ...]]]
@@ -57,6 +57,8 @@ RULES: Probes = {
     "termination": (target_probes.termination, (*_CREDIT, "traces")),
     "target": (target_probes.target, (*_CREDIT, "step-size", "epsilon", "bootstrapping", "discount", "termination")),
 }
+_VALUE_MESSAGES = ("get_values", "get state value")  # what the course's prediction agents answer
+_PREDICTION = ("terminal-reward", "step-reward", "step-size", "discount", "termination")
 AGENT_PROBES = ("runs", "actions", "observations", *REPEATING, "learning", *RULES)
 ENVIRONMENT_PROBES = ("returns", *ENVIRONMENT)
 
@@ -94,9 +96,9 @@ def check(
     with global_generators_restored(), warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
         if hasattr(cls, "agent_start"):
-            partner = environment and EnvironmentSubject(environment, env_info or {}, count or 2, seed, False)
-            is_told = count is not None or bool(partner and agent_probes.stages(settings, partner)[0].facts.get("spec"))
+            partner = EnvironmentSubject(environment, env_info or {}, count or 2, seed, False) if environment else None
             stages = agent_probes.stages(settings, partner)
+            is_told = count is not None or bool(partner and partner.spec)
             session.check_agent([AgentSubject(cls, settings, stage, seed, compiled, is_told) for stage in stages])
         else:
             session.check_environment(EnvironmentSubject(cls, settings, count or 2, seed, compiled), count is not None)
@@ -156,6 +158,9 @@ class _Session:
             return self.skip_rest(AGENT_PROBES, "these need two actions")
         # Traces and planning can each hide a fault in the one-step update, and planning can have its own.
         learners = [Learner(replace(subject, held={"trace_decay": 0.0}))]
+        messages = reach(subject.cls).strings.intersection(_VALUE_MESSAGES)
+        if messages and self.attempt("learning", partial(reward_probes.learning, learners[0])).status != "passed":
+            learners = [Learner(replace(learners[0].subject, message=min(messages)))]
         self.run("learning", partial(reward_probes.learning, learners[0]))
         if "learning" not in self.report.probes("passed"):
             return self.skip_rest(AGENT_PROBES, "no learning was seen")
@@ -164,7 +169,10 @@ class _Session:
             if self.attempt("learning", partial(reward_probes.learning, direct)).status == "passed":
                 learners.insert(0, direct)
         for name, (probe, needs) in RULES.items():
-            self.run(name, *(partial(probe, learner) for learner in learners), needs=needs)
+            if learners[-1].subject.message and name not in _PREDICTION:
+                self.report.outcomes.append(Outcome(name, "skipped", "it predicts state values under a fixed policy"))
+            else:
+                self.run(name, *(partial(probe, learner) for learner in learners), needs=needs)
 
     def run(self, name: str, *variants: Callable[[], None], needs: tuple[str, ...] = ()) -> None:
         """A probe fails if any variant does, and is skipped if all are."""

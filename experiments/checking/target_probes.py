@@ -104,7 +104,7 @@ def termination(learner: Learner) -> None:
     if plans and ("kappa" in subject.asked or "plus" in subject.cls.__name__.lower()):
         raise Skip("it plans with transitions that it never saw")
     twins = [subject.begin(discount=discount) for discount in (0.1, 0.95)]
-    if subject.has_values and not same(*(twin.values(0) for twin in twins)):
+    if subject.has_values and not same(twins[0].values(0), twins[1].values(0)):
         raise Skip("its initial values depend on the discount")
     if not learner.differ({}, {"pay": (1, -1)}, length=1):
         raise Skip("it learns nothing from episodes of one step")

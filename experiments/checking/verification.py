@@ -114,17 +114,17 @@ class _Verifier:
             experiments = self.library.experiments(result.description)
         except NotRebuilt as reason:
             return verdict.add(NOT_RERUN, f"no run was made again: {reason}")
-        attempts = []
+        attempts: list[list[str]] = []
         for experiment in experiments:
             try:
                 attempts.append(rerun(experiment, result, runs, self.workers))
             except ImportError as error:
                 return verdict.add(NOT_RERUN, f"no run was made again: {error}")
             except (Exception, SystemExit) as error:
-                attempts.append([f"run again, it {error_text(error)}"] * (len(runs) + 1))
+                attempts.append([f"run again, it {error_text(error)}"])
             if not attempts[-1]:
                 break
-        experiment, differing = experiments[0], list(dict.fromkeys(min(attempts, key=len)))
+        experiment, differing = experiments[0], attempts[0] if attempts[-1] else []
         changes = changes_since(result, experiment)
         changed = "; ".join(it for kind in changes.values() for it in kind)
         missing = ", ".join(result.description["measures"].keys() - experiment.measures.keys())

@@ -1,7 +1,6 @@
 """Classes with one fault each. `diagnosis` is what `check` must say, and nothing else."""
 
 import numpy as np
-
 from check_fixtures.correct import (
     Cart,
     Corridor,
@@ -13,6 +12,8 @@ from check_fixtures.correct import (
     TileAgent,
     TraceAgent,
 )
+from check_fixtures.unusual import CapstoneAgent, PredictionAgent
+
 from rlglue import Spec
 
 
@@ -272,6 +273,40 @@ class KeepsTracesAtCutOff(TraceAgent):
     def agent_end(self, reward):
         super().agent_end(reward)
         self.z[:] = 0
+
+
+class PredictsPastEnd(PredictionAgent):
+    diagnosis = "bootstraps-past-end"
+
+    def agent_step(self, reward, state):
+        super().agent_end(reward + self.discount * self.values[state])
+        return self.agent_start(state)
+
+    def agent_end(self, reward):
+        super().agent_end(reward + self.discount * self.values[self.last])
+
+
+class CapstoneWithoutTerminals(CapstoneAgent):
+    diagnosis = "bootstraps-past-end"
+
+    def agent_end(self, reward):
+        self.learn(reward, 0, self.last[0])
+
+
+class CapstoneDescends(CapstoneAgent):
+    diagnosis = "wrong-sign"
+
+    def agent_init(self, config):
+        super().agent_init(config)
+        self.adam["step_size"] *= -1
+
+
+class NeedsGroups(PredictionAgent):
+    diagnosis = "missing-setting"
+
+    def agent_init(self, info):
+        super().agent_init(info)
+        self.size = len(self.values) // info.get("num_groups")
 
 
 class CountsFromOne(QAgent):
