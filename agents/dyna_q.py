@@ -13,6 +13,7 @@ from rlglue import BaseAgent, Diverged, Fixed, SettingsError, compiled
 from rlglue.settings import AgentSettings
 
 MAX_PAIRS = 2**26  # 2 GB of values and model
+BATCH = 64
 
 
 class DynaQSettings(AgentSettings):
@@ -57,6 +58,7 @@ class DynaQ(BaseAgent):
         self.q = np.full((self.num_states + 1, self.num_actions), settings.initial_value)
         self.q[self.terminal] = 0.0
         self.model = TableModel(self.num_states, self.num_actions)
+        self.batch = np.zeros((BATCH, 2), np.uint32)
         self.state = self.action = 0
 
     def agent_start(self, observation: int) -> int:
@@ -79,9 +81,17 @@ class DynaQ(BaseAgent):
         """Steps (d) to (f) of the book's box: direct learning, model learning and planning."""
         self.update(self.state, self.action, reward, next_state)
         self.remember(self.state, self.action, reward, next_state)
-        for _ in range(self.planning_steps):
-            state, action = self.model.sample(self.planning_rng)
-            self.update(state, action, self.planning_reward(state, action), self.model.next_states[state, action])
+        self.plan(self.planning_steps)
+
+    def plan(self, steps: int) -> None:
+        """Update from random pairs of the model. Drawing a batch first lets the processor overlap the look-ups."""
+        for done in range(0, steps, BATCH):
+            count = min(BATCH, steps - done)
+            for k in range(count):
+                self.batch[k, 0], self.batch[k, 1] = self.model.sample(self.planning_rng)
+            for k in range(count):
+                state, action = self.batch[k, 0], self.batch[k, 1]
+                self.update(state, action, self.planning_reward(state, action), self.model.next_states[state, action])
 
     def update(self, state: int, action: int, reward: float, next_state: int) -> None:
         """Q(S, A) ← Q(S, A) + α [R + γ max_a Q(S′, a) − Q(S, A)]   (equation 6.8)"""

@@ -13,6 +13,7 @@ from agents.policies import epsilon_greedy, max_value
 from rlglue import BaseAgent, Diverged, Fixed, SettingsError, compiled
 
 MAX_DENSE = 256  # real-valued features up to this many get full matrices
+MAX_FEATURES = 2**22
 MAX_MODEL = 2**28  # numbers in a sparse model, 2 GB
 
 
@@ -27,7 +28,7 @@ class LinearDynaSettings(FeatureSettings):
         math.sqrt(0.5), description=FeatureSettings.model_fields["width_scale"].description
     )
     normalise: bool = Field(True, description=FeatureSettings.model_fields["normalise"].description)
-    alpha: float = Field(0.1, ge=0, description="Step size; with tiles every step size is divided by num_tilings.")
+    alpha: float = Field(0.05, ge=0, description="Step size; with tiles every step size is divided by num_tilings.")
     model_alpha: float | None = Field(None, ge=0, description="Step size of the model; by default alpha.")
     planning_alpha: float | None = Field(None, ge=0, description="Step size of planning; by default alpha.")
     epsilon: float = Field(0.1, ge=0, le=1, description="Probability of a random action.")
@@ -70,7 +71,8 @@ class LinearDyna(BaseAgent):
         )
         self.epsilon, self.gamma, self.planning_steps = settings.epsilon, settings.gamma, settings.planning_steps
 
-        size = self.features.size
+        if (size := self.features.size) > MAX_FEATURES:
+            raise SettingsError(f"LinearDyna: {size:,} features exceed {MAX_FEATURES:,}. Use fewer centres or tiles.")
         self.x, self.next_x = self.features.new_vector(), self.features.new_vector()
         self.model = _new_model(settings, size, spec.num_actions, isinstance(self.x, RealVector))
         self.theta = np.zeros((size, 1))

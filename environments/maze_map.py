@@ -108,7 +108,8 @@ def _parse(text: str) -> MazeMap:
     if len(text) > MAX_CHARACTERS:
         raise SettingsError(f"is longer than the limit of {MAX_CHARACTERS:,} characters.")
     stages = _stages(text)
-    grids, moves, distances = [], [], []
+    grids: list[np.ndarray] = []
+    moves, distances = [], []
     for step, lines in stages.items():
         when = f" after step {step}" * (step > 0)
         grid = _grid(lines, when)

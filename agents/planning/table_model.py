@@ -37,7 +37,7 @@ class TableModel:
     def sample(self, rng: np.random.Generator) -> tuple[int, int]:
         """A state with an outcome, then one of its actions with an outcome, each uniformly."""
         draw = rng.random() * self.num_seen
-        whole = int(draw)
+        whole = np.uint32(draw)
         state = self.states[whole]
         # The fraction is uniform too, and independent of the whole part, which spares a second draw.
-        return state, self.actions[state, int((draw - whole) * self.num_known[state])]
+        return state, self.actions[state, np.uint32((draw - whole) * self.num_known[state])]

@@ -40,11 +40,12 @@ def draw(walls: np.ndarray, start: int, goals: np.ndarray, agent: int, q: np.nda
         if goals[cell]:
             pen.text(at(cell), "G", "white", large, "mm")
         elif q is not None and free[cell]:
-            for (down, right), value in zip(MOVES, q[cell], strict=True):
-                if value == values[cell] > q[cell].min():
-                    heading = complex(right, down)
-                    pen.line([at(cell, -0.16 * heading), at(cell, 0.1 * heading)], _INK, max(1, size // 25))
-                    pen.polygon([at(cell, heading * tip) for tip in (0.24, 0.05 + 0.1j, 0.05 - 0.1j)], _INK)
+            best = np.flatnonzero(q[cell] == values[cell])
+            for action in best if len(best) < len(MOVES) else ():
+                heading = complex(*reversed(MOVES[action]))
+                tail, neck = (-0.2, 0.06) if len(best) == 1 else (0, 0.14)  # tied arrows start from the centre
+                pen.line([at(cell, tail * heading), at(cell, neck * heading)], _INK, max(1, size // 25))
+                pen.polygon([at(cell, heading * (neck + tip)) for tip in (0.17, 0.09j, -0.09j)], _INK)
             if size >= SMALLEST_NUMBERED:
                 pen.text(at(cell, 0.45 + 0.45j), f"{values[cell]:.2f}", _INK, small, "rs")
     pen.text(at(start, -0.44 - 0.43j), "S", _INK, ImageFont.load_default(0.32 * size), "lt")

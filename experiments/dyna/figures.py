@@ -1,0 +1,96 @@
+"""The figures of the maze study."""
+
+from typing import Any
+
+import numpy as np
+
+from agents import DynaQ, DynaQPlus
+from environments import Maze
+from experiments.dyna.design import BASE, LENGTHS, PLANNING_STEPS, STARTS, Contest, Start, change_step
+from experiments.harness.experiment import Experiment
+from experiments.harness.figures import Figure, draw_curve, new_figure
+from experiments.harness.plots import plain_log_axis
+from experiments.harness.result import Result
+from experiments.harness.sweep_plots import draw_sensitivity
+
+_BAND = "band: pointwise 95% confidence interval"
+_KEY = "Run 0. Shade and number: a cell's highest action value. Arrows: greedy actions, unless all tie. Dot: the agent."
+
+
+def learning_curves(static: dict[Start, dict[int, Result]]) -> Figure:
+    """Example 9.1, from one and from zero."""
+    note = f"Mean of {static[STARTS[0]][0].runs:,} runs; {_BAND}"
+    figure, panels = new_figure("Dyna-Q on the Dyna maze", note, 1, len(static), (10, 4.6), sharey=True)
+    for axes, (start, results) in zip(panels, static.items(), strict=True):
+        for position, (n, result) in enumerate(results.items()):
+            draw_curve(axes, np.arange(1, result.steps.shape[1] + 1), result.steps, f"N = {n}", position)
+        axes.set(title=start.label, xlabel="Episode")
+    panels[0].set_ylabel("Steps per episode (log scale)")
+    plain_log_axis(panels[0])
+    figure.legend_below()
+    return figure
+
+
+def cumulative_rewards(layout: str, contests: dict[Start, Contest]) -> Figure:
+    """Example 9.2 or 9.3."""
+    title = f"The {layout} maze, with the best κ of each Dyna-Q+"
+    note = f"Mean of {contests[STARTS[0]].plain[0].runs} runs on fresh seeds; {_BAND}"
+    figure, panels = new_figure(title, note, 1, len(contests), (12, 4.8), sharey=True)
+    for axes, (start, contest) in zip(panels, contests.items(), strict=True):
+        curves = {}
+        for n in reversed(PLANNING_STEPS):
+            curves[f"Dyna-Q, N = {n}"] = contest.plain[n]
+            if n:
+                curves[f"Dyna-Q+, N = {n}"] = contest.plus[n].result
+        for position, (label, result) in enumerate(curves.items()):
+            draw_curve(axes, result.curve_steps, result.cumulative_reward, label, position)
+            axes.lines[-1].set_linestyle("--" if "+" in label else "-")  # the two may coincide
+        axes.axvline(change_step(layout), color="0.4", linestyle=":", label="the walls change")
+        axes.set(title=start.label, xlabel="Step")
+    panels[0].set_ylabel("Cumulative reward")
+    figure.legend_below(6)
+    return figure
+
+
+def sensitivity(changing: dict[str, dict[Start, Contest]]) -> Figure:
+    """The preliminary evaluation of κ."""
+    runs = changing["shortcut"][STARTS[0]].plus[PLANNING_STEPS[-1]].rows[0].result.runs
+    note = f"Mean of {runs} runs on the selection seeds, with 95% confidence intervals"
+    figure, grid = new_figure("Choosing κ for Dyna-Q+", note, len(changing), len(STARTS), (12, 7), sharey="row")
+    for panels, (layout, contests) in zip(grid, changing.items(), strict=True):
+        for axes, (start, contest) in zip(panels, contests.items(), strict=True):
+            for position, (n, found) in enumerate(contest.plus.items()):
+                draw_sensitivity(axes, found, "kappa", position, f"N = {n}")
+            axes.set(title=f"{layout.capitalize()}. {start.label}", xlabel="κ")
+    figure.legend_below()
+    return figure
+
+
+def early_policies() -> Figure:
+    """What planning has done after three episodes, as in the book's Figure 8.3."""
+    title = "Dyna-Q after three episodes of the Dyna maze"
+    figure, grid = new_figure(title, _KEY, 2, len(PLANNING_STEPS), (13, 6.8))
+    for panels, start in zip(grid, STARTS, strict=False):
+        for axes, n in zip(panels, PLANNING_STEPS, strict=True):
+            experiment = Experiment(Maze, DynaQ, agent_info={**BASE, **start.info, "planning_steps": n}, episodes=3)
+            _show(axes, experiment, f"{start.label}, N = {n}")
+    return figure
+
+
+def final_policies(contest: Contest) -> Figure:
+    """Both agents at the end of the shortcut maze."""
+    n, steps = PLANNING_STEPS[-1], LENGTHS["shortcut"]
+    title = f"The shortcut maze after {steps:,} steps, with N = {n}"
+    figure, panels = new_figure(title, _KEY, 1, 2, (10.5, 4.4))
+    for axes, agent, result in zip(panels, (DynaQ, DynaQPlus), (contest.plain[n], contest.plus[n].result), strict=True):
+        settings = result.description["agent"]["settings"]
+        experiment = Experiment(Maze, agent, env_info={"layout": "shortcut"}, agent_info=settings, total_steps=steps)
+        _show(axes, experiment, "Dyna-Q" if agent is DynaQ else f"Dyna-Q+, κ = {settings['kappa']:g}")
+    return figure
+
+
+def _show(axes: Any, experiment: Experiment, title: str) -> None:
+    agent, maze = experiment.train()
+    axes.imshow(maze.render(agent))
+    axes.set_title(title, fontsize=10)
+    axes.set_axis_off()
