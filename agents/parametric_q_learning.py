@@ -1,0 +1,150 @@
+"""Q-learning with a neural network: the semi-gradient rule of Sutton and Barto, 2nd edition, equation 16.3."""
+
+import math
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from agents.network import SGD, Adam, Network
+from agents.policies import epsilon_greedy, max_value
+from agents.replay import Minibatch, ReplayBuffer
+from rlglue import BaseAgent, ContractError, Diverged, SettingsError, compiled
+from rlglue.pairing import callable_side
+from rlglue.settings import AgentSettings
+
+
+class ParametricQSettings(AgentSettings):
+    alpha: float = Field(0.01, ge=0, description="Step size.")
+    alpha_halved_at: int | None = Field(
+        None, ge=1, le=10**15, description="With this T, the step size after t transitions is alpha / (1 + (t/T)²)."
+    )
+    epsilon: float = Field(0.1, ge=0, le=1, description="Probability of a random action.")
+    gamma: float = Field(0.95, ge=0, le=1, description="Discount.")
+    hidden_units: tuple[Annotated[int, Field(ge=1)], ...] = Field((32, 32, 32), description="Hidden widths.")
+    optimizer: Literal["sgd", "adam"] = Field("sgd", description="What follows the direction δ ∇q.")
+    normalise: Literal["none", "update", "gradient"] = Field(
+        "none", description="Divide δ ∇q by its own Euclidean norm (update), or by that of ∇q (gradient)."
+    )
+    error_clip: float | None = Field(None, gt=0, description="Clip δ to ± this (Huber's loss).")
+    replay_size: int = Field(1, ge=1, description="How many of the latest transitions are kept; 1 is no replay.")
+    batch_size: int = Field(1, ge=1, le=2**16, description="Transitions in each update.")
+    replay_steps: int = Field(1, ge=1, le=10_000, description="Updates after each transition.")
+    target_period: int = Field(
+        1, ge=1, le=10**15, description="Updates between copies to the target network; 1 is none."
+    )
+
+
+@compiled(checked=False)
+class ParametricQLearning(BaseAgent):
+    """w ← w + α δ ∇q(S, A), with δ = R + γ max_a q(S′, a) − q(S, A), and one network output for each action.
+
+    The defaults are the plain online algorithm: each transition is used once, as it comes. With replay the direction
+    is the mean over a minibatch, and with a target network the maximum is taken under older weights. Observations are
+    scaled to [−1, 1] by the environment's bounds.
+    """
+
+    Settings = ParametricQSettings
+
+    def agent_init(self, agent_info: dict[str, Any]) -> None:
+        settings = self.Settings.read(self, agent_info)
+        spec = settings.environment(self)
+        if not spec.low or not np.isfinite([spec.low, spec.high]).all():
+            raise SettingsError("ParametricQLearning needs vector observations with finite bounds.")
+        if settings.normalise == "gradient" and settings.batch_size > 1:
+            raise SettingsError("ParametricQLearning: normalise='gradient' needs batch_size=1, to have a single ∇q.")
+        self.num_actions, width = spec.num_actions, len(spec.low)
+        self.centre, self.radius = np.add(spec.high, spec.low) / 2, np.subtract(spec.high, spec.low) / 2
+        self.rng = np.random.default_rng(settings.seed)
+        self.alpha, self.halved_at = settings.alpha, float(settings.alpha_halved_at or math.inf)
+        self.epsilon, self.gamma, self.clip = settings.epsilon, settings.gamma, settings.error_clip or math.inf
+        self.unit_update, self.unit_gradient = settings.normalise == "update", settings.normalise == "gradient"
+        self.replay_steps, self.target_period = settings.replay_steps, settings.target_period
+
+        sizes = (width, *settings.hidden_units, self.num_actions)
+        self.network, self.target = (Network(sizes, self.rng, settings.batch_size) for _ in range(2))
+        self.network.weights[-1][:] = 0  # start from q = 0: the maximum would feed on random values
+        self.optimizer = Adam(self.network.size, self.alpha) if settings.optimizer == "adam" else SGD(self.alpha)
+        self.buffer, self.batch = ReplayBuffer(settings.replay_size, width), Minibatch(settings.batch_size, width)
+        self.targets = np.zeros(settings.batch_size)
+        self.errors = np.zeros((settings.batch_size, self.num_actions), np.float32)
+        self.state, self.next_state = np.zeros(width), np.zeros(width)
+        self.action = self.updates = 0
+
+    def agent_start(self, observation: Any) -> int:
+        self.scale(observation, self.state)
+        q = self.network.evaluate(self.state)
+        if not math.isfinite(q.sum()):
+            raise Diverged("The action values are no longer finite. Try a smaller step size.")
+        self.action = epsilon_greedy(q, self.num_actions, self.epsilon, self.rng)
+        return self.action
+
+    def agent_step(self, reward: float, observation: Any) -> int:
+        self.scale(observation, self.next_state)
+        self.learn(reward, self.gamma)
+        return self.agent_start(observation)
+
+    def agent_end(self, reward: float) -> None:
+        self.learn(reward, 0.0)
+
+    def learn_from(
+        self, states: np.ndarray, actions: np.ndarray, rewards: np.ndarray, next_states: np.ndarray, ends: np.ndarray
+    ) -> None:
+        """Learn from recorded transitions in their order, as if it had made them. `ends` marks the terminal ones."""
+        if not len(states) == len(actions) == len(rewards) == len(next_states) == len(ends):
+            raise ContractError("The five arrays of transitions must have one length.")
+        for row in range(len(states)):
+            if not 0 <= actions[row] < self.num_actions or actions[row] % 1:
+                raise ContractError(f"The transitions' actions must be the indices 0 to {self.num_actions - 1}.")
+            self.scale(states[row], self.state)
+            self.scale(states[row] if ends[row] else next_states[row], self.next_state)
+            self.action = int(actions[row])
+            self.learn(rewards[row], 0.0 if ends[row] else self.gamma)
+
+    def learn(self, reward: float, discount: float) -> None:
+        """Take in the transition from `state` by `action` to `next_state`."""
+        self.optimizer.step_size = self.alpha / (1 + (self.buffer.added / self.halved_at) ** 2)
+        self.buffer.add(self.state, self.action, reward, discount, self.next_state)
+        for _ in range(self.replay_steps):
+            self.buffer.sample(self.rng, self.batch)
+            self.update()
+
+    def update(self) -> None:
+        """One step on the minibatch."""
+        network, batch, targets, errors = self.network, self.batch, self.targets, self.errors
+        if self.updates % self.target_period == 0:
+            self.target.copy_from(network)
+        self.updates += 1
+        next_q = self.target.forward(batch.next_states)
+        for i in range(len(targets)):
+            targets[i] = batch.rewards[i] + batch.discounts[i] * max_value(next_q[i], self.num_actions)
+        q, delta = network.forward(batch.states), 0.0
+        errors[:] = 0
+        for i in range(len(targets)):
+            delta = targets[i] - q[i, batch.actions[i]]
+            if not math.isfinite(delta):
+                raise Diverged("The update is no longer finite. Try a smaller step size.")
+            delta = min(max(delta, -self.clip), self.clip)
+            errors[i, batch.actions[i]] = delta / len(targets)
+        network.backward(batch.states, errors)  # δ ∇q
+        if self.unit_update or self.unit_gradient:
+            norm = network.gradient_norm()
+            if norm > 1e-30:  # δ ∇q / ‖δ ∇q‖, or δ ∇q / ‖∇q‖
+                network.scale_gradient((abs(delta) if self.unit_gradient else 1.0) / norm)
+        self.optimizer.step(network.parameters, network.gradient)
+
+    def scale(self, observation: Any, scaled: np.ndarray) -> None:
+        if len(observation) != len(scaled):
+            raise ContractError(f"The observation must have {len(scaled)} entries, not {len(observation)}.")
+        for i in range(len(scaled)):
+            scaled[i] = (observation[i] - self.centre[i]) / self.radius[i]
+
+    def values(self, states: Any) -> np.ndarray:
+        """q(s, a), with a row for each state. Thousands of them go through machine code."""
+        scaled = (np.asarray(states) - self.centre) / self.radius
+        network = callable_side(self.network, ("predict",), len(scaled) > 2000)
+        return network.predict(np.ascontiguousarray(scaled, np.float32)).astype(float)
+
+    def action_values(self, observation: Any) -> np.ndarray:
+        """q(s, ·)."""
+        return self.values([observation])[0]

@@ -1,0 +1,206 @@
+"""Follow a policy on any environment: collect its transitions, or estimate its discounted return.
+
+A policy is a function from an observation to an action, or an initialised agent. An agent that learns goes on
+learning, so to judge what it has learned pass its greedy policy.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from experiments.harness.experiment import whole_number
+from experiments.harness.seeding import global_generators, global_generators_restored, run_settings, seeds_of
+from experiments.harness.statistics import Estimate, estimate
+from rlglue import BaseAgent, ContractError, SettingsError, compiled
+from rlglue.loop import UNLIMITED, Loop, runnable
+from rlglue.pairing import create, spec_of
+
+PAGE = 4096  # transitions made between two returns to Python
+MAX_ENTRIES = 2 * 10**7
+
+
+class Transitions(NamedTuple):
+    """One-step transitions in the order they were made, a row each. A cut-off is not terminal."""
+
+    states: np.ndarray
+    actions: np.ndarray
+    rewards: np.ndarray
+    next_states: np.ndarray
+    terminal: np.ndarray
+
+    def first(self, count: int) -> "Transitions":
+        return Transitions(*(column[:count] for column in self))
+
+
+class Returns(NamedTuple):
+    """`curves[i, n]` is J_n of episode i: the sum of γᵗ r_t over t < n. The first reward is undiscounted."""
+
+    curves: np.ndarray
+
+    @property
+    def values(self) -> np.ndarray:
+        """Each episode's return at the full horizon."""
+        return self.curves[:, -1]
+
+    @property
+    def estimate(self) -> Estimate:
+        """Their mean, with the error of sampling these episodes. It says nothing about another training run."""
+        return estimate(self.values)
+
+
+def horizon_for(gamma: float, tolerance: float = 0.01, reward_bound: float = 1.0) -> int:
+    """The least N at which the neglected tail of a return, at most γᴺ B / (1 − γ), is within the tolerance."""
+    if not (0 <= gamma < 1 and 0 < tolerance < math.inf and 0 < reward_bound < math.inf):
+        raise SettingsError(
+            "The error bound needs 0 ≤ gamma < 1 and a positive tolerance and reward bound, not "
+            f"{gamma}, {tolerance} and {reward_bound}. Without a discount, give the horizon itself."
+        )
+    return max(1, math.ceil(math.log(tolerance * (1 - gamma) / reward_bound, gamma))) if gamma else 1
+
+
+def expected_return(
+    environment: type,
+    policy: Any,
+    *,
+    gamma: float,
+    episodes: int = 50,
+    starts: Iterable[Any] | None = None,
+    horizon: int | None = None,
+    env_info: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    compiled: bool = True,
+) -> Returns:
+    """The Monte Carlo estimate of a policy's discounted return.
+
+    Args:
+        episodes: How many to play from the environment's own start distribution.
+        starts: Play one episode from each of these instead, through the environment's setting `start`.
+        horizon: Where episodes are cut off. The default, `horizon_for(gamma)`, suits rewards within ±1.
+    """
+    if not 0 <= gamma <= 1:
+        raise SettingsError(f"gamma must lie between 0 and 1, not {gamma}.")
+    horizon = horizon_for(gamma) if horizon is None else whole_number("horizon", horizon, 1)
+    info = dict(env_info or {})
+    infos = [info] if starts is None else [{**info, "start": start} for start in starts]
+    each = whole_number("episodes", episodes, 1) if starts is None else 1
+    if not 0 < len(infos) * each * horizon <= MAX_ENTRIES:
+        raise SettingsError(
+            f"Episodes times horizon must be 1 to {MAX_ENTRIES:,}, not {len(infos) * each * horizon:,}."
+        )
+    rewards = np.zeros((len(infos), each, horizon + 1))
+    for run, own in enumerate(infos):
+        made = _follow(environment, policy, own, seeds_of(seed, run), (UNLIMITED, each, horizon), False, compiled)
+        rewards[run, np.cumsum(made["times"] == 0) - 1, made["times"] + 1] = made["rewards"] * gamma ** made["times"]
+    return Returns(rewards.reshape(-1, horizon + 1).cumsum(axis=1))
+
+
+def collect(
+    environment: type,
+    policy: Any,
+    *,
+    transitions: int | None = None,
+    episodes: int | None = None,
+    max_steps: int | None = None,
+    env_info: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    compiled: bool = True,
+) -> Transitions:
+    """Record a policy's episodes, until there are so many `transitions` or `episodes`, whichever comes first.
+
+    States are rows of floats, of length one for a discrete environment. `max_steps` cuts each episode off.
+    """
+    if transitions is None and episodes is None:
+        raise SettingsError("Say how much to collect, as transitions or episodes.")
+    given = {"transitions": transitions, "episodes": episodes, "max_steps": max_steps}
+    limits = tuple(UNLIMITED if it is None else whole_number(name, it, 1) for name, it in given.items())
+    if (transitions or episodes or 0) > MAX_ENTRIES:
+        raise SettingsError(f"At most {MAX_ENTRIES:,} transitions can be collected.")
+    made = _follow(environment, policy, env_info or {}, seeds_of(seed, 0), limits, True, compiled)
+    return Transitions(*(made[name] for name in Transitions._fields))
+
+
+class _Rule(BaseAgent):
+    def __init__(self, rule: Callable[[Any], Any]) -> None:
+        self.rule = rule
+
+    def agent_start(self, observation: Any) -> Any:
+        return self.rule(observation)
+
+    def agent_step(self, reward: float, observation: Any) -> Any:
+        return self.rule(observation)
+
+
+@compiled(checked=False)
+class _Walk(Loop):
+    """Plays episodes as `Loop` does, and writes each transition on a page. A `width` of 0 keeps no states."""
+
+    def __init__(self, environment: Any, agent: Any, width: int, episodes: int, cap: int) -> None:
+        super().__init__(environment, agent)
+        self.width, self.episodes_left, self.cap = width, episodes, cap
+        self.state, self.states, self.next_states = np.zeros(width), np.zeros((PAGE, width)), np.zeros((PAGE, width))
+        self.actions, self.times = np.zeros(PAGE, np.int64), np.zeros(PAGE, np.int64)
+        self.rewards, self.ends = np.zeros(PAGE), np.zeros(PAGE, bool)
+
+    def fill(self, rows: int) -> int:
+        """Write up to so many rows, and return how many."""
+        row = 0
+        while row < rows and self.episodes_left:
+            if self.over:
+                self.environment.truncated = False
+                first = self.environment.env_start()
+                if self.width:
+                    self.state[:] = first
+                self.action, self.steps, self.over = self.agent.agent_start(first), 0, False
+            action = self.action
+            if action is None or (self.num_actions and (not 0 <= action < self.num_actions or action % 1)):
+                self.refuse(action)
+            reward, observation, terminal = self.environment.env_step(action)
+            self.times[row], self.rewards[row], self.ends[row] = self.steps, reward, terminal
+            if self.width:
+                self.actions[row], self.states[row] = action, self.state
+                if observation is not None:  # course environments may end with None
+                    self.state[:] = observation
+                self.next_states[row] = self.state
+            row += 1
+            self.steps += 1
+            if terminal:
+                self.agent.agent_end(reward)
+            else:
+                self.action = self.agent.agent_step(reward, observation)
+            self.over = terminal or self.steps == self.cap or self.environment.truncated
+            if self.over:
+                self.episodes_left -= 1
+                if not terminal:
+                    self.agent.agent_truncate()
+        return row
+
+
+def _follow(
+    cls: type, policy: Any, info: Mapping[str, Any], seeds: Any, limits: Any, keeps_states: bool, compiled: bool
+) -> dict[str, np.ndarray]:
+    """The columns of up to `limits` = (transitions, episodes, steps an episode)."""
+    if isinstance(policy, type) or not (hasattr(policy, "agent_start") or callable(policy)):
+        raise ContractError(f"A policy is a function of the observation or an initialised agent, not {policy!r}.")
+    with global_generators_restored(), global_generators(seeds):
+        environment, agent = create(cls, lambda: policy if hasattr(policy, "agent_start") else _Rule(policy))
+        environment.env_init(run_settings(info, seeds.environment))
+        spec, left, width = spec_of(environment), limits[0], 0
+        if keeps_states:
+            width = len(spec.low) if spec and spec.low else 1 if spec else np.size(environment.env_start())
+        walk = _Walk(environment, agent, width, *limits[1:])
+        mirror = runnable(walk, "fill", compiled)
+        fill = partial(mirror.call, "fill") if mirror else walk.fill
+        names = ("states", "actions", "rewards", "next_states", "ends", "times")
+        pages = []
+        with mirror or nullcontext():
+            while rows := fill(min(left, PAGE)):
+                pages.append([getattr(walk, name)[:rows].copy() for name in names])
+                left -= rows
+                if limits[0] - left > MAX_ENTRIES:
+                    raise SettingsError(f"The episodes ran past {MAX_ENTRIES:,} transitions. Give max_steps.")
+        environment.env_cleanup()
+    return dict(zip((*Transitions._fields, "times"), map(np.concatenate, zip(*pages, strict=True)), strict=True))
