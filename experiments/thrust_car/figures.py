@@ -1,0 +1,65 @@
+"""The study's sweeps and maps."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import ListedColormap, Normalize
+
+from experiments.harness.figures import Figure, new_figure
+from experiments.harness.sweep_plots import draw_heat_map, draw_sensitivity
+from experiments.harness.sweeps import Sweep
+from experiments.harness.value_maps import action_value_grid
+from experiments.thrust_car.games import Games
+
+REACH = 1.5  # the maps show states with up to this many times the energy that the hump needs
+
+
+def grids(sweeps: dict[str, Sweep]) -> Figure:
+    """The score over (p, k), for each kind of width."""
+    rows = [row for sweep in sweeps.values() for row in sweep.rows]
+    note = f"Original preset; mean score of {rows[0].result.runs} runs on the selection seeds"
+    figure, panels = new_figure("Untuned Q-learning over grids of p × k intervals", note, 1, len(sweeps), (11, 4.4))
+    means = [row.scores.mean() for row in rows]
+    for axes, (name, sweep) in zip(panels, sweeps.items(), strict=True):
+        draw_heat_map(axes, sweep, "p", "k")
+        axes.images[0].set_norm(scale := Normalize(np.nanmin(means), np.nanmax(means)))  # one scale for both
+        for text in axes.texts:
+            column, row = text.get_position()
+            text.set_color("black" if scale(axes.images[0].get_array()[row, column]) > 0.6 else "white")
+        axes.set(title=f"Widths {name}", xlabel="p, intervals of position", ylabel="k, intervals of velocity")
+    return figure
+
+
+def lambdas(sweeps: dict[str, Sweep]) -> Figure:
+    """The score against λ, with a curve for each step size."""
+    runs = next(iter(sweeps.values())).rows[0].result.runs
+    note = f"Mean of {runs} runs on the selection seeds, with 95% confidence intervals; × marks divergence"
+    figure, panels = new_figure("The tuned learner over λ and α", note, 1, len(sweeps), (11, 5))
+    for axes, (preset, sweep) in zip(panels, sweeps.items(), strict=True):
+        for position, alpha in enumerate(sorted({row.settings["alpha"] for row in sweep.rows})):
+            rows = [row for row in sweep.rows if row.settings["alpha"] == alpha]
+            draw_sensitivity(axes, Sweep(rows, None, "Score"), "lambda_", position, f"α = {alpha:g}")
+        axes.set(title=f"{preset.capitalize()} preset", xlabel="λ")
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=4, frameon=False, fontsize=9)
+    return figure
+
+
+def maps(trained: dict[str, tuple[Any, Any]], niter: int) -> Figure:
+    """Each preset's values and greedy policy, under the path of one more game."""
+    note = (
+        f"Run 0, after its last game. The line is its next game, from the dot. States with over {REACH:g} times the "
+        "hump's energy are left blank."
+    )
+    figure, panels = new_figure("What the tuned learner believes", note, len(trained), 2, (11, 8))
+    for (values, policy), (preset, (agent, car)) in zip(panels, trained.items(), strict=True):
+        x, v, q = action_value_grid(agent, car.spec, 120)
+        far = car.energy(x, v) > REACH * car.energy(0.0, 0.0)
+        figure.colorbar(values.pcolormesh(x, v, np.ma.array(q.max(axis=2), mask=far)), ax=values, label="max q")
+        colours = ListedColormap(["#D55E00", "#DDDDDD", "#56B4E9"])
+        actions = policy.pcolormesh(x, v, np.ma.array(q.argmax(axis=2), mask=far), cmap=colours, vmin=-0.5, vmax=2.5)
+        figure.colorbar(actions, ax=policy).set_ticks([0, 1, 2], labels=["left", "coast", "right"])
+        path = [move.observation for move in Games(car, agent, niter, compiled=False).start()]
+        for axes, what in ((values, "value"), (policy, "greedy action")):
+            axes.plot(*np.transpose([*path, (car.position, car.velocity)]), "k-o", linewidth=1, markevery=[0])
+            axes.set(title=f"{preset.capitalize()} preset: {what}", xlabel="Position x", ylabel="Velocity v")
+    return figure

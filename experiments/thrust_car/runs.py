@@ -1,0 +1,71 @@
+"""The study's experiments. Every run is the grading command's: 1,000 games of at most 100 moves, from scratch."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from agents import QLearning, RandomAgent
+from experiments.harness.experiment import Experiment
+from experiments.harness.result import Result
+from experiments.harness.seeding import selection_seed
+from experiments.harness.spaces import settings_in
+from experiments.harness.study import Study
+from experiments.harness.sweeps import Row, Sweep
+from experiments.thrust_car.learners import AS_PRINTED, BATCH, GAMES, TUNED, UNTUNED, BangBang, graded, with_intervals
+
+TUNED_NAME, ONE_STEP, PLAIN, PRINTED = "Q(λ), tuned", "Q-learning, tuned α", "Q-learning, untuned", "Widths as printed"
+BANG_BANG, RANDOM = "Bang-bang", "Random"
+WIDTHS = {"scaled to the spacing": {}, "1, as printed": AS_PRINTED}
+SWEEP_RUNS, FEWER_RUNS = 6, 40
+
+
+def sized(study: Study, agent: type, info: Mapping[str, Any], preset: str, runs: int, seed: int = 0) -> Experiment:
+    return graded(
+        agent, info, preset, runs=2 if study.quick else runs, episodes=12 if study.quick else GAMES, seed=seed
+    )
+
+
+def swept(study: Study, info: Mapping[str, Any], preset: str, space: dict[str, list[Any]]) -> Sweep:
+    """Q-learning at each point of a grid, which may have p and k, on the selection seeds."""
+    settings = settings_in({key: values[: 2 if study.quick else None] for key, values in space.items()}, None, 0)
+    trials = {
+        str(setting): sized(
+            study, QLearning, with_intervals({**info, **setting}), preset, SWEEP_RUNS, selection_seed(0)
+        )
+        for setting in settings
+    }
+    results = study.run_all(trials, keep=False).values()
+    return Sweep([Row(setting, it.scores(), it) for setting, it in zip(settings, results, strict=True)], None, "Score")
+
+
+def grid_sweeps(study: Study) -> dict[str, Sweep]:
+    """Untuned Q-learning over (p, k), for each kind of width."""
+    space = {"p": [5, 10, 20, 50, 150], "k": [5, 10, 20, 40]}
+    return {name: swept(study, UNTUNED | widths, "original", space) for name, widths in WIDTHS.items()}
+
+
+def lambda_sweep(study: Study, preset: str) -> Sweep:
+    """The tuned learner over λ, at several step sizes, since longer traces want smaller ones."""
+    alphas = [round(share * TUNED[preset]["alpha"], 3) for share in (0.25, 0.5, 1, 1.25)]
+    return swept(study, TUNED[preset], preset, {"lambda_": [0, 0.2, 0.4, 0.6, 0.8, 0.95], "alpha": alphas})
+
+
+def best_row(rows: list[Row]) -> Row:
+    """The best of those rows in which no run diverged."""
+    return max((row for row in rows if not row.result.failures), key=lambda row: row.scores.mean())
+
+
+def graded_results(study: Study, preset: str, lambdas: Sweep) -> dict[str, Result]:
+    """Every player on the testbed's own seeds, which took no part in any choice."""
+    one_step = best_row([row for row in lambdas.rows if row.settings["lambda_"] == 0]).settings
+    players: dict[str, tuple[str, type, Mapping[str, Any], int]] = {
+        TUNED_NAME: ("tuned", QLearning, TUNED[preset], BATCH),
+        ONE_STEP: ("one-step", QLearning, TUNED[preset] | one_step, BATCH),
+        PLAIN: ("untuned", QLearning, UNTUNED, FEWER_RUNS),
+        PRINTED: ("as-printed", QLearning, UNTUNED | AS_PRINTED, FEWER_RUNS),
+        BANG_BANG: ("bang-bang", BangBang, {}, BATCH),
+        RANDOM: ("random", RandomAgent, {}, BATCH),
+    }
+    return {
+        name: study.run(f"{preset}-{folder}", sized(study, agent, info, preset, runs))
+        for name, (folder, agent, info, runs) in players.items()
+    }
