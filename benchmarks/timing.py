@@ -41,3 +41,17 @@ def run_peer(module: str, *arguments: object, python: str = sys.executable) -> d
     command = [python, "-m", f"benchmarks.peers.{module}", *map(str, arguments)]
     done = subprocess.run(command, cwd=ROOT, env=os.environ | one_thread, stdout=subprocess.PIPE, text=True, check=True)
     return json.loads(done.stdout.splitlines()[-1])
+
+
+def command_seconds(arguments: str, folder: str, cache: str | None = None) -> float:
+    """The time of one `rlglue` command in `folder`. An empty folder as `cache` makes it compile."""
+    variables = os.environ | ({"NUMBA_CACHE_DIR": cache} if cache else {})
+    command = [str(Path(sys.executable).with_name("rlglue")), *arguments.split()]
+    return seconds(lambda: subprocess.run(command, cwd=folder, env=variables, check=True, capture_output=True), 1)
+
+
+def steps_per_second(experiment: Any, repeats: int = 3, **options: Any) -> float:
+    """The warm rate of `experiment.run`, everything included, on one worker unless the options say otherwise."""
+    options = {"workers": 1, **options}
+    steps = experiment.run(**options).summary()["steps"]
+    return steps / seconds(lambda: experiment.run(**options), repeats)

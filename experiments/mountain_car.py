@@ -38,10 +38,10 @@ TUNED = replace(
     agent_info={
         **DEFAULT.agent_info,
         "iht_size": 16384,
-        "num_tilings": 128,
-        "num_tiles": (6, 7),
-        "alpha": 1.7,
-        "initial_weights": -0.3,
+        "num_tilings": 256,
+        "num_tiles": (6, 6),
+        "alpha": 1.748,
+        "initial_value": -23.27,  # lowers each initial weight by a 256th of this
     },
 )
 
@@ -50,7 +50,12 @@ BEST = replace(
     DEFAULT,
     agent_info={
         **DEFAULT.agent_info,
-        "lambda_": 0.9,
+        "num_tilings": 64,
+        "num_tiles": (7, 6),
+        "alpha": 1.56,
+        "initial_value": -27.66,
+        "lambda_": 0.872,
+        "trace": "replacing",
     },
 )
 
@@ -95,7 +100,8 @@ def study(study: Study) -> None:
         comparison.markdown(),
         "## Settings",
         settings_table(results, notes).markdown(),
-        "With tiles, `alpha` is divided by `num_tilings`. A setting left blank has the agent's default. The tuned and "
+        "With tiles, `alpha` is divided by `num_tilings`, and `initial_value / num_tilings` is added to every initial "
+        "weight. A setting left blank has the agent's default. The tuned and "
         "best settings come from `rlglue study mountaincar-search`, which never sees the seeds used here.",
         "## Learning curves",
         episode_table(results).markdown(),

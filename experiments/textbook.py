@@ -12,8 +12,9 @@ from experiments.harness.statistics import estimate
 from experiments.harness.study import Study
 from experiments.harness.tables import Table
 
-# Eight tilings of 8 × 8, zero initial values and no exploration, as in Example 10.1.
-BOOK = Experiment(MountainCar, Sarsa, agent_info={"initial_weights": 0.0}, runs=100, episodes=500)
+# Eight tilings of 8 × 8, zero initial values and no exploration, as in Example 10.1. Without exploration a rare run
+# rocks at the bottom of the valley for ever, all its values falling together, so episodes are cut off.
+BOOK = Experiment(MountainCar, Sarsa, agent_info={"initial_weights": 0.0}, runs=100, episodes=500, max_steps=5000)
 EPISODES_SHOWN = (50, 100, 200, 500)
 READ_FROM_FIGURE = {0.1: (270, 210, 165, 135), 0.2: (210, 170, 140, 124), 0.5: (162, 142, 132, 116)}
 LAMBDAS = (0.0, 0.68, 0.84, 0.92, 0.96, 0.98, 0.99)
@@ -47,7 +48,9 @@ def study(study: Study) -> None:
     ]
 
     grid = {f"{a}-{decay}": replace(figure_12_10(a, decay), runs=runs) for decay in LAMBDAS for a in ALPHAS}
-    steps = np.reshape([mean_steps(it) for it in study.run_all(grid, keep=False).values()], (len(LAMBDAS), -1, runs))
+    points = study.run_all(grid, keep=False).values()
+    steps = np.reshape([mean_steps(it) for it in points], (len(LAMBDAS), -1, runs))
+    cut_off = np.concatenate([it.cut_off.ravel() for it in (*curves.values(), *points)])
     title = "Figure 12.10: Sarsa(λ) with replacing traces on Mountain Car"
     figure, axes = new_figure(title, f"Mean of {runs} runs; band: pointwise 95% confidence interval")
     for position, decay in enumerate(LAMBDAS):
@@ -61,6 +64,8 @@ def study(study: Study) -> None:
 
     study.report(
         "Two figures of Sutton and Barto",
+        f"Episodes are cut off at {BOOK.max_steps:,} steps, which happened in {cut_off.sum():,} of {cut_off.size:,}. "
+        "Without that, a rare greedy run never leaves the bottom of the valley.",
         "## Figure 10.2",
         "![Figure 10.2](figure-10.2.png)",
         f"Steps ± s.e. over {runs} runs. In brackets, the value read from the book's figure, good to a few per cent. "

@@ -11,6 +11,7 @@ from rlglue.marks import compiled, is_compiled, python_only
 from rlglue.pairing import AGENT_METHODS, ENVIRONMENT_METHODS, callable_side, spec_of
 
 UNLIMITED = 2**62
+FIRST_STRETCH = 256
 
 
 @compiled(checked=False)
@@ -136,7 +137,7 @@ def runnable(loop: Loop, method: str, compiled: bool) -> Any:
 
 def in_stretches(advance: Callable[[int], bool]) -> None:
     """Call `advance(steps)` until it returns True, sized to return about ten times a second so that Ctrl-C is heard."""
-    steps = 256
+    steps = FIRST_STRETCH
     while True:
         began = time.perf_counter()
         if advance(steps):

@@ -50,7 +50,7 @@ def test_a_sweep_survives_a_killed_worker_and_equals_a_local_one(tmp_path):
     def wait_for(condition):
         deadline = time.monotonic() + 200
         while not condition():
-            assert time.monotonic() < deadline
+            assert time.monotonic() < deadline and all(process.poll() is None for process in started)
             time.sleep(0.02)
 
     local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")

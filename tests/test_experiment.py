@@ -1,14 +1,17 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from random import uniform
 
 import numpy as np
 import pytest
 from course import FiveSteps, Logger, NoisyBandit
+from numpy.random import rand
 
 from agents import ExpectedSarsa
 from environments import MountainCar
 from experiments import Experiment, Integers, LogUniform, Measure, compare, plot, sweep, sweep_each
+from experiments.harness import running
 from experiments.harness.seeding import seeds_of
 from experiments.harness.spaces import settings_in
 from rlglue import BaseAgent, ContractError, RLGlueError, SettingsError
@@ -19,7 +22,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*(identical|no mean)")
 
 class GlobalDraws(BaseAgent):
     def agent_start(self, observation):
-        return np.random.rand() + random.random()
+        return np.random.rand() + random.random() + uniform(0, 1) + rand()
 
 
 def test_a_run_depends_on_neither_workers_nor_the_number_of_runs():
@@ -118,11 +121,22 @@ def test_nan_weights_of_a_users_agent_are_noticed():
             self.layers, self.unvisited = [{"W": np.zeros(2)}], np.full(2, np.nan)
 
         def agent_end(self, reward):
-            self.layers[0]["W"] += np.nan if reward > 2.5 else 0
+            self.layers[0]["W"] += np.nan if reward > 3.7 else 0
 
     diverged = Experiment(NoisyBandit, Breaks, runs=12, episodes=5).run(workers=1).diverged
-    lucky = (Experiment(NoisyBandit, GlobalDraws, runs=12, episodes=5).run(workers=1).returns > 2.5).any(axis=1)
+    lucky = (Experiment(NoisyBandit, GlobalDraws, runs=12, episodes=5).run(workers=1).returns > 3.7).any(axis=1)
     assert diverged.tolist() == lucky.tolist() and 0 < lucky.sum() < 12
+
+
+def test_an_episode_that_may_never_end_is_pointed_out(monkeypatch):
+    class Long(FiveSteps):
+        def env_step(self, action):
+            self.time += 1
+            return 0.0, 0, self.time == 100_000
+
+    monkeypatch.setattr(running, "PATIENCE", 0)
+    with pytest.warns(UserWarning, match="may never end"):
+        Experiment(Long, Logger, runs=1, episodes=1).run()
 
 
 def test_a_reward_that_is_not_finite_is_an_error():

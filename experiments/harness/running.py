@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
@@ -23,11 +24,12 @@ from experiments.harness.seeding import (
 )
 from rlglue import ContractError, Diverged
 from rlglue.fingerprint import expect_changes
-from rlglue.loop import UNLIMITED, in_stretches, runnable
+from rlglue.loop import FIRST_STRETCH, UNLIMITED, in_stretches, runnable
 from rlglue.marks import is_compiled, is_trusted
 from rlglue.pairing import create, with_spec
 
 FINISHED, DIVERGED, EXHAUSTED = "finished", "diverged", "exhausted"
+PATIENCE = 30  # seconds
 
 
 @dataclass
@@ -120,6 +122,7 @@ class _Run:
         # The built-in agents raise Diverged themselves. Others are watched, but for NaNs that they start with.
         self.initial_nans = None if is_trusted(type(agent)) else _count_nans(agent, 4)
         self.status = FINISHED
+        self.last_ending = math.inf  # the clock starts with the first stretch, which may compile
 
     def play(self) -> None:
         began = time.thread_time()
@@ -134,7 +137,7 @@ class _Run:
     def stretch(self, steps: int) -> bool:
         if self.stop is not None and self.stop.is_set():
             raise Stopped
-        end = min(self.clock + steps, self.last_step)
+        end, episodes_to_go = min(self.clock + steps, self.last_step), self.episodes_left - self.filled
         while self.clock < end and self.episodes_left:
             stop = min([end] + [self.clock + period - self.clock % period for period in self.periods])
             room = min(self.page, self.episodes_left)
@@ -158,11 +161,20 @@ class _Run:
             self.turn_page()
             raise Diverged
         if self.clock < self.last_step and self.episodes_left:
+            self.watch_for_endless_episode(has_ended_one=self.episodes_left - self.filled < episodes_to_go)
             return False
         self.turn_page()
         if self.episodes_left and self.clock != self.experiment.total_steps:
             self.status = EXHAUSTED
         return True
+
+    def watch_for_endless_episode(self, has_ended_one: bool) -> None:
+        if has_ended_one or self.clock <= FIRST_STRETCH:
+            self.last_ending = time.monotonic()
+        elif self.last_step == self.recorder.cap == UNLIMITED and time.monotonic() - self.last_ending > PATIENCE:
+            self.last_ending = math.inf
+            message = f"An episode has lasted {PATIENCE} seconds, and may never end. max_steps would cut it off."
+            warnings.warn(message, stacklevel=1)
 
     def turn_page(self) -> None:
         if self.filled or not self.pages[0]:

@@ -1,7 +1,10 @@
 """Where each run's random numbers come from."""
 
 import copy
+import functools
+import importlib.util
 import random
+import sys
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -58,12 +61,26 @@ def agent_settings(agent: type, info: Mapping[str, Any], seeds: Seeds) -> dict[s
     return own
 
 
+def random_module() -> Any:
+    """The `random` for code that was sent here. Dask's own threads draw from the real one, so there it is a copy."""
+    return _copy_of_random() if "distributed" in sys.modules else random
+
+
+@functools.cache
+def _copy_of_random() -> Any:
+    spec: Any = random.__spec__
+    private = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(private)
+    return private
+
+
 @contextmanager
 def global_generators(seeds: Seeds) -> Iterator[None]:
     """Seed `np.random` and `random`, and keep other threads' runs away from them meanwhile."""
     with _GLOBAL_GENERATORS:
         np.random.seed(seeds.numpy)
-        random.seed(seeds.python)
+        for module in {random, random_module()}:
+            module.seed(seeds.python)
         yield
 
 

@@ -1,20 +1,46 @@
 """Send an experiment to another process or machine, with the user's own code in the parcel."""
 
 import functools
+import io
 import linecache
+import marshal
 import pickle
+import random
 import sys
 import time
 from collections.abc import Sequence
+from pkgutil import resolve_name
+from types import CodeType
+from typing import Any
 
 import cloudpickle
+import numpy as np
 
 from experiments.harness.experiment import Experiment
 from experiments.harness.identity import code_roots
 from experiments.harness.running import Record, make_run
+from experiments.harness.seeding import random_module
 from experiments.harness.tracebacks import OUR_PACKAGES, is_ours, keep_user_traceback
 from rlglue import RLGlueError
 from rlglue.fingerprint import Reach, expect_changes, reach
+
+
+def _python_generator() -> random.Random:
+    return random_module()._inst
+
+
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, value: Any) -> Any:
+        if type(value) is CodeType:  # cloudpickle would blank its file name, which tracebacks and the compiler need
+            return marshal.loads, (marshal.dumps(value),)
+        if value is random:
+            return random_module, ()
+        # After `from random import choice`, a copy of the generator behind it would escape the run's seed.
+        if value is random._inst:  # type: ignore[attr-defined]
+            return _python_generator, ()
+        if value is np.random.mtrand._rand:
+            return resolve_name, ("numpy.random.mtrand:_rand",)
+        return super().reducer_override(value)
 
 
 def pack(experiment: Experiment, compiled: bool) -> bytes:
@@ -26,7 +52,8 @@ def pack(experiment: Experiment, compiled: bool) -> bytes:
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return pickle.dumps((cloudpickle.dumps(experiment), compiled, sources, _built_in_code(experiment), sys.path))
+        _Pickler(buffer := io.BytesIO()).dump(experiment)
+        return pickle.dumps((buffer.getvalue(), compiled, sources, _built_in_code(experiment), sys.path))
     except (pickle.PicklingError, TypeError) as error:
         raise RLGlueError(f"The experiment cannot be sent to a worker process ({error}). Use one worker.") from None
     finally:
@@ -63,3 +90,5 @@ def make_shipped_runs(parcel: bytes, runs: Sequence[int]) -> tuple[list[Record],
         return [make_run(experiment, run, compiled) for run in runs], time.perf_counter() - began
     except (Exception, SystemExit) as error:
         raise keep_user_traceback(error) from error.__cause__
+    finally:
+        sys.stdout.flush()  # what the runs printed comes before the job's own last line

@@ -62,14 +62,16 @@ def draw_sensitivity(axes: Any, sweep: Sweep, key: str, position: int = 0, label
     x = np.array(levels if is_numeric else range(len(levels)))
     style = "o-" if is_numeric and len(levels) <= MAX_LEVELS else "o"
     colour = COLOURS[position % len(COLOURS)]
-    axes.errorbar(x, mean, [mean - low, high - mean], fmt=style, color=colour, capsize=2, markersize=4, label=label)
+    bars = {"capsize": 2} if len(levels) <= MAX_LEVELS else {"elinewidth": 0.6, "ecolor": (colour, 0.3)}
+    axes.errorbar(x, mean, [mean - low, high - mean], fmt=style, color=colour, markersize=4, label=label, **bars)
     failed = x[np.isnan(mean)]
     axes.plot(failed, np.full(len(failed), 0.03), "x", color=colour, transform=axes.get_xaxis_transform())
     if is_numeric and x[0] > 0 and x[-1] / x[0] >= 10:
         axes.set_xscale("log")
     if len(levels) <= 7 or not is_numeric:
-        axes.set_xticks(x, [_tick(level) for level in levels], rotation=0 if is_numeric else 30)
+        axes.set_xticks(x, [_tick(level) for level in levels], rotation=90 * (len(levels) > 4 and not is_numeric))
         axes.set_xticks([], minor=True)
+    axes.margins(x=0.05 if is_numeric else 0.5 / len(levels))
     axes.set(xlabel=literal(key), ylabel=literal(sweep.score_name))
     axes.grid(visible=True, alpha=0.25)
 

@@ -71,13 +71,16 @@ class Sweep:
             return ["No setting finished all its runs, so there is no winner."]
         return edges([row.settings for row in self.rows], self.settings) + self.result.notices()
 
+    def ranked(self) -> list[Row]:
+        """The rows from best to worst, with the failed ones last."""
+        return sorted(self.rows, key=lambda row: -np.nan_to_num(row.scores.mean(), nan=-np.inf))
+
     def table(self, most: int | None = None) -> Table:
         """The settings from best to worst, or only the `most` best."""
         keys = list({key: None for row in self.rows for key in row.settings})
-        ranked = sorted(self.rows, key=lambda row: -np.nan_to_num(row.scores.mean(), nan=-np.inf))[:most]
         rows = [
             [*(value_text(row.settings.get(key, "")) for key in keys), row.result.failures or row.estimate]
-            for row in ranked
+            for row in self.ranked()[:most]
         ]
         first = self.rows[0].result
         budget = first.description["step_budget"]

@@ -23,7 +23,7 @@ _UNKNOWN = object()
 _DISPATCHERS: dict[str, Any] = {}
 
 
-@overload(float)
+@overload(float, strict=False)
 def _float_of_bool(x: Any) -> Any:
     """Numba lacks `float(terminal)`, a common way to write a reward."""
     return (lambda x: 1.0 if x else 0.0) if isinstance(x, numba.types.Boolean) else None

@@ -1,0 +1,69 @@
+"""Run the benchmarks: `python -m benchmarks [--write] [NAME ...]`. --write updates docs/performance.md."""
+
+import pkgutil
+import platform
+import re
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import benchmarks
+from benchmarks.timing import ROOT, Row
+from experiments.harness.identity import versions
+from experiments.harness.workers import core_count
+
+PAGE = ROOT / "docs/performance.md"
+
+
+def figure(value: float) -> str:
+    """Three significant digits."""
+    return f"{value / 1e6:.3g} M" if value >= 1e6 else f"{float(f'{value:.3g}'):,g}"
+
+
+def table(rows: list[Row]) -> str:
+    """The rows as Markdown, without the columns that none of them fills."""
+    cells = [
+        [
+            row.what,
+            f"{figure(row.ours)} {row.unit}",
+            f"{row.peer_name}: {figure(row.peer)}" if row.peer else "",
+            f"{figure(row.ours / row.peer)}×" if row.peer else "",
+            row.target,
+        ]
+        for row in rows
+    ]
+    columns = [it for it in zip(["", "Ours", "Beside", "Ratio", "Target"], *cells, strict=True) if any(it[1:])]
+    header, *lines = (f"| {' | '.join(line)} |" for line in zip(*columns, strict=True))
+    return "\n".join([header, "|---" * len(columns) + "|", *lines])
+
+
+def machine() -> str:
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    libraries = ", ".join(f"{name} {version}" for name, version in versions().items() if name != "rlglue-lab")
+    return f"{model[1] if model else platform.machine()}, {core_count()} cores, {platform.system()}; {libraries}."
+
+
+def publish(name: str, text: str) -> None:
+    """Print a section, and with --write put it between its marks in the page."""
+    print(f"\n{name}\n{text}", flush=True)
+    if "--write" in sys.argv:
+        start, end = f"<!-- {name} -->", f"<!-- end {name} -->"
+        before, _, rest = PAGE.read_text().partition(start)
+        PAGE.write_text(f"{before}{start}\n{text}\n{end}{rest.partition(end)[2] or chr(10)}")
+
+
+def main() -> None:
+    known = [
+        it.name for it in pkgutil.iter_modules(benchmarks.__path__) if it.name not in ("__main__", "peers", "timing")
+    ]
+    names = [argument for argument in sys.argv[1:] if argument != "--write"] or known
+    if unknown := set(names) - set(known):
+        sys.exit(f"There is no benchmark {', '.join(unknown)}. Choose from {', '.join(known)}.")
+    publish("machine", machine())
+    for name in names:
+        module = import_module(f"benchmarks.{name}")
+        publish(name, module.page() if hasattr(module, "page") else table(module.measure()))
+
+
+main()

@@ -1,0 +1,62 @@
+"""Small and large inputs that nothing was tuned to, through `Experiment` on one core."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from agents import ExpectedSarsa
+from benchmarks.timing import Row, seconds, steps_per_second
+from environments import MountainCar
+from experiments import Experiment
+from rlglue import BaseEnvironment, Spec, compiled
+
+
+@compiled
+class Drift(BaseEnvironment):
+    """A point that wanders in a cube of any dimension, with any number of actions, written as a user would."""
+
+    def env_init(self, env_info: dict[str, Any]) -> None:
+        dimensions = env_info["dimensions"]
+        self.spec = Spec(num_actions=env_info["actions"], low=(-1,) * dimensions, high=(1,) * dimensions)
+        self.point = np.zeros(dimensions)
+        self.rng = np.random.default_rng(env_info["seed"])
+
+    def env_start(self) -> np.ndarray:
+        self.point[:] = 0
+        return self.point.copy()
+
+    def env_step(self, action: int) -> tuple[float, np.ndarray, bool]:
+        self.point[action % len(self.point)] += 0.4 * (self.rng.random() - 0.5)
+        return -1.0, self.point.copy(), math.fabs(self.point[action % len(self.point)]) > 1
+
+
+def measure() -> list[Row]:
+    car = Experiment(MountainCar, ExpectedSarsa, runs=4, total_steps=200_000)
+    roomy = {"alpha": 0.5, "iht_size": 2**20}
+    settings: dict[str, dict[str, Any]] = {
+        **{f"{count} tilings": {"num_tilings": count} for count in (1, 8, 32, 128)},
+        "ε = 0.1": {"epsilon": 0.1},
+        "a table filled on first visit": {"iht_size": 647},
+        "replacing traces, λ = 0.9": {"lambda_": 0.9},
+        "true online traces, λ = 0.9": {"lambda_": 0.9, "trace": "true_online"},
+        "Gaussian features": {"features": "rbf", "alpha": 0.1, "gamma": 0.99},
+    }
+    cases = {f"Mountain Car, {name}": replace(car, agent_info=roomy | info) for name, info in settings.items()}
+    for dimensions, actions in ((2, 3), (4, 3), (8, 3), (2, 18)):
+        cases[f"a user's environment, {dimensions} dimensions, {actions} actions"] = replace(
+            car,
+            environment=Drift,
+            env_info={"dimensions": dimensions, "actions": actions},
+            agent_info=roomy | {"num_tiles": 4, "epsilon": 0.1},
+        )
+    cases["episodes of one step"] = replace(car, max_steps=1, env_info={"start": (-0.5, 0)}, agent_info={"epsilon": 1})
+    cases["episodes of one step"] = replace(cases["episodes of one step"], runs=1)
+    rows = [Row(name, "ns/step", 1e9 / steps_per_second(experiment)) for name, experiment in cases.items()]
+    for runs in (1, 5000):
+        short = Experiment(MountainCar, ExpectedSarsa, runs=runs, episodes=1)
+        rows.append(
+            Row(f"{runs:,} run(s) of one episode", "µs/run", 1e6 * seconds(lambda: short.run(workers=1)) / runs)
+        )
+    return rows
