@@ -9,6 +9,7 @@ _HOMES = {
     "DynaQPlus": "dyna_q_plus",
     "ExpectedSarsa": "expected_sarsa",
     "FittedQIteration": "fitted_q_iteration",
+    "FixedPolicy": "fixed_policy",
     "GradientBandit": "gradient_bandit",
     "LinearDyna": "linear_dyna",
     "NeuralExpectedSarsa": "neural_expected_sarsa",

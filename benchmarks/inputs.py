@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -51,12 +52,9 @@ def measure() -> list[Row]:
             env_info={"dimensions": dimensions, "actions": actions},
             agent_info=roomy | {"num_tiles": 4, "epsilon": 0.1},
         )
-    cases["episodes of one step"] = replace(car, max_steps=1, env_info={"start": (-0.5, 0)}, agent_info={"epsilon": 1})
-    cases["episodes of one step"] = replace(cases["episodes of one step"], runs=1)
+    cases["episodes of one step"] = replace(car, max_steps=1, runs=1)
     rows = [Row(name, "ns/step", 1e9 / steps_per_second(experiment)) for name, experiment in cases.items()]
     for runs in (1, 5000):
-        short = Experiment(MountainCar, ExpectedSarsa, runs=runs, episodes=1)
-        rows.append(
-            Row(f"{runs:,} run(s) of one episode", "µs/run", 1e6 * seconds(lambda: short.run(workers=1)) / runs)
-        )
+        work = partial(Experiment(MountainCar, ExpectedSarsa, runs=runs, episodes=1).run, workers=1)
+        rows.append(Row(f"runs of one episode: {runs:,}", "µs/run", 1e6 * seconds(work) / runs))
     return rows

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from experiments.harness.comparison import compare
+    from experiments.harness.evaluation import collect, expected_return
     from experiments.harness.experiment import Experiment, Measure
     from experiments.harness.plots import plot
     from experiments.harness.result import Result
@@ -22,7 +23,9 @@ __all__ = [
     "Result",
     "Sweep",
     "Uniform",
+    "collect",
     "compare",
+    "expected_return",
     "load",
     "plot",
     "sweep",
@@ -31,6 +34,7 @@ __all__ = [
 
 _HOMES = {
     "comparison": ("compare",),
+    "evaluation": ("collect", "expected_return"),
     "experiment": ("Experiment", "Measure"),
     "plots": ("plot",),
     "result": ("Result",),

@@ -51,7 +51,7 @@ def pack(target: Path, quick: bool = False) -> None:
         results = {label: load(folder / "data" / label) for label in ("default", "tuned")}
         for label in results:
             archive.write(folder / f"{label}.png", f"{label}.png")
-        for file in [*sources, "pyproject.toml", "LICENSE", "README.md"]:
+        for file in [*sources, *map(Path, ("pyproject.toml", "LICENSE", "README.md"))]:
             archive.write(ROOT / file, file)
         pins = [f"{name}=={versions()[name]}\n" for name in ("numpy", "numba", "scipy")]
         archive.writestr("constraints.txt", "".join(pins))

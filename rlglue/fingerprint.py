@@ -11,7 +11,8 @@ import hashlib
 import importlib.util
 import sys
 import sysconfig
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -224,6 +225,17 @@ def expect_changes() -> None:
     """Have compiled code checked against the Python again. It is called as a job starts, not for each of its runs."""
     global generation
     generation += 1
+
+
+@contextmanager
+def own_changes_ignored(roots: Iterable[Any]) -> Iterator[None]:
+    """Keep the digests that hold now. What the code does to its own globals meanwhile, such as a log, is no edit."""
+    digests = {root: reach(root).digest for root in roots}
+    try:
+        yield
+    finally:
+        for root, before in digests.items():
+            reach(root).digest = before
 
 
 def reach(root: Any) -> Reach:

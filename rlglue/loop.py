@@ -5,9 +5,10 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from rlglue.breaches import check_start
 from rlglue.errors import ContractError
 from rlglue.fingerprint import instructions
-from rlglue.marks import compiled, is_compiled, python_only
+from rlglue.marks import compiled, is_compiled
 from rlglue.pairing import AGENT_METHODS, ENVIRONMENT_METHODS, callable_side, spec_of
 
 UNLIMITED = 2**62
@@ -56,8 +57,6 @@ class Loop:
             if action is None or (num_actions and (not 0 <= action < num_actions or action % 1)):
                 self.refuse(action)
             outcome = environment.env_step(action)
-            if outcome is None or len(outcome) != 3:
-                refuse_outcome(outcome)
             reward, observation, terminal = outcome
             steps += 1
             total += reward
@@ -99,29 +98,6 @@ def _reads_its_argument(method: Any) -> bool:
 @functools.cache
 def _reads(code: Any, name: str) -> bool:
     return any(name == used or (isinstance(used, tuple) and name in used) for _, used in instructions(code))
-
-
-@python_only
-def check_start(observation: Any) -> None:
-    """Refuse what Gymnasium's `reset` returns."""
-    if type(observation) is tuple and len(observation) == 2 and isinstance(observation[1], dict):
-        raise ContractError(
-            "env_start returned (observation, info), as Gymnasium's reset does. Return the observation alone, "
-            "and from env_step return (reward, observation, terminal) in place of Gymnasium's five values."
-        )
-
-
-@python_only
-def refuse_outcome(outcome: Any) -> None:
-    """Raise the error for an `env_step` that returned anything but three values."""
-    what = "None" if outcome is None else f"{len(outcome)} values"
-    hint = ""
-    if what == "5 values":
-        hint = (
-            " Gymnasium's five values (observation, reward, terminated, truncated, info) do not fit: "
-            "put the reward first, and cut an episode off with `self.truncated = True`."
-        )
-    raise ContractError(f"env_step returned {what}, but must return (reward, observation, terminal).{hint}")
 
 
 def runnable(loop: Loop, method: str, compiled: bool) -> Any:

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from rlglue.breaches import check_start, raise_breach, wrong_outcome
 from rlglue.errors import ContractError
 from rlglue.fingerprint import expect_changes
-from rlglue.loop import UNLIMITED, Loop, check_start, in_stretches, refuse_outcome, runnable
+from rlglue.loop import UNLIMITED, Loop, in_stretches, runnable
 from rlglue.pairing import AGENT_METHODS, ENVIRONMENT_METHODS, callable_side, create, with_spec
 
 
@@ -77,20 +78,22 @@ class RLGlue:
         if not self._running:
             raise ContractError("No episode is under way: it has terminated or was cut off. Call rl_start first.")
         action = self.last_action
-        if action is None or (self._num_actions and (not 0 <= action < self._num_actions or action % 1)):
-            self._loop.refuse(action)
-        outcome = self._environment.env_step(action)
-        if outcome is None or len(outcome) != 3:
-            refuse_outcome(outcome)
-        reward, observation, terminal = outcome
-        self.total_reward += reward
-        if terminal:
-            self.num_episodes += 1
-            self._running = False
-            self._agent.agent_end(reward)
-            return reward, observation, None, terminal
-        self.num_steps += 1
-        action = self.last_action = self._agent.agent_step(reward, observation)
+        try:
+            if action is None or (self._num_actions and (not 0 <= action < self._num_actions or action % 1)):
+                self._loop.refuse(action)
+            outcome = self._environment.env_step(action)
+            reward, observation, terminal = outcome
+            self.total_reward += reward
+            if terminal:
+                self.num_episodes += 1
+                self._running = False
+                self._agent.agent_end(reward)
+                return reward, observation, None, terminal
+            self.num_steps += 1
+            action = self.last_action = self._agent.agent_step(reward, observation)
+        except Exception as error:
+            raise_breach(error, self.environment, self.agent)
+            raise
         if self.environment.truncated:
             self.truncated, self._running = True, False
             self._agent.agent_truncate()
@@ -103,7 +106,11 @@ class RLGlue:
         cap = int(min(max_steps_this_episode - self.num_steps, UNLIMITED)) if max_steps_this_episode else UNLIMITED
         loop.over = True
         if mirror is None:
-            loop.episode(UNLIMITED, cap, self.total_reward)
+            try:
+                loop.episode(UNLIMITED, cap, self.total_reward)
+            except Exception as error:
+                raise_breach(error, self.environment, self.agent)
+                raise
         else:
             with mirror:
                 in_stretches(lambda count: mirror.call("episode", count, cap, float(self.total_reward)))
@@ -127,8 +134,8 @@ class RLGlue:
         if action is None or (self._num_actions and action not in range(self._num_actions)):
             self._loop.refuse(action)
         outcome = self._environment.env_step(action)
-        if outcome is None or len(outcome) != 3:
-            refuse_outcome(outcome)
+        if len(outcome) != 3:
+            raise wrong_outcome(len(outcome))
         self.total_reward += outcome[0]
         self.num_episodes += bool(outcome[2])
         self.num_steps += not outcome[2]

@@ -73,7 +73,7 @@ def _explain(error: ValidationError, info: Mapping[str, Any]) -> str:
     clauses: dict[object, str] = {}
     for fault in sorted(error.errors(), key=lambda fault: fault["type"].endswith(("_type", "_parsing"))):
         message = fault["msg"].removeprefix("Value error, ").replace("Input should", "should").rstrip(".")
-        key = str(fault["loc"][0]) if fault["loc"] else None
+        key = str(fault["loc"][0]) if fault["loc"] else ""
         given = f"{key}={info[key]!r} " if key in info else f"{key}: " if key else ""
         clauses.setdefault(key, given + message[0].lower() + message[1:] if given else message)
     return "; ".join(clauses.values())

@@ -124,12 +124,35 @@ class Reverses(BaseAgent):
         return -1
 
 
+class Swapped(FiveSteps):
+    def env_step(self, action):
+        return np.zeros(2), -1.0, False
+
+
+class Learner(Logger):
+    def agent_step(self, reward, state):
+        return int(float(reward) < 0)
+
+
+class Speaks(BaseAgent):
+    def agent_start(self, state):
+        return "left"
+
+
+class NoReward(Logger):
+    def agent_step(self, state):
+        return 0
+
+
 @pytest.mark.parametrize("by_hand", [False, True])
 @pytest.mark.parametrize(
     ("environment", "agent", "message"),
     [
         (GymLike, Logger, "Gymnasium's five values"),
         (GymReset, Logger, "Gymnasium's reset"),
+        (Swapped, Learner, "in that order"),
+        (MountainCar, Speaks, "action 'left'"),
+        (FiveSteps, NoReward, r"must take \(self, reward, observation\)"),
         (FiveSteps, Forgetful, "returned None"),
         (MountainCar, Reverses, "action -1, but the actions are 0 to 2"),
     ],

@@ -19,6 +19,7 @@ from experiments.harness.study import open_study
 from rlglue import BaseAgent
 
 BIAS = 0
+LOG = []  # what a class does to its own globals is no change of code
 
 
 class Counted(BaseAgent):
@@ -26,6 +27,7 @@ class Counted(BaseAgent):
         self.lean = info.get("lean", 0)
 
     def agent_start(self, observation):
+        LOG.append(observation)
         return self.lean + BIAS
 
 

@@ -19,7 +19,8 @@ def list_(name: str | None = None, /) -> None:
         "Environments": {key: _entry(cls) for key, cls in built_ins("environment").items()},
         "Studies": {key: [entry.about] for key, entry in STUDIES.items()},
     }
-    blocks, shown = [], {}
+    blocks = []
+    shown: dict[tuple[str, ...], str] = {}
     for heading, entries in sections.items():
         lines = []
         for key, (about, *settings) in entries.items():

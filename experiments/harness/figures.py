@@ -43,10 +43,7 @@ class Figure(BaseFigure):
     def legend_below(self, columns: int = 3) -> None:
         """One legend under all panels, for every labelled line."""
         lines = {
-            str(line.get_label()): line
-            for axes in self.axes
-            for line in (*axes.lines, *axes.collections, *axes.patches, *axes.containers)
-            if line.get_label() and not str(line.get_label()).startswith("_")
+            label: line for axes in self.axes for line, label in zip(*axes.get_legend_handles_labels(), strict=True)
         }
         fitting = int(self.get_figwidth() * 11 // (max(map(len, lines), default=0) + 6))
         ncols = max(1, min(columns, len(lines), fitting))

@@ -11,14 +11,14 @@ from typing import Any
 
 from experiments.harness.experiment import Experiment, whole_number
 from experiments.harness.files import locked
-from experiments.harness.identity import describe
+from experiments.harness.identity import code_roots, describe
 from experiments.harness.preflight import check_memory, check_settings
 from experiments.harness.result import Result, stack
 from experiments.harness.running import Record
 from experiments.harness.seeding import global_generators_restored
 from experiments.harness.store import Store
 from experiments.harness.workers import make_runs
-from rlglue.fingerprint import expect_changes
+from rlglue.fingerprint import expect_changes, own_changes_ignored
 
 SAVE_SECONDS = 0.5  # a crash loses at most this much finished work
 
@@ -70,6 +70,7 @@ def run_all(
         for path in sorted({path for path in paths if path and lock}):
             held.enter_context(locked(path))
         held.enter_context(global_generators_restored())
+        held.enter_context(own_changes_ignored({root for it in experiments for root in code_roots(it)}))
         jobs = [_Job(experiment, path, compiled) for experiment, path in zip(experiments, paths, strict=True)]
         for job in jobs:
             check_settings(job.experiment) if job.left else job.finish()

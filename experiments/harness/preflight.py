@@ -9,7 +9,7 @@ import psutil
 
 from experiments.harness.experiment import Experiment
 from experiments.harness.recorder import CURVE_POINTS
-from experiments.harness.running import initialise
+from experiments.harness.running import blamed_on, initialise
 from experiments.harness.seeding import global_generators, global_generators_restored, seeds_of
 from rlglue import SettingsError
 from rlglue.errors import suggestion
@@ -56,7 +56,7 @@ def unused_settings(experiment: Experiment) -> list[tuple[str, str]]:
         return watched[-1]
 
     seeds = seeds_of(experiment.seed, 0)
-    with global_generators(seeds):
+    with blamed_on(experiment, 0, seeds), global_generators(seeds):
         environment, agent = initialise(experiment, seeds, watch)
         environment.env_cleanup()
     unused = []

@@ -163,9 +163,10 @@ class Result:
         """What a reader must know before trusting the mean."""
         notices = [f"{self.name}: {self.failures}, so there is no mean."] if self.failures else []
         if self.is_identical:
+            advice = 'If anything is random, seed it from info["seed"], not from a constant.'
             notices.append(
                 f"{self.name}: all {self.runs} runs are identical, so the standard error of zero says nothing. "
-                'If anything is random, seed it from info["seed"], not from a constant.'
+                + ("Every episode was cut off." if self.data["cut_off"].all() else advice)
             )
         return notices
 

@@ -22,7 +22,8 @@ from experiments.harness.seeding import (
     run_settings,
     seeds_of,
 )
-from rlglue import ContractError, Diverged
+from rlglue import ContractError, Diverged, SettingsError
+from rlglue.breaches import raise_breach
 from rlglue.fingerprint import expect_changes
 from rlglue.loop import FIRST_STRETCH, UNLIMITED, in_stretches, runnable
 from rlglue.marks import is_compiled, is_trusted
@@ -56,6 +57,8 @@ def blamed_on(experiment: Experiment, run: int, seeds: Seeds) -> Iterator[None]:
     """Add to any error what is needed to repeat it."""
     try:
         yield
+    except SettingsError:
+        raise  # no seed is to blame
     except (Exception, SystemExit) as error:
         error.add_note(
             f"In run {run} of seed {experiment.seed} (agent seed {seeds.agent}, environment seed {seeds.environment})."
@@ -66,8 +69,12 @@ def blamed_on(experiment: Experiment, run: int, seeds: Seeds) -> Iterator[None]:
 def initialise(experiment: Experiment, seeds: Seeds, wrap: Any = dict) -> tuple[Any, Any]:
     """A new environment and agent, ready for a run. Each side's settings pass through `wrap`."""
     environment, agent = create(experiment.environment, experiment.agent)
-    environment.env_init(wrap(run_settings(experiment.env_info, seeds.environment)))
-    agent.agent_init(wrap(with_spec(agent_settings(experiment.agent, experiment.agent_info, seeds), environment)))
+    try:
+        environment.env_init(wrap(run_settings(experiment.env_info, seeds.environment)))
+        agent.agent_init(wrap(with_spec(agent_settings(experiment.agent, experiment.agent_info, seeds), environment)))
+    except TypeError as error:
+        raise_breach(error, environment, agent)
+        raise
     return environment, agent
 
 
@@ -132,6 +139,9 @@ class _Run:
             self.measure("run")
         except Diverged:
             self.status = DIVERGED
+        except Exception as error:
+            raise_breach(error, self.environment, self.agent)
+            raise
         self.seconds = time.thread_time() - began
 
     def stretch(self, steps: int) -> bool:

@@ -36,7 +36,7 @@ class _Pickler(cloudpickle.Pickler):
         if value is random:
             return random_module, ()
         # After `from random import choice`, a copy of the generator behind it would escape the run's seed.
-        if value is random._inst:  # type: ignore[attr-defined]
+        if value is random._inst:
             return _python_generator, ()
         if value is np.random.mtrand._rand:
             return resolve_name, ("numpy.random.mtrand:_rand",)

@@ -11,7 +11,7 @@ import numpy as np
 
 from experiments.harness.experiment import Experiment
 from experiments.harness.files import FORMAT_VERSION, StoreError, locked, read_json, write_json
-from experiments.harness.identity import describe, jsonable, key_of
+from experiments.harness.identity import code_roots, describe, jsonable, key_of
 from experiments.harness.jobs import run_all
 from experiments.harness.preflight import UnusedSettingWarning, check_memory, unused_settings
 from experiments.harness.result import Result, Score
@@ -21,6 +21,7 @@ from experiments.harness.statistics import Estimate, estimate
 from experiments.harness.store import MANIFEST, SWEEP, load_result, refuse_mixing, refuse_occupied
 from experiments.harness.tables import Table, settings_text, value_text
 from rlglue import RLGlueError, SettingsError
+from rlglue.fingerprint import own_changes_ignored
 
 BUDGET_PER_EPISODE, LEAST_BUDGET = 10_000, 1_000_000
 
@@ -188,7 +189,7 @@ def sweep_each(
 
 
 def _refuse_unread_keys(trial: Experiment, setting: Mapping[str, Any]) -> None:
-    with global_generators_restored():
+    with global_generators_restored(), own_changes_ignored(code_roots(trial)):
         for key, message in unused_settings(trial):
             if key in {name.partition(".")[0] for name in setting}:
                 raise SettingsError(message)

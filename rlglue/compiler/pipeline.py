@@ -5,9 +5,9 @@ from typing import Any
 
 from numba.core import callconv, compiler, compiler_machinery, cpu, errors, ir, lowering, typed_passes, types
 
+from rlglue.breaches import wrong_outcome
 from rlglue.compiler.diagnostics import compile_error, from_numba
 from rlglue.compiler.instance import Instance
-from rlglue.loop import refuse_outcome
 
 
 class Widen(Exception):
@@ -26,8 +26,10 @@ class _CheckTypes(compiler_machinery.AnalysisPass):
 
     def run_pass(self, state: Any) -> bool:
         name = state.func_id.func_qualname.rpartition("_")[0]
-        if name.endswith(".env_step") and not (isinstance(state.return_type, types.BaseTuple | types.List)):
-            refuse_outcome(None)
+        if name.endswith(".env_step") and not isinstance(state.return_type, types.List):
+            count = len(state.return_type) if isinstance(state.return_type, types.BaseTuple) else None
+            if count != 3:
+                raise wrong_outcome(count)
         for statement in (statement for block in state.func_ir.blocks.values() for statement in block.body):
             reason = None
             if isinstance(statement, ir.SetAttr) and isinstance(state.typemap[statement.target.name], Instance):

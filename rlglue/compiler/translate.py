@@ -11,13 +11,13 @@ import numba
 import numpy as np
 from numba.extending import overload
 
+from rlglue.breaches import wrong_outcome
 from rlglue.compiler.diagnostics import DEFERRED, compile_error
 from rlglue.compiler.instance import lend_array
 from rlglue.compiler.pipeline import pipeline
 from rlglue.compiler.source import definition_of
 from rlglue.compiler.survey import functions_of, refusal
 from rlglue.fingerprint import digest, is_library, nested_code, outer_names, reach
-from rlglue.loop import refuse_outcome
 
 _UNKNOWN = object()
 _DISPATCHERS: dict[str, Any] = {}
@@ -170,7 +170,7 @@ class _Rewriter(ast.NodeTransformer):
         if self.function.__name__ == "env_step" and isinstance(node.value, ast.Tuple | ast.List):
             outcome = node.value.elts
             if len(outcome) != 3:
-                refuse_outcome(outcome)
+                raise wrong_outcome(len(outcome))
             match outcome[1]:
                 case ast.Call(array, [ast.Tuple(items) | ast.List(items)], []) as call:
                     if self.lends and self.resolve(array) is np.array:

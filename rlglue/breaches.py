@@ -1,0 +1,84 @@
+"""Name a breach of the contract. The loop checks little as it goes; when it fails, what it held is examined here."""
+
+import inspect
+import traceback
+from typing import Any
+
+import numpy as np
+
+from rlglue.errors import ContractError, RLGlueError
+from rlglue.marks import python_only
+from rlglue.pairing import spec_of
+
+_ARGUMENTS = {
+    "agent_init": ("agent_info",),
+    "agent_start": ("observation",),
+    "agent_step": ("reward", "observation"),
+    "agent_end": ("reward",),
+    "env_init": ("env_info",),
+    "env_start": (),
+    "env_step": ("action",),
+}
+
+
+@python_only
+def check_start(observation: Any) -> None:
+    """Refuse what Gymnasium's `reset` returns."""
+    if type(observation) is tuple and len(observation) == 2 and isinstance(observation[1], dict):
+        raise ContractError(
+            "env_start returned (observation, info), as Gymnasium's reset does. Return the observation alone, "
+            "and from env_step return (reward, observation, terminal) in place of Gymnasium's five values."
+        )
+
+
+def wrong_outcome(count: int | None) -> ContractError:
+    """The error for an `env_step` that returned `count` values, or with None no tuple at all."""
+    hint = (
+        " Gymnasium's five values (observation, reward, terminated, truncated, info) do not fit: "
+        "put the reward first, and cut an episode off with `self.truncated = True`."
+    )
+    what = "no tuple" if count is None else f"{count} values"
+    return ContractError(
+        f"env_step returned {what}, but must return (reward, observation, terminal).{hint * (count == 5)}"
+    )
+
+
+def raise_breach(error: Exception, environment: Any, agent: Any) -> None:
+    """Raise a `ContractError` if a breach explains this error. Otherwise return, and the caller lets the error go on."""
+    if isinstance(error, RLGlueError):
+        return
+    for name, arguments in _ARGUMENTS.items():
+        side = agent if name.startswith("agent") else environment
+        try:
+            inspect.signature(getattr(side, name)).bind(*arguments)
+        except TypeError:
+            if isinstance(error, TypeError):
+                wanted = ", ".join(("self", *arguments))
+                raise ContractError(f"{type(side).__name__}.{name} must take ({wanted}).") from None
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        if frame.f_globals.get("__name__") in ("rlglue.loop", "rlglue.rl_glue"):
+            _examine(frame.f_locals, environment)
+
+
+def _examine(held: Any, environment: Any) -> None:
+    spec = spec_of(environment)
+    if "outcome" in held:
+        outcome = held["outcome"]
+        if not isinstance(outcome, tuple | list) or len(outcome) != 3:
+            raise wrong_outcome(len(outcome) if isinstance(outcome, tuple | list) else None) from None
+        if not _is_number(outcome[0]):
+            order = "(reward, observation, terminal), in that order"
+            raise ContractError(f"env_step returned the reward {outcome[0]!r}. It must return {order}.") from None
+    if spec and "action" in held and not _is_number(held["action"]):
+        actions = f"the actions are the integers 0 to {spec.num_actions - 1}"
+        raise ContractError(f"The agent chose action {held['action']!r}, but {actions}.") from None
+    if spec and "observation" in held:
+        observation = held["observation"]
+        if spec.num_states and not _is_number(observation):
+            raise ContractError(f"The observation {observation!r} is no state index, as the spec promises.") from None
+        if spec.low and not hasattr(observation, "__len__"):
+            raise ContractError(f"The observation {observation!r} is no vector, as the spec promises.") from None
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float | np.number | np.bool_) or (isinstance(value, np.ndarray) and not value.ndim)
