@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral, Real
@@ -14,7 +14,7 @@ from experiments.checking.inspection import generators_of, rewind, same, shown, 
 from experiments.checking.report import Fault, Skip
 from experiments.harness.seeding import global_generators, run_settings, seeds_of
 from rlglue import BaseAgent, ContractError, Spec
-from rlglue.loop import check_start, refuse_outcome
+from rlglue.breaches import check_start, wrong_outcome
 from rlglue.pairing import ENVIRONMENT_METHODS, callable_side, create, spec_of
 
 TOUR, EPISODE = 2000, 400  # steps in all, and at most in one episode
@@ -96,17 +96,9 @@ class EnvironmentSubject:
 def _unpacked(outcome: Any) -> Step:
     if outcome is not None and not isinstance(outcome, tuple | list):
         raise Fault("wrong-return", f"env_step returned {shown(outcome)}, not three values")
-    if outcome is not None and len(outcome) == 3:
-        return Step(*outcome)
-    return _as_the_glue(refuse_outcome, outcome)
-
-
-def _as_the_glue(guard: Callable[[Any], None], returned: Any) -> Any:
-    """Apply one of the glue's own guards."""
-    try:
-        return guard(returned)
-    except ContractError as error:
-        raise Fault("wrong-return", str(error)) from None
+    if outcome is None or len(outcome) != 3:
+        raise Fault("wrong-return", str(wrong_outcome(None if outcome is None else len(outcome))))
+    return Step(*outcome)
 
 
 def _is_number(value: Any) -> bool:
@@ -125,7 +117,10 @@ def _is_state(value: Any, spec: Spec | None) -> bool:
 
 def returns(subject: EnvironmentSubject) -> None:
     start = subject.begin().side.env_start()
-    _as_the_glue(check_start, start)
+    try:
+        check_start(start)
+    except ContractError as error:
+        raise Fault("wrong-return", str(error)) from None
     steps = [step for step in subject.tour if not step.is_start]
     for step in steps:
         if not _is_number(step.reward) or not _is_flag(step.terminal):

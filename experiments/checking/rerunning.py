@@ -27,7 +27,7 @@ def json_differences(stored: Any, computed: Any, path: str = "") -> list[str]:
     is_numeric = isinstance(stored, int | float) and isinstance(computed, float)
     if stored == computed or (is_numeric and math.isclose(stored, computed, rel_tol=ROUNDING, abs_tol=1e-12)):
         return []
-    return [f"{path}is stored as {stored}, but the runs give {computed}"]
+    return [f"{path}is stored as {stored!r}, but the runs give {computed!r}"]
 
 
 def rerun(experiment: Experiment, result: Result, runs: Sequence[int], workers: int | None) -> list[str]:

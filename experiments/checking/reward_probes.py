@@ -75,10 +75,19 @@ def credit(learner: Learner) -> None:
         if all(it.at(2)[it.actions[2]] < -it.clear for it in trials) and is_right:
             raise Fault("wrong-sign", "A reward raised an action's value, and it then avoided that action")
     if not is_right:
-        trials = [learner.respond(partial(_one_arm, 2 * learner.patience), run) for run in range(4)]
-        if all(it.favours(0, it.actions, sign=-1) for it in trials):
-            raise Fault("wrong-sign", "Over many episodes, the only action that paid became less attractive")
+        _blame_slow_learner(learner)
         raise Skip("one episode does not move it clearly enough, as with replay, batches or a soft policy")
+
+
+def _blame_slow_learner(learner: Learner) -> None:
+    backwards = 0
+    for run in range(2 * TRIALS):
+        trial = learner.respond(partial(_one_arm, max(learner.patience, 80)), run)
+        if trial.favours(0, trial.actions):
+            return
+        backwards += trial.favours(0, trial.actions, sign=-1)
+        if backwards == 5:
+            raise Fault("wrong-sign", "Over many episodes, the only action that paid became less attractive")
 
 
 def _blame(trials: list[Response], paid: int) -> None:

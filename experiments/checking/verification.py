@@ -115,20 +115,25 @@ class _Verifier:
         except NotRebuilt as reason:
             return verdict.add(NOT_RERUN, f"no run was made again: {reason}")
         attempts: list[list[str]] = []
+        crashes = []
         for experiment in experiments:
             try:
                 attempts.append(rerun(experiment, result, runs, self.workers))
             except ImportError as error:
                 return verdict.add(NOT_RERUN, f"no run was made again: {error}")
             except (Exception, SystemExit) as error:
-                attempts.append([f"run again, it {error_text(error)}"])
-            if not attempts[-1]:
+                crashes.append(f"run again, it {error_text(error)}")
+            if [] in attempts:
                 break
-        experiment, differing = experiments[0], attempts[0] if attempts[-1] else []
+        experiment, differing = experiments[0], min(attempts or [crashes[:1]], key=lambda it: len(it))
         changes = changes_since(result, experiment)
         changed = "; ".join(it for kind in changes.values() for it in kind)
         missing = ", ".join(result.description["measures"].keys() - experiment.measures.keys())
-        which = f"all {len(runs)} runs" if len(runs) == result.runs else f"run {', '.join(map(str, runs))}"
+        which = (
+            f"all {len(runs)} runs"
+            if len(runs) == result.runs
+            else f"run{'s' * (len(runs) > 1)} {', '.join(map(str, runs))}"
+        )
         if not differing:
             pair = f"{experiment.agent.__name__} on {experiment.environment.__name__}"
             verdict.add(MATCH, f"{which} of {pair} came out the same" + f", although {changed}" * bool(changed))
