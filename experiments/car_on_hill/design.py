@@ -1,5 +1,6 @@
 """What the study runs: its sizes, its learners, and the search that chooses their settings."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from environments.car_on_hill import GAMMA
 from experiments.car_on_hill import runs
 from experiments.car_on_hill.optimum import optimal_returns
 from experiments.harness.seeding import selection_seed
@@ -67,6 +69,7 @@ class Design:
         self.judge: dict[str, Any] = {"starts": 50, "grid": 8, "resolution": 0.01}
         if quick:
             self.judge = {"starts": 1, "grid": 1, "resolution": 0.25}
+        self.starts, self.grid = runs.assignment_starts(self.judge["starts"]), runs.grid_starts(self.judge["grid"])
 
     def runs_of(self, name: str) -> int:
         return self.tree_runs if name == "trees" else self.runs
@@ -126,5 +129,9 @@ class Design:
     @cached_property
     def best(self) -> dict[str, float]:
         """The mean of J* over the assignment's starts and over the grid."""
-        sets = {"starts": runs.assignment_starts(self.judge["starts"]), "grid": runs.grid_starts(self.judge["grid"])}
-        return {name: self.optimum(starts).mean() for name, starts in sets.items()}
+        return {"starts": self.optimum(self.starts).mean(), "grid": self.optimum(self.grid).mean()}
+
+    @property
+    def quickest_win(self) -> int:
+        """The fewest transitions that win from any of the assignment's starts."""
+        return 1 + round(math.log(self.optimum(self.starts).max(), GAMMA))
