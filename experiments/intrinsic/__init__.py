@@ -9,7 +9,7 @@ from experiments.harness.experiment import Experiment
 from experiments.harness.result import Result
 from experiments.harness.study import Study
 from experiments.intrinsic.data import publish_data
-from experiments.intrinsic.design import FULL, LEARNERS, QUICK, UNIFORM, Condition, Runner, Size
+from experiments.intrinsic.design import BANDIT_PARAMETERS, FULL, LEARNERS, QUICK, UNIFORM, Condition, Runner, Size
 from experiments.intrinsic.outcomes import Groups, Outcome, Probes, run_group
 from experiments.intrinsic.report import publish_report
 from experiments.intrinsic.sweeping import search
@@ -46,7 +46,9 @@ def _probes(groups: Groups, size: Size, run: Runner, quick: bool) -> Probes:
 
     fixed, autostep = (groups["drifter_distractor", learner]["weight_change"] for learner in ("fixed", "autostep"))
     step_sizes, alphas = (RANGES[name][-2:] if quick else RANGES[name] for name in ("step_size", "alpha"))
+    bandit = {name: autostep.settings[name] for name in BANDIT_PARAMETERS}
     return {
-        "step_size": [outcome(fixed, search(fixed.condition, size, run, step_size=it).settings) for it in step_sizes],
+        "swapped": [outcome(fixed, {"step_size": it, **bandit}) for it in step_sizes],
+        "retuned": [outcome(fixed, search(fixed.condition, size, run, step_size=it).settings) for it in step_sizes],
         "alpha": [outcome(autostep, autostep.settings | {"alpha": it}) for it in alphas],
     }

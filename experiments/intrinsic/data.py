@@ -45,7 +45,7 @@ def publish_data(study: Study, searches: Mapping[Condition, Search], groups: Gro
     for group in groups.values():
         for reward in group.keys() - {UNIFORM}:
             winners[group[reward].condition.key]["less_uniform"] = excess(group, reward)._asdict()
-    probed = {f"{it.condition.key}.{name}={it.settings[name]}": it for name in probes for it in probes[name]}
+    probed = {f"{name}.{at}": it for name, series in probes.items() for at, it in enumerate(series)}
     study.summary["probes"] = {key: _summary(outcome) for key, outcome in probed.items()}
     arrays = {}
     for key, outcome in (outcomes | probed).items():

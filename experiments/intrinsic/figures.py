@@ -14,6 +14,7 @@ from experiments.intrinsic.design import LEARNERS, UNIFORM
 from experiments.intrinsic.outcomes import Group, Groups, Outcome, ranking
 
 MOST_COLUMNS = 5
+DASHED = len(COLOURS)  # added to a curve's style number, so that one beneath it still shows
 
 
 def _note(outcome: Outcome, more: str = "") -> str:
@@ -46,8 +47,10 @@ def _time_axis(axes: Any, outcome: Outcome, title: str) -> None:
 def _draw_probabilities(axes: Any, outcome: Outcome, title: str) -> None:
     runs, _, actions = outcome.probabilities.shape
     curves = np.concatenate([np.full((runs, 1, actions), 1 / actions), outcome.probabilities], axis=1)
-    for action, kinds in enumerate(zip(*outcome.phases, strict=True)):
-        draw_curve(axes, [0, *outcome.steps], curves[..., action], f"{action}: {' → '.join(kinds)}", action)
+    names = [" → ".join(kinds) for kinds in zip(*outcome.phases, strict=True)]
+    for action, name in enumerate(names):
+        style = action + DASHED * (name in names[:action])
+        draw_curve(axes, [0, *outcome.steps], curves[..., action], f"{action}: {name}", style)
     axes.set_ylim(-0.03, 1.03)
     _time_axis(axes, outcome, title)
 
@@ -66,7 +69,7 @@ def probability_figure(group: Group) -> Figure:
 def error_figure(by_learner: Mapping[str, Group]) -> Figure:
     """The error over time under each learner, one panel a reward, each beside uniform behaviour."""
     first = next(iter(by_learner.values()))
-    rewards, uniform = [reward for reward in first if reward != UNIFORM], first[UNIFORM]
+    rewards, uniform = list(first), first[UNIFORM]
     title = f"{PROBLEMS[uniform.condition.problem].title}: prediction error"
     note = _note(uniform, f" Each point covers {uniform.steps[0]:,} steps.")
     figure, panels = _panels(title, note, len(rewards), "RMSE (log scale)")
@@ -74,18 +77,20 @@ def error_figure(by_learner: Mapping[str, Group]) -> Figure:
         for position, (learner, group) in enumerate(by_learner.items()):
             draw_curve(axes, uniform.steps, group[reward].error_curves, f"{LEARNERS[learner]}, this reward", position)
             label = f"{LEARNERS[learner]}, uniform behaviour"
-            draw_curve(axes, uniform.steps, group[UNIFORM].error_curves, label, 5 - position)  # the paler shade
+            draw_curve(
+                axes, uniform.steps, group[UNIFORM].error_curves, label, DASHED + 5 - position
+            )  # the paler shade
     plain_log_axis(min(panels, key=lambda axes: axes.dataLim.ymin))
     for axes, reward in zip(panels, rewards, strict=True):
         _time_axis(axes, uniform, first[reward].condition.title)
-    figure.legend_below(4)
+    figure.legend_below(2)
     return figure
 
 
 def reward_figure(groups: Groups, reward: str) -> Figure:
     """One reward's action probabilities on every problem, under each learner."""
     problems = list(dict.fromkeys(problem for problem, _ in groups))
-    first = next(iter(groups.values()))[reward]
+    first = max((group[reward] for group in groups.values()), key=lambda outcome: len(outcome.phases))
     title = f"{first.condition.title}: where the samples go, at the settings of lowest error"
     shape = (len(LEARNERS), len(problems))
     figure, grid = new_figure(title, _note(first), *shape, (3.8 * shape[1], 6.8), sharey=True, squeeze=False)

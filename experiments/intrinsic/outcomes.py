@@ -55,7 +55,7 @@ class Outcome:
 
 Group = dict[str, Outcome]  # by reward, for one problem and learner, with UNIFORM among them
 Groups = dict[tuple[str, str], Group]  # by problem and learner
-Probes = dict[str, list[Outcome]]  # by parameter, an outcome for each of its values
+Probes = dict[str, list[Outcome]]  # series of outcomes along one parameter, by name
 
 
 def run_group(

@@ -1,8 +1,11 @@
 """The study's figures and report."""
 
+import io
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from environments.prediction.reconstruction import PROBLEMS
+from PIL import Image
+
+from environments.prediction.reconstruction import PROBLEMS, RANGES
 from experiments.harness.figures import Figure
 from experiments.harness.statistics import difference, estimate
 from experiments.harness.study import Study
@@ -14,7 +17,12 @@ from experiments.intrinsic.sweeping import Search
 
 
 def _picture(study: Study, name: str, figure: Figure) -> str:
-    study.write(f"{name}.png", figure)
+    """Publish a figure in 256 colours, which takes a third of the space."""
+    file = io.BytesIO()
+    Image.open(io.BytesIO(figure.content())).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(
+        file, "png"
+    )
+    study.write(f"{name}.png", file.getvalue())
     return f"![{name.replace('_', ' ')}]({name}.png)"
 
 
@@ -52,23 +60,32 @@ def _probe_table(outcomes: Sequence[Outcome]) -> Table:
 
 
 def _probe_section(groups: Groups, probes: Probes) -> Iterator[str]:
-    def where(name: str, test: Callable[[Outcome], bool]) -> str:
-        values = [f"{it.settings[name]:.4g}" for it in probes[name] if test(it)]
+    def where(series: str, name: str, test: Callable[[Outcome], bool]) -> str:
+        values = [f"{it.settings[name]:.4g}" for it in probes[series] if test(it)]
         return f"{name} {', '.join(values)}" if values else f"no {name}"
+
+    def chases(outcome: Outcome) -> bool:
+        return claims.favours(outcome, "distractor")
 
     fixed, autostep = (groups["drifter_distractor", it]["weight_change"].settings for it in ("fixed", "autostep"))
     yield "### How Weight Change depends on its settings in experiment 1"
     yield (
-        "These runs use the winners' seeds and choose nothing. First the fixed step size is held at each value, and "
-        "the bandit is swept for it. Weight Change favours the distractors at "
-        f"{where('step_size', lambda it: claims.favours(it, 'distractor'))}. The sweep chose {fixed['step_size']:.4g}."
-    )
-    yield _probe_table(probes["step_size"]).markdown()
-    yield (
-        "Then Autostep's winner is run at each step size of the bandit. It ends within 0.02 of the published share "
-        f"of the drifter at {where('alpha', claims.ends_as_published)}. The sweep chose {autostep['alpha']:.4g}."
+        "These runs use the winners' seeds and choose nothing. First, Autostep's winner at each step size of the "
+        "bandit. It ends within 0.02 of the published share of the drifter at "
+        f"{where('alpha', 'alpha', claims.ends_as_published)}. The sweep chose {autostep['alpha']:.4g}."
     )
     yield _probe_table(probes["alpha"]).markdown()
+    yield (
+        "Next, that winner's bandit with only the learners swapped for fixed ones. It favours the distractors at "
+        f"{where('swapped', 'step_size', chases)}. A small step size leaves the drifter's prediction lagging, and that "
+        "lag is rewarded just as noise is."
+    )
+    yield _probe_table(probes["swapped"]).markdown()
+    yield (
+        "Last, the bandit is swept anew for each fixed step size. It favours the distractors at "
+        f"{where('retuned', 'step_size', chases)}. The sweep of all parameters chose {fixed['step_size']:.4g}."
+    )
+    yield _probe_table(probes["retuned"]).markdown()
 
 
 def _settings_table(by_learner: Mapping[str, Group]) -> Table:
@@ -96,13 +113,15 @@ def _problem_section(study: Study, number: int, problem: str, groups: Groups) ->
 
 def _method(size: Size, searches: Mapping[Condition, Search]) -> Iterator[str]:
     tried = [len(found.screened) for condition, found in searches.items() if condition.reward != UNIFORM]
+    slowest = sum(found.settings.get("alpha") == min(RANGES["alpha"]) for found in searches.values())
     yield "## Method"
     yield (
         f"Each reward, learner and problem is swept on RMSE: {size.samples} random settings with "
         f"{size.screening_runs} runs each, then {size.passes} passes over each parameter's values around the best, "
         f"then the best {size.finalists} with {size.final_runs} runs each. That makes {min(tried)} to {max(tried)} "
         "settings a reward, so this is not the full grid. A winner marked (edge) lies at the end of its range, and a "
-        f"better one may lie beyond. Each winner is then run {size.runs} times on seeds that did not choose it."
+        f"better one may lie beyond: {slowest} of the {len(tried)} have the lowest alpha. "
+        f"Each winner is then run {size.runs} times on seeds that did not choose it."
     )
     yield (
         "Tuned uniform is uniform behaviour with the same kind of learner, swept over that learner's parameter. "
