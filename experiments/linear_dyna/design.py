@@ -10,7 +10,7 @@ from experiments.harness.sweeps import Sweep
 BASE = {"epsilon": 0.1, "gamma": 0.99, "features": "rbf"}
 PLANNING_STEPS = [10, 50, 100]
 EPISODES, MAX_STEPS = 50, 1000
-DYNA, OWN_STEP, NO_PLANNING = "Linear Dyna", "Linear Dyna, p = 10, own planning step", "No planning (p = 0)"
+DYNA, OWN_STEP, NO_PLANNING = "Linear Dyna", "Own planning α (p = 10)", "No planning (p = 0)"
 
 
 class FeatureSet(NamedTuple):
@@ -46,7 +46,7 @@ CONDITIONED = FeatureSet(
     "Well-conditioned features (8 × 8, normalised)",
     {"num_centres": (8, 8), "width_scale": math.sqrt(0.5), "normalise": True},
     0.1,
-    [0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 1.0, 1.5, 2.0],
+    [0.05, 0.1, 0.3, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0],
     [0.03, 0.1, 0.3],
     {"alpha": [0.1, 0.3, 1.0], "planning_alpha": [0.0001, 0.001, 0.01]},
 )

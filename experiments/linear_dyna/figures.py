@@ -8,7 +8,7 @@ from experiments.harness.figures import Figure, draw_curve, new_figure
 from experiments.harness.plots import plain_log_axis
 from experiments.harness.result import Result
 from experiments.harness.sweep_plots import draw_sensitivity
-from experiments.linear_dyna.design import MAX_STEPS, Findings
+from experiments.linear_dyna.design import EPISODES, MAX_STEPS, Findings
 
 _SIZE = (11.5, 5.2)
 
@@ -45,15 +45,15 @@ def step_sizes(findings: list[Findings]) -> Figure:
     """The tuning."""
     runs = findings[0].planning.rows[0].result.runs
     note = (
-        f"Mean of {runs} runs on the selection seeds, with 95% confidence intervals; the best over any other setting; "
-        "× where a run diverged in each"
+        f"Mean of {runs} runs on the selection seeds, with 95% confidence intervals cut to the possible range; "
+        "the best over any other setting; × where every such setting had a diverged run"
     )
     figure, panels = new_figure("Choosing α on Mountain Car", note, 1, len(findings), _SIZE, sharey=True)
     for axes, it in zip(panels, findings, strict=True):
         for position, (name, found) in enumerate(it.tuned.items()):
             draw_sensitivity(axes, found, "alpha", position, name)
         axes.set_xticks(it.features.alphas, [f"{alpha:g}" for alpha in it.features.alphas], fontsize=8)
-        axes.set_xlabel("α")
+        axes.set(xlabel="α", ylim=(-1.08 * EPISODES * MAX_STEPS, 0))
     _name(panels, findings)
     figure.legend_below(4)
     return figure

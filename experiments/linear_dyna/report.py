@@ -33,10 +33,11 @@ def write(study: Study, findings: list[Findings], stresses: dict[str, Result]) -
         "## Every method tuned with the same budget",
         f"Each method tries {len(first)} settings with {first[0].result.runs} runs each on the selection seeds, and "
         "its winner runs on fresh ones. Linear Dyna spends its settings on three step sizes and three values of p. "
-        "The variant with its own planning step departs from the assignment, which has one α for everything.",
+        "Its variant with its own planning α departs from the assignment, which has one α for everything. The grids "
+        "are narrow, and were placed after trial runs.",
         "![Against episodes](episodes.png)",
         "![Against computation](computation.png)",
-        "Processor times depend on the machine and its load. The counts of planning updates do not.",
+        "Processor times depend on the machine and its load.",
         *(paragraph for it in findings for paragraph in _tuned(study, it)),
         "![The tuning](step_sizes.png)",
         "## Divergence",
@@ -122,7 +123,7 @@ def _conclusion(comparison: Comparison) -> str:
     if {OWN_STEP, NO_PLANNING} <= results.keys():
         [gap] = compare({name: results[name] for name in (OWN_STEP, NO_PLANNING)}).contrasts
         verb = {OWN_STEP: "beats", NO_PLANNING: "loses to", None: "cannot be told from"}[gap.winner]
-        sentences.append(f"With its own planning step it {verb} p = 0 (95% interval {gap.difference.interval}).")
+        sentences.append(f"With its own planning α it {verb} p = 0 (95% interval {gap.difference.interval}).")
     ratio = seconds_per_step(results[DYNA]) / min(map(seconds_per_step, results.values()))
     return " ".join([*sentences, f"A step of linear Dyna costs {ratio:,.0f} times that of the cheapest method."])
 
