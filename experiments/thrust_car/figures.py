@@ -11,6 +11,7 @@ from experiments.harness.sweeps import Sweep
 from experiments.harness.value_maps import action_value_grid
 from experiments.thrust_car.games import Games
 
+DEPTH = 1500  # how far below the best score the λ panels reach
 REACH = 1.5  # the maps show states with up to this many times the energy that the hump needs
 
 
@@ -33,13 +34,15 @@ def grids(sweeps: dict[str, Sweep]) -> Figure:
 def lambdas(sweeps: dict[str, Sweep]) -> Figure:
     """The score against λ, with a curve for each step size."""
     runs = next(iter(sweeps.values())).rows[0].result.runs
-    note = f"Mean of {runs} runs on the selection seeds, with 95% confidence intervals; × marks divergence"
+    note = f"Mean of {runs} runs on the selection seeds, with 95% confidence intervals. "
+    note += f"The axes stop {DEPTH:,} below the best."
     figure, panels = new_figure("The tuned learner over λ and α", note, 1, len(sweeps), (11, 5))
     for axes, (preset, sweep) in zip(panels, sweeps.items(), strict=True):
         for position, alpha in enumerate(sorted({row.settings["alpha"] for row in sweep.rows})):
             rows = [row for row in sweep.rows if row.settings["alpha"] == alpha]
             draw_sensitivity(axes, Sweep(rows, None, "Score"), "lambda_", position, f"α = {alpha:g}")
-        axes.set(title=f"{preset.capitalize()} preset", xlabel="λ")
+        best = np.nanmax([row.scores.mean() for row in sweep.rows])
+        axes.set(title=f"{preset.capitalize()} preset", xlabel="λ", ylim=(best - DEPTH, best + DEPTH / 8))
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=4, frameon=False, fontsize=9)
     return figure
 
@@ -47,8 +50,7 @@ def lambdas(sweeps: dict[str, Sweep]) -> Figure:
 def maps(trained: dict[str, tuple[Any, Any]], niter: int) -> Figure:
     """Each preset's values and greedy policy, under the path of one more game."""
     note = (
-        f"Run 0, after its last game. The line is its next game, from the dot. States with over {REACH:g} times the "
-        "hump's energy are left blank."
+        f"Run 0, after its last game. Line: its next game, from the dot. Blank: over {REACH:g} times the hump's energy."
     )
     figure, panels = new_figure("What the tuned learner believes", note, len(trained), 2, (11, 8))
     for (values, policy), (preset, (agent, car)) in zip(panels, trained.items(), strict=True):

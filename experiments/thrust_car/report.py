@@ -1,5 +1,7 @@
 """Run the study, and write what it shows."""
 
+import warnings
+
 import numpy as np
 
 from agents import QLearning
@@ -20,6 +22,7 @@ LATE = 100  # games at the end of a run
 
 
 def write(study: Study) -> None:
+    warnings.filterwarnings("ignore", ".* runs are identical")  # as they are whenever every game times out
     found = {preset: search.search(study, preset) for preset in PRESETS}
     grids = runs.grid_sweeps(study)
     lambdas = {preset: runs.lambda_sweep(study, preset) for preset in PRESETS}
@@ -81,12 +84,14 @@ def _graded(study: Study, preset: str, results: dict[str, Result]) -> list[str]:
     score, target = results[runs.TUNED_NAME].estimate(), TARGETS[preset]
     is_met, is_clear = bool(score.mean >= target), not score.low <= target <= score.high
     study.summary[preset] = {"target": target, "target_met": is_met, "contrasts": comparison.summary()}
+    study.summary[preset]["scores"] = {name: it.scores().round(6) for name, it in results.items()}
     one_step = results[runs.ONE_STEP].description["agent"]["settings"]["alpha"]
     return [
         f"## The {preset} preset",
         f"The tuned learner scores **{score}**, which {'meets' if is_met else 'misses'} the target of {target:,}. "
         f"The target lies {'outside' if is_clear else 'inside'} its 95% interval. “{runs.ONE_STEP}” is the same "
-        f"learner with λ = 0 and the best step size that the sweep below found for it, {one_step:g}.",
+        f"learner with λ = 0 and the best step size that the sweep below found for it, {one_step:g}. Its other "
+        "settings were tuned with traces, so the gap may overstate what traces add.",
         Table(header, rows, [f"{name}: {it.failures}." for name, it in results.items() if it.failures]).markdown(),
         comparison.tables()[1].markdown(),
         f"![Learning curves](learning-{preset}.png)",

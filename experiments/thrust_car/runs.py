@@ -14,6 +14,7 @@ from experiments.thrust_car.learners import AS_PRINTED, BATCH, GAMES, TUNED, UNT
 
 TUNED_NAME, ONE_STEP, PLAIN, PRINTED = "Q(λ), tuned", "Q-learning, tuned α", "Q-learning, untuned", "Widths as printed"
 BANG_BANG, RANDOM = "Bang-bang", "Random"
+KEPT = {TUNED_NAME: "tuned", PLAIN: "untuned", PRINTED: "as-printed", RANDOM: "random"}  # all would be too large
 WIDTHS = {"scaled to the spacing": {}, "1, as printed": AS_PRINTED}
 SWEEP_RUNS, FEWER_RUNS = 6, 40
 
@@ -57,15 +58,15 @@ def best_row(rows: list[Row]) -> Row:
 def graded_results(study: Study, preset: str, lambdas: Sweep) -> dict[str, Result]:
     """Every player on the testbed's own seeds, which took no part in any choice."""
     one_step = best_row([row for row in lambdas.rows if row.settings["lambda_"] == 0]).settings
-    players: dict[str, tuple[str, type, Mapping[str, Any], int]] = {
-        TUNED_NAME: ("tuned", QLearning, TUNED[preset], BATCH),
-        ONE_STEP: ("one-step", QLearning, TUNED[preset] | one_step, BATCH),
-        PLAIN: ("untuned", QLearning, UNTUNED, FEWER_RUNS),
-        PRINTED: ("as-printed", QLearning, UNTUNED | AS_PRINTED, FEWER_RUNS),
-        BANG_BANG: ("bang-bang", BangBang, {}, BATCH),
-        RANDOM: ("random", RandomAgent, {}, BATCH),
+    players = {
+        TUNED_NAME: sized(study, QLearning, TUNED[preset], preset, BATCH),
+        ONE_STEP: sized(study, QLearning, TUNED[preset] | one_step, preset, BATCH),
+        PLAIN: sized(study, QLearning, UNTUNED, preset, FEWER_RUNS),
+        PRINTED: sized(study, QLearning, UNTUNED | AS_PRINTED, preset, FEWER_RUNS),
+        BANG_BANG: sized(study, BangBang, {}, preset, BATCH),
+        RANDOM: sized(study, RandomAgent, {}, preset, BATCH),
     }
-    return {
-        name: study.run(f"{preset}-{folder}", sized(study, agent, info, preset, runs))
-        for name, (folder, agent, info, runs) in players.items()
-    }
+    results = study.run_all(players, keep=False)
+    for name, folder in KEPT.items():
+        study.keep(f"{preset}-{folder}", results[name])
+    return results

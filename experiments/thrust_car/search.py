@@ -63,7 +63,7 @@ def search(study: Study, preset: str) -> Found:
     scores = np.empty((generations, population))
     for generation in range(generations):
         points = rng.multivariate_normal(centre, covariance, population, method="cholesky").clip(0, 1)
-        size = {"runs": RUNS, "episodes": games, "seed": FIRST_SEED + generation}
+        size: dict[str, Any] = {"runs": RUNS, "episodes": games, "seed": FIRST_SEED + generation}
         trials = {str(i): graded(QLearning, settings_at(at, preset), preset, **size) for i, at in enumerate(points)}
         scores[generation] = [result.scores().mean() for result in study.run_all(trials, keep=False).values()]
         best = points[np.argsort(-scores[generation], kind="stable")[:elite]]  # NaN, for divergence, sorts last
@@ -76,5 +76,5 @@ def search(study: Study, preset: str) -> Found:
 def with_schedule(study: Study, preset: str, settings: dict[str, Any], games: int) -> dict[str, Any]:
     """The settings with the best of a few starting step sizes and rates of decay."""
     schedules = {"alpha": [round(share * settings["alpha"], 3) for share in ALPHA_SHARES], "alpha_decay": DECAYS}
-    size = {"runs": 2 if study.quick else SCHEDULE_RUNS, "episodes": games, "seed": FIRST_SEED}
+    size: dict[str, Any] = {"runs": 2 if study.quick else SCHEDULE_RUNS, "episodes": games, "seed": FIRST_SEED}
     return settings | study.sweep(graded(QLearning, settings, preset, **size), schedules).settings

@@ -50,7 +50,8 @@ class Panels:
         axes["force"].set(xlabel="Time (s)", ylabel="Force", xlim=times, ylim=(-force, force))
         (self.energy,) = axes["energy"].plot([], [], "k", linewidth=1)
         axes["energy"].axhline(hump, color="grey", linestyle=":")
-        axes["energy"].set(xlabel="Time (s)", ylabel="Energy (dotted: hump)", xlim=times, ylim=(0, 1.6 * hump or 1))
+        axes["energy"].text(times[1], hump, "hump ", color="grey", ha="right", va="bottom")
+        axes["energy"].set(xlabel="Time (s)", ylabel="Energy", xlim=times, ylim=(0, 1.6 * hump or 1))
         self.changing = (self.picture, self.caption, self.path, self.disc, self.force, self.energy)
         self.update()
 
