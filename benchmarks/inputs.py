@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from agents import ExpectedSarsa
+from agents import DynaQ, ExpectedSarsa, QLearning
 from benchmarks.timing import Row, seconds, steps_per_second
-from environments import MountainCar
+from environments import Maze, MountainCar
 from experiments import Experiment
 from rlglue import BaseEnvironment, Spec, compiled
 
@@ -52,6 +52,12 @@ def measure() -> list[Row]:
             env_info={"dimensions": dimensions, "actions": actions},
             agent_info=roomy | {"num_tiles": 4, "epsilon": 0.1},
         )
+    for side in (20, 200):
+        maze = "\n".join(["S" + "." * (side - 1), *["." * side] * (side - 2), "." * (side - 1) + "G"])
+        for agent in (QLearning, DynaQ):
+            cases[f"{agent.__name__}, a {side} × {side} maze"] = replace(
+                car, environment=Maze, agent=agent, env_info={"layout": maze}
+            )
     cases["episodes of one step"] = replace(car, max_steps=1, runs=1)
     rows = [Row(name, "ns/step", 1e9 / steps_per_second(experiment)) for name, experiment in cases.items()]
     for runs in (1, 5000):

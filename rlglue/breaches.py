@@ -44,7 +44,7 @@ def wrong_outcome(count: int | None) -> ContractError:
 
 
 def raise_breach(error: Exception, environment: Any, agent: Any) -> None:
-    """Raise a `ContractError` if a breach explains this error. Otherwise return, and the caller lets the error go on."""
+    """Raise a `ContractError` if a breach explains this error. Otherwise just return."""
     if isinstance(error, RLGlueError):
         return
     for name, arguments in _ARGUMENTS.items():

@@ -13,6 +13,7 @@ import sys
 import sysconfig
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from numbers import Number
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -24,7 +25,7 @@ from rlglue.marks import PACKAGES
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _MACHINERY = (__name__, "rlglue.marks")  # their registries change as a program runs
 _ABSENT = object()
-_PLAIN = (str, bytes, int, float, complex, type(None), type(...), np.generic, np.dtype, range, slice, Path)
+_PLAIN = (str, bytes, int, float, complex, type(None), type(...), np.generic, np.dtype, range, slice, Path, Number)
 
 
 def digest(*parts: object) -> str:
@@ -143,6 +144,8 @@ class Reach:
         if not is_library(type(value).__module__) or type(value).__name__ in ("SimpleNamespace", "Namespace"):
             return [self._describe(type(value)), self._namespace(getattr(value, "__dict__", {}))]
         name = getattr(value, "__name__", "") if callable(value) else ""
+        if hasattr(type(value), "__array__"):  # such as a data frame
+            return [type(value).__qualname__, repr(np.asarray(value).tolist())]
         if hasattr(type(value), "get_params"):  # a scikit-learn estimator
             return [type(value).__qualname__, self._describe(value.get_params(deep=False))]
         return [type(value).__qualname__, name]
@@ -203,7 +206,9 @@ def _is_written(member: Any) -> bool:
 def _contents(value: Any) -> object:
     if isinstance(value, np.ndarray):
         return str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()
-    return [id(item) for item in (value.values() if isinstance(value, dict) else value)]
+    # The items are kept beside their ids, so that no id can be reused. Equal ids then spare any call of `==`.
+    items = [*value, *value.values()] if isinstance(value, dict) else list(value)
+    return list(map(id, items)), items
 
 
 def _imported_source(name: str) -> str:
