@@ -1,23 +1,21 @@
 """The problems, one to a file."""
 
-from importlib import import_module
-from pathlib import Path
-from typing import Any
+from environments.car_on_hill import CarOnHill
+from environments.gymnasium_environment import GymnasiumEnvironment
+from environments.gymnasium_export import to_gymnasium
+from environments.lunar_lander import LunarLander
+from environments.maze import Maze
+from environments.mountain_car import MountainCar
+from environments.prediction_targets import PredictionTargets
+from environments.thrust_car import ThrustCar
 
-_HOMES = {
-    "CarOnHill": "car_on_hill",
-    "GymnasiumEnvironment": "gymnasium_environment",
-    "LunarLander": "lunar_lander",
-    "Maze": "maze",
-    "MountainCar": "mountain_car",
-    "PredictionTargets": "prediction_targets",
-    "ThrustCar": "thrust_car",
-    "to_gymnasium": "gymnasium_export",
-}
-__all__ = [name for name, home in _HOMES.items() if Path(__file__).with_name(f"{home}.py").exists()]
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(name)
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__all__ = [
+    "CarOnHill",
+    "GymnasiumEnvironment",
+    "LunarLander",
+    "Maze",
+    "MountainCar",
+    "PredictionTargets",
+    "ThrustCar",
+    "to_gymnasium",
+]

@@ -50,8 +50,7 @@ class MountainCar(BaseEnvironment):
     def env_step(self, action: int) -> tuple[float, np.ndarray, bool]:
         check_action(action, 3)
         velocity = self.velocity + 0.001 * (action - 1) - 0.0025 * math.cos(3 * self.position)
-        if abs(velocity) > MAX_SPEED:
-            velocity = math.copysign(MAX_SPEED, velocity)
+        velocity = min(max(velocity, -MAX_SPEED), MAX_SPEED)
         position = self.position + velocity
         if position < LEFT:
             position, velocity = LEFT, 0.0

@@ -27,6 +27,8 @@ class BinaryVector:
     @kernel()
     def dot_each(self, weights: np.ndarray, num_actions: int, q: np.ndarray) -> None:
         """q(a) ← w_a · x for every action."""
+        if weights.shape[1] != num_actions:  # this also tells the compiler the length of a row
+            raise ValueError("The weights need one column for each action.")
         for action in range(num_actions):
             q[action] = 0.0
         for entry in range(self.count):
