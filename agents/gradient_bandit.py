@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from agents.policies.softmax import sample, softmax
-from rlglue import BaseAgent, Diverged, SettingsError, compiled
+from rlglue import BaseAgent, Diverged, Fixed, SettingsError, compiled
 from rlglue.settings import AgentSettings
 
 MAX_ACTIONS = 2**20
@@ -33,7 +33,7 @@ class GradientBandit(BaseAgent):
 
     def agent_init(self, agent_info: dict[str, Any]) -> None:
         settings = self.Settings.read(self, agent_info)
-        self.num_actions = settings.environment(self).num_actions
+        self.num_actions = Fixed(settings.environment(self).num_actions)
         if self.num_actions > MAX_ACTIONS:
             raise SettingsError(f"{type(self).__name__}: {self.num_actions:,} actions exceed {MAX_ACTIONS:,}.")
         self.rng = np.random.default_rng(settings.seed)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from rlglue import compiled
+from rlglue import Fixed, compiled
 from rlglue.loop import UNLIMITED
 
 LARGEST = 1e12  # so that squared errors stay finite
@@ -43,7 +43,7 @@ class Signals:
         self.noise, self.drift = np.sqrt(column("noise_variance")), np.sqrt(column("drift_variance"))
         self.jump_probability, self.jump_mean = column("jump_probability"), column("jump_mean")
         self.jump_spread = np.sqrt(column("jump_variance"))
-        self.count, self.bound, self.rng = len(phases[0]), bound, rng
+        self.count, self.bound, self.rng = Fixed(len(phases[0])), bound, rng
         self.means = np.minimum(column("start_range")[0], bound) * (2 * rng.random(self.count) - 1)
         self.directions = np.ones(self.count)
         self.switch_step = switch_step if len(phases) > 1 else UNLIMITED
