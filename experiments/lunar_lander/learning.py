@@ -18,6 +18,7 @@ from experiments.lunar_lander.capstone import LAST, SOLVED, capstone, final, fin
 AGENT, RANDOM = "Expected Sarsa", "Random"
 EARLY = 10  # the episode of the first GIF
 FRAME_STRIDE = 4
+COURSE_RUNS = (24, 151)  # the lowest and highest final score of three saved runs of the course's notebook
 
 
 def study(study: Study) -> None:
@@ -44,6 +45,7 @@ def _learning(study: Study, experiment: Experiment, results: dict[str, Result]) 
     comparison = compare(results, score=final, score_name=f"mean return, {window}")
     [gap], mean, finals = comparison.contrasts, agent.estimate(final), agent.scores(final)
     study.summary.update(final_return=mean._asdict(), against_random=comparison.summary())
+    low, high = COURSE_RUNS
     verdict = {AGENT: "learns", RANDOM: "does worse than chance", None: "does not clearly learn"}[gap.winner]
     blocks = [slice(start, start + LAST) for start in range(0, agent.returns.shape[1], LAST)]
     rows = [
@@ -62,6 +64,9 @@ def _learning(study: Study, experiment: Experiment, results: dict[str, Result]) 
         f"{gap.difference.mean:.0f} ({gap.difference.interval}). Single runs end between {finals.min():.0f} and "
         f"{finals.max():.0f}, and {(finals >= SOLVED).sum()} of {agent.runs} reach the {SOLVED} that counts as solved.",
         Table(header, rows, comparison.notices).markdown(),
+        f"Three saved runs of the course's notebook, all of one seed and on LunarLander-v2, end between {low} and "
+        f"{high}. Of ours, {(finals < low).sum()} end below that range and {(finals > high).sum()} above it. A run "
+        "that is often cut off has learned not to crash, but not yet to land.",
     ]
 
 
@@ -105,6 +110,9 @@ def _own_reward(study: Study, experiment: Experiment, results: dict[str, Result]
     entries = {"shaped reward": results[AGENT], "capstone's reward": sparse, "random agent": results[RANDOM]}
     figure = plot(entries, measure="landed", smooth=25, title="Safe landings by the capstone's rules")
     figure.axes[0].set_ylabel("Share of episodes with a safe landing")
+    figure.axes[0].lines[-1].set_linestyle(":")  # it may lie on another line
+    figure.legends.clear()
+    figure.legend_below()
     study.write("rewards.png", figure)
     rates = {name: result.estimate(_landings) for name, result in entries.items()}
     gap = difference(results[AGENT].scores(_landings), sparse.scores(_landings), paired=True)
@@ -113,6 +121,9 @@ def _own_reward(study: Study, experiment: Experiment, results: dict[str, Result]
     if not (gap.low > 0 or gap.high < 0):
         verdict = "Neither reward clearly teaches more"
     rows = [[name, entries[name].runs, rate, rate.interval] for name, rate in rates.items()]
+    notes = ["An interval of 0 to 0 says only that no run had a safe landing."] * any(
+        not it.mean for it in rates.values()
+    )
     empty = sparse.measures["out_of_fuel"][:, -LAST:].mean()
     return [
         "The capstone's first assignment pays −10,000 for a crash, the fuel left for a safe landing, and otherwise "
@@ -122,6 +133,6 @@ def _own_reward(study: Study, experiment: Experiment, results: dict[str, Result]
         f"percentage points (95% interval {gap.interval}). Under the capstone's reward the agent met a safe landing, "
         f"the only ending that differs from −10,000, in {np.nansum(sparse.measures['landed']):.0f} of its "
         f"{sparse.returns.size:,} episodes, and {empty:.0%} of those final episodes ended with an empty tank.",
-        Table(["", "runs", "% safe landings ± s.e.", "95% interval"], rows, sparse.notices()).markdown(),
+        Table(["", "runs", "% safe landings ± s.e.", "95% interval"], rows, sparse.notices() + notes).markdown(),
         "![Safe landings](rewards.png)",
     ]
