@@ -63,7 +63,8 @@ def plot(
 def plain_log_axis(axes: Any) -> None:
     """A logarithmic y axis labelled 100, 200, 500, ..., and not stretched by a band that nears zero."""
     axes.set_yscale("log")
-    lowest = min((np.nanmin(line.get_ydata(), initial=np.inf) for line in axes.lines), default=np.inf)
+    curves = [np.asarray(line.get_ydata(), float) for line in axes.lines if line.get_transform() == axes.transData]
+    lowest = min((np.nanmin(curve, initial=np.inf) for curve in curves), default=np.inf)
     if 0 < lowest < np.inf:
         axes.set_ylim(bottom=max(axes.get_ylim()[0], lowest / 2))
     axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
