@@ -29,7 +29,7 @@ class Learner(NamedTuple):
     candidates: tuple[dict[str, Any], ...] = ({},)
 
 
-_CLIPS: tuple[dict[str, Any], ...] = ({"error_clip": None}, {"error_clip": 0.1}, {"error_clip": 0.02})
+CLIPS: tuple[dict[str, Any], ...] = ({"error_clip": None}, {"error_clip": 0.1}, {"error_clip": 0.02})
 _STEPS = tuple({"alpha": alpha} for alpha in (0.001, 0.003, 0.01, 0.03, 0.1, 0.3))
 _REPLAY = {"optimizer": "adam", "alpha": 0.003, "alpha_halved_at": 15_000, "replay_size": 60_000, "batch_size": 32}
 LEARNERS = {
@@ -38,7 +38,7 @@ LEARNERS = {
         "FQI, network",
         runs.fitted_curve,
         {"regressor": "network"},
-        (*_CLIPS, {"error_clip": None, "hidden_units": (64, 64)}, {"error_clip": 0.1, "hidden_units": (64, 64)}),
+        (*CLIPS, {"error_clip": None, "hidden_units": (64, 64)}, {"error_clip": 0.1, "hidden_units": (64, 64)}),
     ),
     "online": Learner("Q-learning, online", runs.learning_curve, {}, _STEPS),
     "acting": Learner("Q-learning, online, own episodes", runs.learning_curve, {"epsilon": 0.3}, _STEPS),
@@ -46,7 +46,7 @@ LEARNERS = {
         "Q-learning, replay",
         runs.learning_curve,
         {**_REPLAY, "replay_steps": 3},
-        tuple({**clip, "target_period": period} for period in (200, 1) for clip in _CLIPS),
+        tuple({**clip, "target_period": period} for period in (200, 1) for clip in CLIPS),
     ),
     "update": Learner("Normalised update", runs.learning_curve, {"normalise": "update"}, _STEPS),
     "gradient": Learner("Normalised gradient", runs.learning_curve, {"normalise": "gradient"}, _STEPS),
@@ -113,14 +113,30 @@ class Design:
         """Each run of a learner's curve."""
         return self._curves(name, [self.chosen(name)], self.sizes, SEED, self.runs_of(name), self.judge)
 
+    def _sequences(self, regressor: str, chosen: Any, strategy: str, seed: int, count: int, judge: Any) -> list[Any]:
+        settings = {"regressor": regressor, "num_trees": self.num_trees, "max_iterations": self.last_n}
+        settings = self._sized(settings | chosen, True)
+        calls = [(settings, strategy, self.amounts[strategy], seed, run, judge) for run in range(count)]
+        return self._map(runs.stopping_run, calls)
+
+    @cached_property
+    def episodes_search(self) -> np.ndarray:
+        """The network's return on episodes for each of `CLIPS` and each selection seed. Wins are far rarer there."""
+        judge, seed = {**self.judge, "grid": 1, "resolution": 1}, selection_seed(SEED)
+        made = (self._sequences("network", it, runs.EPISODES, seed, self.selection_runs, judge) for it in CLIPS)
+        return np.array([[run["bound_starts"] for run in own] for own in made])
+
+    def network_for(self, strategy: str) -> dict[str, Any]:
+        """The network's chosen settings for one way to collect transitions."""
+        return self.chosen("network") if strategy == runs.UNIFORM else CLIPS[self.episodes_search.mean(axis=1).argmax()]
+
     def sequences(self, regressor: str) -> dict[str, list[dict[str, Any]]]:
         """For each strategy, each run of fitted Q iteration under both stopping rules."""
-        settings = {"regressor": regressor, "num_trees": self.num_trees, "max_iterations": self.last_n}
-        settings = self._sized(settings | (self.chosen("network") if regressor == "network" else {}), True)
-        count = self.runs_of(regressor)
-        calls = [(settings, it, self.amounts[it], SEED, run, self.judge) for it in STRATEGIES for run in range(count)]
-        made = self._map(runs.stopping_run, calls)
-        return {strategy: made[i * count : (i + 1) * count] for i, strategy in enumerate(STRATEGIES)}
+        made = {}
+        for strategy in STRATEGIES:
+            chosen = self.network_for(strategy) if regressor == "network" else {}
+            made[strategy] = self._sequences(regressor, chosen, strategy, SEED, self.runs_of(regressor), self.judge)
+        return made
 
     def optimum(self, starts: list[tuple[float, float]]) -> np.ndarray:
         """J* of each start. The search is always compiled: as plain Python it would take hours."""

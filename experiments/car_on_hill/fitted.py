@@ -3,7 +3,7 @@
 import numpy as np
 
 from agents.fitted_q_iteration import FittedQSettings
-from experiments.car_on_hill.design import REGRESSORS, STRATEGIES, Design
+from experiments.car_on_hill.design import CLIPS, REGRESSORS, STRATEGIES, Design
 from experiments.car_on_hill.maps import map_figure
 from experiments.car_on_hill.runs import EPISODES, RULES, UNIFORM
 from experiments.car_on_hill.wording import against, mean_text, span
@@ -11,6 +11,7 @@ from experiments.harness.figures import COLOURS, Figure, new_figure
 from experiments.harness.statistics import estimate
 from experiments.harness.tables import Table, settings_text
 
+PUBLISHED = 0.29  # Extra-Trees in Table 3 of Ernst, Geurts and Wehenkel (2005)
 Found = dict[tuple[str, str], dict[str, np.ndarray]]  # by regressor and strategy, arrays with a row for each run
 
 
@@ -36,7 +37,9 @@ def section(design: Design) -> list[str]:
         for rule in RULES
     }
     episodes, uniform = found["linear", EPISODES], found["linear", UNIFORM]
-    network = {"hidden_units": rules.hidden_units, **design.chosen("network")}
+    study.write("data/search_episodes.npz", {"network": design.episodes_search})
+    searched = zip(CLIPS, design.episodes_search.mean(axis=1), strict=True)
+    tried = ", ".join(f"{mean:z.3f} with {settings_text(clip)}" for clip, mean in searched)
     return [
         "## 4. Fitted Q iteration",
         "### Choices",
@@ -51,9 +54,13 @@ def section(design: Design) -> list[str]:
         f"{rules.patience} iterations in a row, but not before N = {rules.min_iterations} = 1 / (1 − γ), and at the "
         "latest with the bound. Both rules read one sequence.",
         f"**Regressors.** Each action has its own. The forests have {design.num_trees} fully grown trees. The network "
-        f"({settings_text(network)}) has ReLU units, because Q\\* consists of plateaus and cliffs that piecewise "
-        "linear functions can follow, and is small because it has two inputs. Each fit continues from the last, with "
-        f"{rules.updates:,} Adam updates of batch {rules.batch_size}. The search in part 5 chose its shape and loss.",
+        f"has ReLU layers of {rules.hidden_units}, because Q\\* consists of plateaus and cliffs that piecewise linear "
+        "functions can follow, and is small because it has two inputs. Each fit continues from the last, with "
+        f"{rules.updates:,} Adam updates of batch {rules.batch_size}. Clipping its errors (Huber's loss) keeps the "
+        "cliffs from outweighing the small gaps between actions, but also mutes rare wins, so each kind of data has "
+        f"its own search, on {design.selection_runs} seeds that the table does not use. For uniform states the search "
+        f"in part 5 chose {settings_text(design.network_for(UNIFORM))}. On episodes the returns were {tried}, so "
+        f"{settings_text(design.network_for(EPISODES))} is used.",
         "### Returns",
         f"Each policy is simulated from {len(design.starts)} evenly spaced starts of the assignment and from the "
         f"{len(design.grid)} states of Ernst et al.'s grid. A run has its own transitions and its own seed; ± is the "
@@ -94,12 +101,17 @@ def _changes(found: Found, rules: FittedQSettings) -> Figure:
     return figure
 
 
+def _range(scores: np.ndarray) -> str:
+    return f"{scores.min():z.3f} to {scores.max():z.3f}"
+
+
 def _discussion(design: Design, found: Found) -> list[str]:
     def scores(regressor: str, strategy: str, key: str = "bound_starts") -> np.ndarray:
         return found[regressor, strategy][key]
 
     linear = max(scores("linear", it, f"{rule}_starts").max() for it in STRATEGIES for rule in RULES)
     learners = [(name, REGRESSORS[name]) for name in ("trees", "network")]
+    on_grid = scores("trees", EPISODES, "bound_grid")
     dips = found["trees", EPISODES]
     dip = "No run of the trees on episodes has a change below the threshold."
     if not np.isnan(dips["dip_n"]).all():
@@ -116,9 +128,9 @@ def _discussion(design: Design, found: Found) -> list[str]:
         "states by one straight line, and a plane cannot be high in the middle and −1 at both speed limits. A good "
         "policy must push left, then right, then brake near the top. "
         + " ".join(
-            f"With transitions from {it}, the trees are {against(scores('trees', it), scores('network', it))} the "
-            "network on the assignment's starts.".replace("from uniform", "from uniform states")
-            for it in STRATEGIES
+            f"On {words}, the trees are {against(scores('trees', it), scores('network', it))} the network, whose "
+            f"single runs return {_range(scores('network', it))} on the assignment's starts."
+            for it, words in ((EPISODES, "episodes"), (UNIFORM, "uniform states"))
         ),
         "**Transitions.** "
         + " ".join(
@@ -128,6 +140,10 @@ def _discussion(design: Design, found: Found) -> list[str]:
             for name, label in learners
         )
         + " Episodes are dense in the valley, where the starts' paths lie, and miss much of what the grid tests.",
+        f"**Against the paper.** With 50 trees and N = 50, Ernst et al. report {PUBLISHED} on the grid, from one set "
+        f"of 1,000 episodes that held 18 wins. Our trees on such episodes return {mean_text(on_grid)}, which is "
+        f"{'below' if on_grid.mean() < PUBLISHED else 'no less than'} that; single runs give {_range(on_grid)}. With "
+        "so few wins, the values at high speed rest on a handful of episodes.",
         f"**Stopping.** {dip} "
         + " ".join(
             f"{label}, {it}: the plateau rule ends {(scores(name, it, 'plateau_n') < design.last_n).sum()} of "

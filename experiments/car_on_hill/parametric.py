@@ -77,7 +77,7 @@ def _settings(design: Design, name: str) -> dict[str, object]:
 
 def _protocol(design: Design, curves: dict[str, np.ndarray], best: float) -> Figure:
     note = f"Mean of {design.runs} runs ({design.tree_runs} for trees); band: pointwise 95% confidence interval"
-    figure, panels = new_figure("Car on the hill: return against transitions", note, 1, 2, (11, 5.2), sharey=True)
+    figure, panels = new_figure("Car on the hill: return against transitions", note, 1, 2, (11, 5.2))
     for axes, (title, names) in zip(panels, PANELS.items(), strict=True):
         for name in names:
             draw_curve(axes, design.sizes, curves[name], LEARNERS[name].label, list(LEARNERS).index(name))
@@ -85,7 +85,8 @@ def _protocol(design: Design, curves: dict[str, np.ndarray], best: float) -> Fig
         axes.set(title=title, xlabel="One-step transitions (log scale)", xscale="log")
         axes.set_xticks(design.sizes, [f"{size:,}" for size in design.sizes])
         axes.set_xticks([], minor=True)
-    panels[0].set_ylabel("Expected return of the greedy policy")
+        axes.set_ylim(max(axes.get_ylim()[0], -1), best + 0.05)  # a wide band may leave the possible returns
+        axes.set_ylabel("Expected return of the greedy policy")
     figure.legend_below(4)
     return figure
 
@@ -114,7 +115,7 @@ def _discussion(design: Design, curves: dict[str, np.ndarray], best: float) -> l
         f"{against(final['replay'], final['online'])} online learning, and "
         f"{against(final['replay'], final['network'])} neural FQI (95% intervals of paired differences). A reward must "
         f"travel back {design.quickest_win} transitions or more, and a wasted step costs only 5% of the value. The "
-        f"online rule makes one noisy step for each transition; replay makes {uses} uses of one for each that arrives, "
+        f"online rule makes one noisy step for each transition; replay draws {uses} stored ones for each that arrives, "
         "and FQI returns to them at every iteration.",
         f"**Normalisation.** The normalised update returns {outcomes('update')}. That is "
         f"{against(final['update'], final['online'])} the plain rule. Every step then has length α, so a rare large "
