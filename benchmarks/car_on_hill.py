@@ -29,12 +29,12 @@ def measure() -> list[Row]:
     agent.agent_init({"spec": SPEC, "seed": 0, "num_trees": TREES, "threads": 1})
     sequence = agent.iterate(data)
     list(islice(sequence, WARM_UP))
-    targets = data.rewards + GAMMA * ~data.terminal * agent.values(data.next_states).max(axis=1)
     one = 1 / seconds(lambda: next(sequence))
     for forest in agent.regressors.values():
         forest.threads = 2
     two = 1 / seconds(lambda: next(sequence))
 
+    targets = data.rewards + GAMMA * ~data.terminal * agent.values(data.next_states).max(axis=1)
     inputs = np.column_stack([data.states, 8 * data.actions - 4])
     network = NetworkRegressor((64, 64), np.random.default_rng(0), 0.001, 32, UPDATES)
     network.fit(inputs, targets)

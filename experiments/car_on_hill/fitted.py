@@ -18,7 +18,7 @@ Found = dict[tuple[str, str], dict[str, np.ndarray]]  # by regressor and strateg
 def section(design: Design) -> list[str]:
     study, found, rules = design.study, {}, FittedQSettings()
     for regressor, label in REGRESSORS.items():
-        maps = {}
+        maps: dict[str, np.ndarray] = {}
         for strategy, made in design.sequences(regressor).items():
             own = {key: np.array([run[key] for run in made]) for key in made[-1] if key != "changes"}
             own["changes"] = np.full((len(made), design.last_n), np.nan)
