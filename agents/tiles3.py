@@ -13,8 +13,10 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from agents.features.geometry import coordinate, displacement
+from rlglue.marks import never_compiled
 
 basehash = hash
+_ADVICE = "Use agents.features.TileCoder, which has the same geometry; examples/my_agent.py shows how."
 
 
 class IHT:
@@ -54,6 +56,7 @@ def hashcoords(coordinates: list[int], m: IHT | int | None, readonly: bool = Fal
     return coordinates if m is None else basehash(tuple(coordinates)) % int(m)
 
 
+@never_compiled(_ADVICE)
 def tiles(
     ihtORsize: IHT | int | None,
     numtilings: int,
@@ -70,6 +73,7 @@ def tiles(
     return found
 
 
+@never_compiled(_ADVICE)
 def tileswrap(
     ihtORsize: IHT | int | None,
     numtilings: int,

@@ -66,6 +66,16 @@ def kernel(*, reorder: bool = False) -> Callable[[Function], Function]:
     return mark
 
 
+def never_compiled(advice: str) -> Callable[[Function], Function]:
+    """Mark a function that compiled code cannot call, with what to use in its place."""
+
+    def mark(function: Function) -> Function:
+        function.__compile_advice__ = advice  # type: ignore[attr-defined]
+        return function
+
+    return mark
+
+
 def python_only(function: Function) -> Function:
     """Mark a check that compiled code skips, because there the types already rule the fault out."""
     function.__python_only__ = True  # type: ignore[attr-defined]

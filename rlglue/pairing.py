@@ -1,5 +1,8 @@
 """Introduce an agent to an environment, and choose how each is called."""
 
+import difflib
+import functools
+import inspect
 from typing import Any
 
 from rlglue.agent import BaseAgent
@@ -16,6 +19,24 @@ def _do_nothing(*arguments: Any) -> None:
     """Stands in for a method that a class without our base class leaves out."""
 
 
+@functools.lru_cache(64)
+def _check_class(cls: Any, base: type) -> None:
+    """Refuse a constructor that needs arguments, and a misspelt method, which would silently never be called."""
+    try:
+        inspect.signature(cls).bind()
+    except TypeError:
+        raise ContractError(
+            f"{cls.__name__} is built with no arguments. Read its settings from the dict that its init method gets."
+        ) from None
+    methods = [name for name in dir(cls) if not name.startswith("_") and callable(getattr(cls, name, None))]
+    unwritten = [
+        name for name, default in vars(base).items() if callable(default) and getattr(cls, name, default) is default
+    ]
+    for name in set(methods) - vars(base).keys():
+        if meant := difflib.get_close_matches(name.lower(), unwritten, n=1, cutoff=0.88):
+            raise ContractError(f"{cls.__name__}.{name} would never be called. Did you mean {meant[0]}?")
+
+
 def create(environment_class: Any, agent_class: Any) -> tuple[Any, Any]:
     """Build the environment, then the agent."""
     if hasattr(environment_class, "agent_start") and hasattr(agent_class, "env_step"):
@@ -27,6 +48,7 @@ def create(environment_class: Any, agent_class: Any) -> tuple[Any, Any]:
     ):
         if not callable(cls):
             raise ContractError(f"Pass the class itself, as in {type(cls).__name__}, not an instance or a name.")
+        _check_class(cls, base)
         side = cls()
         if not isinstance(side, base):
             if not hasattr(side, needed):

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from course import FiveSteps
 
-from agents import Sarsa
+from agents import Sarsa, tiles3
 from environments import MountainCar
 from rlglue import BaseAgent, BaseEnvironment, CompileError, ContractError, RLGlue, Spec, compiled
 
@@ -161,6 +161,28 @@ def test_run_time_errors_are_pythons_and_point_at_the_line():
 
 
 @compiled
+class Arithmetic(BaseAgent):
+    def agent_init(self, info):
+        self.rng = np.random.default_rng(0)
+
+    def agent_start(self, k):
+        for last in range(k):  # noqa: B007
+            if k > 1:
+                bonus = 0.5
+        spare = bonus if k > 1 else 0.0
+        return 2**-k + pow(3, 3 - k) + 0.5**k + self.rng.integers(1000) + spare + last
+
+
+def test_powers_draws_and_unassigned_locals():
+    fast, plain = started(Arithmetic), started(Arithmetic, compiled=False)
+    assert [fast.rl_agent_start(k) for k in (1, 2, 3)] == [plain.rl_agent_start(k) for k in (1, 2, 3)]
+    with pytest.raises(UnboundLocalError, match="'last'"):
+        fast.rl_agent_start(0)
+    with pytest.raises(CompileError, match="negative power"):
+        fast.rl_agent_start(4)
+
+
+@compiled
 class Shrunk(Sarsa):
     def agent_init(self, info):
         super().agent_init(info)
@@ -232,6 +254,10 @@ def changes_dtype(self, observation):
     self.counts = self.counts / 2
 
 
+def calls_tiles3(self, observation):
+    return tiles3.tiles(64, 4, [0.5])[0]
+
+
 def calls_library(self, observation):
     return os.getpid()
 
@@ -251,6 +277,7 @@ def calls_library(self, observation):
         (draws_python, "draw from self.rng"),
         (prints_float, "only integers into text"),
         (changes_dtype, "starting value of that kind"),
+        (calls_tiles3, "TileCoder"),
         (calls_library, "getpid"),
     ],
 )

@@ -171,6 +171,21 @@ def test_none_will_do_where_the_action_is_ignored():
     assert started(Chain, BaseAgent).rl_episode(0)
 
 
+def test_a_misspelt_method_and_a_demanding_constructor_are_refused():
+    class Misspelt(BaseAgent):
+        def agent_ends(self, reward):
+            pass
+
+    class Demanding(BaseAgent):
+        def __init__(self, alpha):
+            pass
+
+    with pytest.raises(ContractError, match="Did you mean agent_end"):
+        RLGlue(FiveSteps, Misspelt)
+    with pytest.raises(ContractError, match="no arguments"):
+        RLGlue(FiveSteps, Demanding)
+
+
 def test_swapped_classes_and_instances_are_refused():
     with pytest.raises(ContractError, match="swapped"):
         RLGlue(RandomAgent, MountainCar)

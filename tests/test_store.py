@@ -85,6 +85,20 @@ def test_other_code_or_settings_are_neither_mixed_in_nor_destroyed(tmp_path, mon
     assert contents(tmp_path) == before
 
 
+def test_a_changed_data_file_is_noticed(tmp_path, monkeypatch):
+    class Reads(Counted):
+        def agent_init(self, info):
+            self.lean = float(np.loadtxt("lean.txt"))
+
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "lean.txt").write_text("1")
+    for runs in (1, 2):
+        replace(BANDIT, agent=Reads, runs=runs).run(store="out", workers=1)
+    (tmp_path / "lean.txt").write_text("2")
+    with pytest.raises(StoreError, match=r"lean\.txt has changed"):
+        replace(BANDIT, agent=Reads).run(store="out")
+
+
 def test_a_full_disk_loses_nothing_stored(tmp_path, made, monkeypatch):
     BANDIT.run(store=tmp_path)
     before = contents(tmp_path)

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import hashlib
 import math
 import platform
 from collections.abc import Mapping
@@ -13,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from experiments.harness.data_files import file_hash
 from experiments.harness.experiment import Experiment
 from rlglue import Spec
 from rlglue.fingerprint import Reach, digest, reach
@@ -56,12 +56,7 @@ def code_roots(experiment: Experiment) -> list[Any]:
 
 def _file_hashes(info: Mapping[str, Any]) -> dict[str, str]:
     """For each setting that names a file, such as a map, a hash of what the file holds."""
-    hashes = {}
-    for key, value in info.items():
-        if isinstance(value, str | Path) and len(str(value)) < 250 and Path(value).is_file():
-            with Path(value).open("rb") as file:
-                hashes[key] = hashlib.file_digest(file, "sha256").hexdigest()[:20]
-    return hashes
+    return {key: found for key, it in info.items() if isinstance(it, str | Path) and (found := file_hash(it))}
 
 
 def describe(experiment: Experiment, compiled: bool) -> dict[str, Any]:
@@ -105,7 +100,7 @@ def differences(stored: Mapping[str, Any], wanted: Mapping[str, Any], within: st
             continue
         if isinstance(old, dict) and isinstance(new, dict):
             found += differences(old, new, f"{within}{key} ")
-        elif (key == "code" and "settings" not in within) or within.endswith(" files "):
+        elif (key == "code" and "settings" not in within) or within.endswith("files "):
             found.append(f"{within}{key} has changed")
         else:
             found.append(

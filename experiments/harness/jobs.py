@@ -5,10 +5,11 @@ import time
 import warnings
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
 from pathlib import Path
 from typing import Any
 
+from experiments.harness.data_files import files_read
 from experiments.harness.experiment import Experiment, whole_number
 from experiments.harness.files import locked
 from experiments.harness.identity import code_roots, describe
@@ -17,6 +18,7 @@ from experiments.harness.result import Result, stack
 from experiments.harness.running import Record
 from experiments.harness.seeding import global_generators_restored
 from experiments.harness.store import Store
+from experiments.harness.tracebacks import OUR_PACKAGES
 from experiments.harness.workers import make_runs
 from rlglue.fingerprint import expect_changes, own_changes_ignored
 
@@ -31,6 +33,14 @@ class _Job:
         self.missing = [run for run in range(experiment.runs) if run not in self.records]
         self.left = len(self.missing)
         self.unsaved: list[Record] = []
+
+    def check(self) -> None:
+        """Validate the settings, and learn which data files a user's classes read."""
+        is_built_in = all(it.__module__.partition(".")[0] in OUR_PACKAGES for it in code_roots(self.experiment)[:2])
+        with files_read() if self.store and not is_built_in else nullcontext(set()) as paths:
+            check_settings(self.experiment)
+        if self.store:
+            self.store.note_data_files(paths)
 
     def add(self, record: Record) -> None:
         self.records[record.run] = record
@@ -73,7 +83,7 @@ def run_all(
         held.enter_context(own_changes_ignored({root for it in experiments for root in code_roots(it)}))
         jobs = [_Job(experiment, path, compiled) for experiment, path in zip(experiments, paths, strict=True)]
         for job in jobs:
-            check_settings(job.experiment) if job.left else job.finish()
+            job.check() if job.left else job.finish()
         _complete([job for job in jobs if job.left], workers, compiled, executor)
     for job in jobs:
         if len(jobs) == 1 or job.result.is_identical:

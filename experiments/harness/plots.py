@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from experiments.harness.comparison import labelled
 from experiments.harness.figures import Figure, draw_curve, literal, new_figure
@@ -54,6 +54,7 @@ def plot(
         label += f" ({result.failures})" * bool(result.failures)
         draw_curve(axes, _thinned(x), _thinned(trailing_mean(values, smooth)), label, position, band)
     axes.set(xlabel=x_label, ylabel=literal(_LABELS.get(measure, measure)) + " (log scale)" * log)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=(1, 2, 5, 10)))
     if log:
         plain_log_axis(axes)
     figure.legend_below()

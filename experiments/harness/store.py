@@ -1,12 +1,13 @@
 """One experiment's folder. docs/results.md describes the format."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from experiments.harness.data_files import file_hashes
 from experiments.harness.files import FORMAT_VERSION, StoreError, read_arrays, read_json, write_arrays, write_json
 from experiments.harness.identity import differences
 from experiments.harness.result import Result, stack, unstack
@@ -14,6 +15,7 @@ from experiments.harness.running import Record
 from experiments.harness.seeding import seeds_of
 
 MANIFEST, RUNS, SUMMARY, PARTIAL, SWEEP = "experiment.json", "runs.npz", "summary.json", "runs.partial", "sweep.json"
+DATA_FILES = "data_files"
 _SEEDS = ("agent_seed", "environment_seed")
 _KEYS = (
     "format",
@@ -60,12 +62,19 @@ class Store:
         if not self.is_claimed:
             refuse_occupied(folder, RUNS, SUMMARY, PARTIAL, SWEEP)
             return
-        refuse_mixing(folder, read_json(folder / MANIFEST, *_KEYS), self.description)
+        stored = read_json(folder / MANIFEST, *_KEYS)
+        self.note_data_files(stored.get(DATA_FILES, ()))
+        refuse_mixing(folder, stored, self.description)
         if (folder / RUNS).exists():
             self.records = {record.run: record for record in unstack(_read_runs(folder / RUNS))}
             self.complete = len(self.records)
         for file in sorted((folder / PARTIAL).glob("*.npz")):
             self.records.update({record.run: record for record in unstack(_read_runs(file))})
+
+    def note_data_files(self, paths: Iterable[str]) -> None:
+        """Make what these files hold now part of the experiment."""
+        if paths:
+            self.description[DATA_FILES] = file_hashes(paths)
 
     def _claim(self) -> None:
         """Write the manifest with the first finished run, so that an agent that crashes at once blocks no folder."""
@@ -108,5 +117,5 @@ def load_result(folder: Path) -> Result:
         # The runs that finish first are the short ones, so a part is no fair sample.
         raise StoreError(f"The job in {folder} has not finished. Run the same command again to complete it.")
     data = _read_runs(folder / RUNS)
-    del description["format"]
+    description = {key: it for key, it in description.items() if key not in ("format", DATA_FILES)}
     return Result({**description, "runs": len(data["run"])}, data)

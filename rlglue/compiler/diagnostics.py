@@ -11,6 +11,7 @@ DEFERRED = "<format in Python>"  # starts the template of a message whose values
 _HINTS = {
     "attribute 'choice'": "Generator.choice does not compile. Use options[int(self.rng.random() * len(options))].",
     "Unknown attribute 'append'": "Only a list made inside the method can grow. Use an array and a count.",
+    "list(undefined)": "An empty list has no type. To choose among tied actions, use agents.policies.greedy.",
     "readonly array": "Compiled code cannot change a global or read-only array. Keep a copy in an attribute.",
     "STORE_GLOBAL": "Compiled code cannot assign to a global. Keep the value in an attribute.",
     "IMPORT_NAME": "Move the import to the top of the file.",
@@ -31,7 +32,11 @@ def from_numba(error: Any, function: Any) -> CompileError:
     places = [f'File "[^"]*{re.escape(file.rpartition("/")[2])}", line (\\d+)', re.escape(file) + r" \((\d+)\)"]
     found = re.search("|".join(places), text)
     line = int(found[1] or found[2]) if found else function.__code__.co_firstlineno
-    lines = [part.strip(" >") for part in text.splitlines() if part.strip() and not part.startswith("Failed in ")]
+    lines = [
+        part.strip(" >")
+        for part in text.splitlines()
+        if part.strip() and not part.startswith(("Failed in ", "- Resolution"))
+    ]
     reason = lines[0]
     if reason.startswith("No implementation of function"):
         reason = f"Numba has no {lines[1]}."

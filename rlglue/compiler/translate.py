@@ -13,6 +13,7 @@ from numba.extending import overload
 
 from rlglue.breaches import wrong_outcome
 from rlglue.compiler.diagnostics import DEFERRED, compile_error
+from rlglue.compiler.guards import assigned, guard_locals, power
 from rlglue.compiler.instance import lend_array
 from rlglue.compiler.pipeline import pipeline
 from rlglue.compiler.source import definition_of
@@ -55,7 +56,7 @@ def translate(function: FunctionType, owner: type | None, checked: bool, lends: 
         )
         try:  # after the dispatcher is listed, so that recursion ends
             for name, value in rewriter.bound.items():
-                helper = functions_of(value)
+                helper = [] if value is power else functions_of(value)
                 namespace[name] = translate(helper[0], owner, checked) if helper else value
         except BaseException:
             del _DISPATCHERS[key]
@@ -69,7 +70,7 @@ class _Rewriter(ast.NodeTransformer):
     def __init__(self, function: FunctionType, owner: type | None, checked: bool, lends: bool) -> None:
         self.function = function
         self.owner = owner
-        self.lends = lends
+        self.checked, self.lends = checked, lends
         self.outer = outer_names(function)
         for name in {name for code in nested_code(function.__code__) for name in code.co_varnames}:
             self.outer.pop(name, None)
@@ -85,12 +86,14 @@ class _Rewriter(ast.NodeTransformer):
                 argument.annotation = None
         self.first = next((argument.arg for argument in signature.posonlyargs + signature.args), "")
         definition.body = [self.visit(statement) for statement in definition.body]
+        if self.checked:
+            guard_locals(definition, self.bind(definition.body[0], assigned, "assigned"))
         return definition
 
     def refuse(self, node: Any, reason: str) -> Exception:
         return compile_error(self.function.__qualname__, self.function.__code__.co_filename, node.lineno, reason)
 
-    def bind(self, node: ast.expr, value: Any, label: str | None = None) -> ast.expr:
+    def bind(self, node: ast.expr | ast.stmt, value: Any, label: str | None = None) -> ast.expr:
         name = f"{label or ast.unparse(node)}#{len(self.bound)}"  # no variable can have this name
         self.bound[name] = value
         return ast.copy_location(ast.Name(name, ast.Load()), node)
@@ -116,6 +119,8 @@ class _Rewriter(ast.NodeTransformer):
                 f"`{ast.unparse(node)}` is a global generator, and compiled code would ignore the run's seed. Set "
                 'self.rng = np.random.default_rng(info.get("seed")) at initialisation, and draw from self.rng.',
             )
+        if advice := getattr(value, "__compile_advice__", None):
+            raise self.refuse(node, f"`{ast.unparse(node)}` runs only as plain Python. {advice}")
         if not is_parent and (refused := refusal(value)):
             raise self.refuse(node, f"`{ast.unparse(node)}` {refused.reason}.")
 
@@ -154,6 +159,11 @@ class _Rewriter(ast.NodeTransformer):
             if not (isinstance(target, type) and issubclass(target, tuple | BaseException)):
                 reason = "Create objects at initialisation, and call their methods through `self`."
                 raise self.refuse(node, f"`{ast.unparse(node.func)}` cannot be called here. {reason}")
+        match node:
+            case ast.Call(ast.Attribute(_, "integers"), [_], keywords) if "high" not in [it.arg for it in keywords]:
+                node.args.insert(0, ast.Constant(0))  # Numba's Generator.integers needs both ends
+            case ast.Call(ast.Name("pow"), [base, exponent], []) if target is _UNKNOWN:
+                return self.visit(ast.copy_location(ast.BinOp(base, ast.Pow(), exponent), node))
         member = self.inherited(node.func)
         if not functions_of(member):
             return self.generic_visit(node)
@@ -161,6 +171,15 @@ class _Rewriter(ast.NodeTransformer):
         arguments = receiver + [self.visit(argument) for argument in node.args]
         call = ast.Call(self.bind(node.func, member), arguments, [self.visit(keyword) for keyword in node.keywords])
         return ast.copy_location(call, node)
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        self.generic_visit(node)
+        if not (self.checked and isinstance(node.op, ast.Pow)) or isinstance(node.right, ast.Constant):
+            return node
+        is_negated = ast.Constant(isinstance(node.right, ast.UnaryOp) and isinstance(node.right.op, ast.USub))
+        return ast.copy_location(
+            ast.Call(self.bind(node, power, "power"), [node.left, node.right, is_negated], []), node
+        )
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> ast.AST:
         plain = ast.Assign([node.target], node.value) if node.value else ast.Pass()
