@@ -20,7 +20,7 @@ def measure() -> list[Row]:
     experiment = Experiment(LunarLander, NeuralExpectedSarsa, runs=1, total_steps=BLOCK * BLOCKS)
     replace(experiment, total_steps=1000).run(workers=1)  # compiles
     began = time.process_time()
-    [times] = replace(experiment, measures={"clock": Measure(clock, BLOCK)}).run(workers=1).measures["clock"]
+    [times] = replace(experiment, measures={"clock": Measure(clock, BLOCK)}).run(workers=1).measures["clock"].tolist()
     peer = run_peer("lander_agent_jax", BLOCK, python=PEER_PYTHON)["steps_per_s"]
     name, late = f"JAX, first {BLOCK:,} steps", BLOCK * (BLOCKS - 1)
     return [

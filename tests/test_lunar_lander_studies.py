@@ -11,7 +11,7 @@ from experiments.lunar_lander.capstone import capstone
 pytest.importorskip("gymnasium")
 
 
-@pytest.mark.parametrize("name", ["lunarlander", "lunarlander-stepsize", "lunarlander-nstep"])
+@pytest.mark.parametrize("name", ["lunarlander", "lunarlander-stepsize", "lunarlander-nstep", "lunarlander-search"])
 def test_a_quick_study_publishes_all_that_its_report_shows(name, tmp_path):
     assert not main(["study", name, "--quick", "--workers", "1", "--out", str(tmp_path / "out")])
     files = json.loads((tmp_path / "out/summary.json").read_text())["files"]
