@@ -79,7 +79,7 @@ def test_figure_10_2(alpha):
     ],
 )
 def test_figure_12_10(alpha, independent):
-    ours = [replace(textbook.figure_12_10(alpha, it), runs=30).run().steps.mean() for it in textbook.LAMBDAS]
+    ours = [textbook.figure_12_10(alpha, it).run().steps.mean() for it in textbook.LAMBDAS]
     np.testing.assert_allclose(ours, independent, rtol=0.08)
 
 
