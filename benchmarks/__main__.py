@@ -4,6 +4,7 @@ import pkgutil
 import platform
 import re
 import sys
+import warnings
 from importlib import import_module
 from pathlib import Path
 
@@ -54,6 +55,7 @@ def publish(name: str, text: str) -> None:
 
 
 def main() -> None:
+    warnings.filterwarnings("ignore", ".*runs are identical")
     known = [
         it.name for it in pkgutil.iter_modules(benchmarks.__path__) if it.name not in ("__main__", "peers", "timing")
     ]

@@ -60,12 +60,12 @@ def sweep_rate() -> float:
         began = time.perf_counter()
         found = sweep(replace(DEFAULT, runs=30), {"alpha": np.linspace(0.09, 0.11, 100)}, store=folder)
         elapsed = time.perf_counter() - began
-    return sum(result.steps.sum() for result in [found.result, *(row.result for row in found.rows)]) / elapsed
+    return sum(result.summary()["steps"] for result in [found.result, *(row.result for row in found.rows)]) / elapsed
 
 
 def measure() -> list[Row]:
     single = steps_per_second(DEFAULT, 9, workers=None)
-    few, many = (seconds(replace(DEFAULT, runs=runs).run) for runs in (200, 2000))
+    few, many = (seconds(replace(DEFAULT, runs=runs, max_steps=5000).run) for runs in (200, 2000))
     return [
         *(
             Row(

@@ -37,7 +37,7 @@ def measure() -> list[Row]:
     car = Experiment(MountainCar, ExpectedSarsa, runs=4, total_steps=200_000)
     roomy = {"alpha": 0.5, "iht_size": 2**20}
     settings: dict[str, dict[str, Any]] = {
-        **{f"{count} tilings": {"num_tilings": count} for count in (1, 8, 32, 128)},
+        **{f"num_tilings={count}": {"num_tilings": count} for count in (1, 8, 32, 128)},
         "ε = 0.1": {"epsilon": 0.1},
         "a table filled on first visit": {"iht_size": 647},
         "replacing traces, λ = 0.9": {"lambda_": 0.9},
@@ -56,7 +56,7 @@ def measure() -> list[Row]:
         maze = "\n".join(["S" + "." * (side - 1), *["." * side] * (side - 2), "." * (side - 1) + "G"])
         for agent in (QLearning, DynaQ):
             cases[f"{agent.__name__}, a {side} × {side} maze"] = replace(
-                car, environment=Maze, agent=agent, env_info={"layout": maze}
+                car, environment=Maze, agent=agent, env_info={"layout": maze}, agent_info={"epsilon": 0.1}
             )
     cases["episodes of one step"] = replace(car, max_steps=1, runs=1)
     rows = [Row(name, "ns/step", 1e9 / steps_per_second(experiment)) for name, experiment in cases.items()]

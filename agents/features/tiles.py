@@ -7,7 +7,7 @@ import numpy as np
 
 from agents.features.geometry import coordinate, displacement
 from agents.features.tile_table import TileTable
-from agents.features.vectors import BinaryVector
+from agents.features.vectors import BinaryVector, scratch
 from rlglue import ContractError, SettingsError, compiled, kernel
 
 MAX_GRID = 2**62
@@ -51,11 +51,11 @@ class TileCoder:
         self.scale = tuple(cells / span * (1 + 2**-50) for cells, span in zip(self.cells, spans, strict=True))
         self.strides, self.offsets, self.narrow_offsets = _layout(num_tilings, tiles)
         self.reciprocal = 2**_SHIFT // num_tilings + 1
-        self.rests = np.zeros(len(tiles), np.uint32)
+        self.rests = scratch(len(tiles), np.uint32)
         self.direct = grid <= iht_size
         self.size = min(grid, iht_size)
         self.table = TileTable(0 if self.direct else iht_size, grid, hashing)
-        self.tiles = np.zeros(num_tilings, np.int64)
+        self.tiles = scratch(num_tilings, np.int64)
 
     def new_vector(self) -> BinaryVector:
         return BinaryVector(self.num_tilings)

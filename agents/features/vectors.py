@@ -5,12 +5,17 @@ import numpy as np
 from rlglue import compiled, kernel
 
 
+def scratch(size: int, dtype: type = float) -> np.ndarray:
+    """Zeros on cache lines of their own. Small arrays of two threads' runs would else share one, and slow both."""
+    return np.zeros(size + 64, dtype)[32:-32]
+
+
 @compiled(checked=False)
 class BinaryVector:
     """A vector with ones at `indices[:count]`, and zeros elsewhere."""
 
     def __init__(self, capacity: int) -> None:
-        self.indices = np.zeros(capacity, np.uint32)  # unsigned, which spares a test for negative indices
+        self.indices = scratch(capacity, np.uint32)  # unsigned, which spares a test for negative indices
         self.count = capacity
 
     def value(self, entry: int) -> float:
@@ -49,7 +54,7 @@ class RealVector(BinaryVector):
 
     def __init__(self, capacity: int) -> None:
         super().__init__(capacity)
-        self.values = np.zeros(capacity)
+        self.values = scratch(capacity)
 
     def value(self, entry: int) -> float:
         return self.values[entry]

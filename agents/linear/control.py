@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from agents.features import FeatureSettings, make_features
+from agents.features.vectors import scratch
 from agents.linear.traces import Traces
 from agents.policies import epsilon_greedy
 from rlglue import BaseAgent, Diverged, Fixed
@@ -51,7 +52,7 @@ class LinearControl(BaseAgent):
         self.traces = Traces(self.features.size, self.num_actions, settings.trace_cutoff)
 
         self.x, self.next_x = self.features.new_vector(), self.features.new_vector()
-        self.next_q = np.zeros(self.num_actions)
+        self.next_q = scratch(self.num_actions)
         self.action = 0
         self.old_q = 0.0
 
