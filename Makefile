@@ -16,11 +16,23 @@ help:
 	@sed -n 's/^## //p' Makefile
 
 ## Durations are for two cores, once installed. A study writes results/NAME/.
-##   mountaincar           5 s     Expected Sarsa on Mountain Car
+##   mountaincar           3 s     Expected Sarsa on Mountain Car
+##   mountaincar-search    30 s    the search behind its settings
+##   textbook              10 s    Sutton and Barto's Figures 10.2 and 12.10
+##   dyna                  10 s    Dyna-Q and Dyna-Q+ on the three mazes
+##   lineardyna            3 min   linear Dyna on Mountain Car
+##   caronhill             10 min  fitted Q iteration and parametric Q-learning
+##   thrustcar             5 min   approximate Q-learning on the thrust car
+##   lunarlander           3 min   the capstone agent
+##   lunarlander-stepsize  7 min   its step sizes
+##   lunarlander-nstep     12 min  its n-step returns
+##   lunarlander-search    5 min   a search for better settings
+##   intrinsic             5 min   adapting behaviour by intrinsic reward
+##   all                   1 h     every study
 ##   install               1 min   everything, into .venv
 ##   test                  4 min   the tests
 ##   lint                  30 s    ruff and mypy
-##   bench                 5 min   speed beside the alternatives
+##   bench                 20 min  speed beside the alternatives
 ##   submission            10 s    the Mountain Car assignment as out/mountaincar-submission.zip
 
 $(STUDIES):
