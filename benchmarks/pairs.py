@@ -3,13 +3,13 @@
 import os
 import subprocess
 import sys
-import time
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from tempfile import TemporaryDirectory
 
-from benchmarks.timing import ROOT, command_seconds
+from benchmarks.timing import ROOT, command_seconds, seconds
 from experiments import Experiment
 from experiments.cli.classes import built_ins
 from experiments.harness.preflight import check_settings
@@ -19,13 +19,13 @@ from rlglue import Diverged, RLGlue, SettingsError
 def microseconds(make_steps: Callable[[int], object]) -> str:
     """The time of a step, warm, over the first count of steps that takes a twentieth of a second."""
     try:
-        make_steps(300)
         steps = 300
         while True:
-            began = time.perf_counter()
-            make_steps(steps)
-            if (elapsed := time.perf_counter() - began) > 0.05:
-                return f"{1e6 * elapsed / steps:.3g}"
+            elapsed = seconds(partial(make_steps, steps), 1)
+            if elapsed > 0.05:  # again, since a method may have been compiled at its first call
+                elapsed = seconds(partial(make_steps, steps), 1)
+            if elapsed > 0.05:
+                return f"{float(f'{1e6 * elapsed / steps:.3g}'):,g}"
             steps *= 4
     except Diverged:
         return "diverges"

@@ -58,6 +58,12 @@ def test_from_a_file_to_an_answer(rlglue):
         assert rlglue(command)[0] == 0 and Path(command.split()[-1]).stat().st_size
 
 
+def test_workers_find_our_agents_beside_a_users_agents_py(tmp_path):
+    (tmp_path / "agents.py").write_text((EXAMPLES / "my_agent.py").read_text())
+    flags = "run --env MountainCar --agent agents.py --runs 2 --episodes 1 --max-steps 5 --workers 2 --no-compile"
+    subprocess.run([Path(sys.executable).with_name("rlglue"), *flags.split()], cwd=tmp_path, check=True)
+
+
 def test_several_agents_are_tuned_alike_and_compared(rlglue):
     status, text = rlglue(f"sweep {CAR} --agent sarsa --agent qlearning --grid alpha=log:0.1:1 --samples 2 --out both")
     assert status == 0 and "Sarsa − QLearning" in text and len(load("both/QLearning").rows) == 2

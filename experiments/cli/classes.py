@@ -2,6 +2,8 @@
 
 import importlib
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal
@@ -33,6 +35,18 @@ def split_reference(text: str) -> tuple[Path, str] | None:
     return (Path(file).expanduser(), name.strip()) if file.lower().endswith(".py") else None
 
 
+@contextmanager
+def _first_on_path(folder: str) -> Iterator[None]:
+    """Afterwards the folder comes last: worker processes inherit the path, and must find our `agents` first."""
+    sys.path.insert(0, folder)
+    try:
+        yield
+    finally:
+        sys.path.remove(folder)
+        if folder not in sys.path:
+            sys.path.append(folder)
+
+
 def import_file(file: Path) -> ModuleType:
     """Import a user's file, which may import its neighbours. A name that is taken, such as `agents`, stays so."""
     if not file.is_file():
@@ -41,15 +55,14 @@ def import_file(file: Path) -> ModuleType:
     if file not in _LOADED:
         for package in ("agents", "environments"):
             importlib.import_module(package)
-        if str(file.parent) not in sys.path:
-            sys.path.insert(0, str(file.parent))
         name = file.stem.replace(".", "_")
         while name in sys.modules or name in sys.stdlib_module_names:
             name += "_"
         module = sys.modules[name] = ModuleType(name)
         module.__file__ = str(file)
         # Straight from the source: a .pyc can be stale when a file is edited twice within a second.
-        exec(compile(file.read_bytes(), str(file), "exec"), vars(module))
+        with _first_on_path(str(file.parent)):
+            exec(compile(file.read_bytes(), str(file), "exec"), vars(module))
         _LOADED[file] = module
     return _LOADED[file]
 

@@ -5,7 +5,7 @@ import time
 import warnings
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from contextlib import ExitStack, closing, nullcontext
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -37,9 +37,11 @@ class _Job:
     def check(self) -> None:
         """Validate the settings, and learn which data files a user's classes read."""
         is_built_in = all(it.__module__.partition(".")[0] in OUR_PACKAGES for it in code_roots(self.experiment)[:2])
-        with files_read() if self.store and not is_built_in else nullcontext(set()) as paths:
+        if self.store is None or is_built_in:
             check_settings(self.experiment)
-        if self.store:
+        else:
+            with files_read() as paths:
+                check_settings(self.experiment)
             self.store.note_data_files(paths)
 
     def add(self, record: Record) -> None:

@@ -26,7 +26,7 @@ def definition_of(function: FunctionType) -> ast.FunctionDef:
             raise CompileError(f"Cannot compile {name}: {file} was edited after it was imported. Reload it or restart.")
     for node in ast.walk(_parse(source)):
         if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
-            first_line = (node.decorator_list or [node])[0].lineno
+            first_line = node.decorator_list[0].lineno if node.decorator_list else node.lineno
             if first_line == code.co_firstlineno:
                 return copy.deepcopy(node)
     raise CompileError(
