@@ -51,7 +51,7 @@ def _are_numbers(values: list[Any]) -> bool:
 def _best(rows: list[Row], fixed: dict[str, Any]) -> Row | None:
     """The best row with these values. It is a failed one only if all failed."""
     matching = [row for row in rows if all(row.settings.get(key) == value for key, value in fixed.items())]
-    return max(matching, key=lambda row: np.nan_to_num(row.scores.mean(), nan=-np.inf), default=None)
+    return max(matching, key=lambda row: row.merit, default=None)
 
 
 def draw_sensitivity(axes: Any, sweep: Sweep, key: str, position: int = 0, label: str | None = None) -> None:

@@ -37,6 +37,11 @@ class Row(NamedTuple):
     def estimate(self) -> Estimate:
         return estimate(self.scores)
 
+    @property
+    def merit(self) -> float:
+        """What rows are ranked by: the mean score, or less than any if a run failed."""
+        return np.nan_to_num(self.scores.mean(), nan=-np.inf)
+
 
 @dataclass(frozen=True, repr=False)
 class Sweep:
@@ -74,7 +79,7 @@ class Sweep:
 
     def ranked(self) -> list[Row]:
         """The rows from best to worst, with the failed ones last."""
-        return sorted(self.rows, key=lambda row: -np.nan_to_num(row.scores.mean(), nan=-np.inf))
+        return sorted(self.rows, key=lambda row: -row.merit)
 
     def table(self, most: int | None = None) -> Table:
         """The settings from best to worst, or only the `most` best."""
