@@ -258,6 +258,30 @@ def calls_tiles3(self, observation):
     return tiles3.tiles(64, 4, [0.5])[0]
 
 
+def is_even(n):
+    if n == 0:
+        return True
+    return is_odd(n - 1)
+
+
+def is_odd(n):
+    return n > 0 and is_even(n - 1)
+
+
+def calls_in_a_circle(self, observation):
+    return is_even(observation)
+
+
+def calls_itself(self, observation):
+    return self.agent_start(observation - 1) if observation else 0
+
+
+@pytest.mark.parametrize("method", [calls_in_a_circle, calls_itself])
+def test_recursion_that_the_cache_could_not_keep_is_refused(method):
+    with pytest.raises(CompileError, match="Use a loop"):
+        started(compiled(type("Holder", (Holder,), {"agent_start": method}))).rl_agent_start(1)
+
+
 def calls_library(self, observation):
     return os.getpid()
 
@@ -366,12 +390,16 @@ def test_the_disk_cache_hits_and_never_serves_old_code(tmp_path):
         textwrap.dedent("""
             import sys, numba.core.event, helper
             from rlglue import *
+            def ones(n):
+                if n < 1:
+                    return 0
+                return 1 + ones(n - 0.5 - 0.5)  # so it calls itself with another type
             @compiled
             class Agent(BaseAgent):
                 def agent_init(self, info):
                     self.total = 0
                 def agent_start(self, observation):
-                    self.total += helper.bonus()
+                    self.total += helper.bonus() * ones(1)
                     return self.total
             glue = RLGlue(BaseEnvironment, Agent)
             glue.rl_init()

@@ -8,7 +8,9 @@ from rlglue.errors import CompileError
 
 DEFERRED = "<format in Python>"  # starts the template of a message whose values follow as exception arguments
 
+RECURSION = "A compiled function may call itself, but not through another or as a method. Use a loop."
 _HINTS = {
+    "compiler re-entrant": RECURSION,
     "attribute 'choice'": "Generator.choice does not compile. Use options[int(self.rng.random() * len(options))].",
     "Unknown attribute 'append'": "Only a list made inside the method can grow. Use an array and a count.",
     "list(undefined)": "An empty list has no type. To choose among tied actions, use agents.policies.greedy.",

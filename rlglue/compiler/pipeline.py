@@ -6,8 +6,9 @@ from typing import Any
 from numba.core import callconv, compiler, compiler_machinery, cpu, errors, ir, lowering, typed_passes, types
 
 from rlglue.breaches import wrong_outcome
-from rlglue.compiler.diagnostics import compile_error, from_numba
+from rlglue.compiler.diagnostics import RECURSION, compile_error, from_numba
 from rlglue.compiler.instance import Instance
+from rlglue.compiler.library import InlinedLibrary
 
 
 class Widen(Exception):
@@ -81,6 +82,11 @@ class _LocatedErrors(callconv.CPUCallConv):
 class _Context(cpu.CPUContext):
     call_conv = property(_LocatedErrors)
 
+    def call_unresolved(self, *arguments: Any) -> None:
+        """Numba would call by an address that the disk cache cannot keep, and the next process would crash."""
+        place = self.lowerer.loc
+        raise compile_error(self.lowerer.fndesc.qualname.rpartition("_")[0], place.filename, place.line, RECURSION)
+
 
 class _Lower(lowering.Lower):
     def init(self) -> None:
@@ -89,11 +95,20 @@ class _Lower(lowering.Lower):
         self.context.lowerer = self
         self.context.error_model = type(self.context.error_model)(self.context.call_conv)
 
+    def _lower_call_RecursiveCall(self, callee: Any, expression: Any, signature: Any) -> Any:
+        if signature.args in callee.dispatcher_type.dispatcher.overloads:  # itself, but compiled for other types
+            return self._lower_call_normal(callee.dispatcher_type, expression, signature)
+        return super()._lower_call_RecursiveCall(callee, expression, signature)
+
 
 @compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
 class _Lowering(typed_passes.NativeLowering):
     _name = "rlglue_lowering"
     lowering_class = _Lower
+
+    def run_pass(self, state: Any) -> bool:
+        state.library = InlinedLibrary(state.targetctx.codegen(), state.func_id.func_qualname, state.flags.noalias)
+        return super().run_pass(state)
 
 
 @functools.cache
