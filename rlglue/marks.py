@@ -1,5 +1,6 @@
-"""What a class may tell the compiler. Nothing here imports Numba, and in plain Python nothing here has an effect."""
+"""What a class may tell the compiler. Nothing here imports Numba."""
 
+import functools
 import linecache
 from collections.abc import Callable
 from types import FunctionType
@@ -64,6 +65,22 @@ def kernel(*, reorder: bool = False) -> Callable[[Function], Function]:
         return function
 
     return mark
+
+
+def in_python(equivalent: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Let plain Python call an equivalent, such as NumPy's, in place of loops that are quick only when compiled."""
+
+    def mark(function: Function) -> Function:
+        plain: Any = functools.wraps(function)(lambda *arguments: equivalent(*arguments))
+        plain.py_func = function  # the compiler takes this, as it does from a function given to Numba
+        return plain
+
+    return mark
+
+
+def each(count: int) -> Any:
+    """`range` for a loop over arrays whose turns are independent. Plain Python takes them at once, as one slice."""
+    return [slice(count)]
 
 
 def never_compiled(advice: str) -> Callable[[Function], Function]:

@@ -1,8 +1,17 @@
-"""Storage and starting values for a network."""
+"""Storage, elementwise choice and starting values for a network."""
 
 import math
+from typing import Any
 
 import numpy as np
+
+from rlglue.marks import in_python
+
+
+@in_python(np.where)
+def where(condition: Any, if_true: Any, if_false: Any) -> Any:
+    """A choice inside a loop over `each`."""
+    return if_true if condition else if_false
 
 
 def aligned_zeros(*shape: int) -> np.ndarray:

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from agents.network.arrays import aligned_zeros
+from agents.network.arrays import aligned_zeros, where
 from rlglue import compiled, kernel
+from rlglue.marks import each
 
 # The moments of a dead unit decay for ever, and arithmetic on denormal numbers is many times slower.
 _TINY = np.float32(1e-30)
@@ -23,7 +24,7 @@ class SGD:
     def step(self, parameters: np.ndarray, direction: np.ndarray) -> None:
         """Move the flat `parameters` along `direction`."""
         alpha = np.float32(self.step_size)
-        for i in range(len(parameters)):
+        for i in each(len(parameters)):
             parameters[i] += alpha * direction[i]
 
 
@@ -55,9 +56,9 @@ class Adam:
         keep_m, take_m = np.float32(self.beta_m), np.float32(1 - self.beta_m)
         keep_v, take_v = np.float32(self.beta_v), np.float32(1 - self.beta_v)
         alpha, epsilon = np.float32(rate), np.float32(floor)
-        for i in range(len(w)):
+        for i in each(len(w)):
             mean = keep_m * m[i] + take_m * g[i]
             square = keep_v * v[i] + take_v * g[i] * g[i]
-            m[i] = _ZERO if abs(mean) < _TINY else mean
-            v[i] = _ZERO if square < _TINY else square
+            m[i] = where(abs(mean) < _TINY, _ZERO, mean)
+            v[i] = where(square < _TINY, _ZERO, square)
             w[i] += alpha * mean / (np.sqrt(square) + epsilon)

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from agents.network.arrays import INITIALISERS, aligned_zeros
-from agents.network.products import product, product_transposed
+from agents.network.arrays import INITIALISERS, aligned_zeros, where
+from agents.network.products import product, product_transposed, squared_norm
 from rlglue import ContractError, SettingsError, compiled, kernel
+from rlglue.marks import each
 
 MAX_NUMBERS = 2**27  # of parameters, and of activations: half a gigabyte each
 _ZERO = np.float32(0)
@@ -126,19 +127,15 @@ class Network:
             copy_into(outputs[start : start + self.batch].ravel(), block.ravel())
         return outputs
 
-    @kernel(reorder=True)
     def gradient_norm(self) -> float:
         """The Euclidean norm of `gradient`."""
-        gradient, total = self.gradient, 0.0
-        for i in range(len(gradient)):
-            total += np.float64(gradient[i]) * np.float64(gradient[i])
-        return math.sqrt(total)
+        return math.sqrt(squared_norm(self.gradient))
 
     @kernel()
     def scale_gradient(self, factor: float) -> None:
         """gradient ← factor · gradient."""
         gradient, scale = self.gradient, np.float32(factor)
-        for i in range(len(gradient)):
+        for i in each(len(gradient)):
             gradient[i] *= scale
 
     def copy_from(self, other: "Network") -> None:
@@ -150,7 +147,7 @@ class Network:
 
 def copy_into(target: np.ndarray, source: np.ndarray) -> None:
     """target[:] = source for vectors of one length. Compiled, the loop is several times faster than the slice."""
-    for i in range(len(target)):
+    for i in each(len(target)):
         target[i] = source[i]
 
 
@@ -165,17 +162,17 @@ def _layers(flat: np.ndarray, sizes: tuple[int, ...]) -> tuple[tuple[np.ndarray,
 def _add_bias(sums: np.ndarray, bias: np.ndarray, floor: np.float32) -> None:
     """A floor of 0 makes this a ReLU. NaN passes, so that divergence shows."""
     for row in range(len(sums)):
-        for unit in range(len(bias)):
+        for unit in each(len(bias)):
             total = sums[row, unit] + bias[unit]
-            sums[row, unit] = floor if total < floor else total
+            sums[row, unit] = where(total < floor, floor, total)
 
 
 @kernel()
 def _sum_rows(errors: np.ndarray, totals: np.ndarray) -> None:
-    for unit in range(len(totals)):
+    for unit in each(len(totals)):
         totals[unit] = errors[0, unit]
     for row in range(1, len(errors)):
-        for unit in range(len(totals)):
+        for unit in each(len(totals)):
             totals[unit] += errors[row, unit]
 
 
@@ -183,5 +180,5 @@ def _sum_rows(errors: np.ndarray, totals: np.ndarray) -> None:
 def _gate(errors: np.ndarray, activations: np.ndarray) -> None:
     """Multiply by the ReLU's slope."""
     for row in range(len(errors)):
-        for unit in range(errors.shape[1]):
-            errors[row, unit] = errors[row, unit] if activations[row, unit] > _ZERO else _ZERO
+        for unit in each(errors.shape[1]):
+            errors[row, unit] = where(activations[row, unit] > _ZERO, errors[row, unit], _ZERO)

@@ -3,23 +3,15 @@
 import numpy as np
 
 from rlglue import kernel
-from rlglue.marks import python_only
+from rlglue.marks import in_python
 
 _ZERO = np.float32(0)
 
 
-@python_only
-def _by_numpy(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> bool:
-    """Plain Python leaves the product to NumPy. Compiled code skips this call and sees None."""
-    np.matmul(a, b, out)
-    return True
-
-
+@in_python(np.matmul)
 @kernel(reorder=True)
 def product(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
     """out ← a b, as sums of the rows of b. It is quick when those are long."""
-    if _by_numpy(a, b, out) is not None:
-        return
     rows, depth = a.shape
     width = b.shape[1]
     for i in range(rows):
@@ -40,11 +32,10 @@ def product(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
                 out[i, j] += a0 * b0[j]
 
 
+@in_python(lambda a, b, out: np.matmul(a, b.T, out))
 @kernel(reorder=True)
 def product_transposed(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
     """out ← a bᵀ, as dot products of rows. It is quick when those are long."""
-    if _by_numpy(a, b.T, out) is not None:
-        return
     rows, depth = a.shape
     width = len(b)
     for block in range(width // 4):  # four sums for each load of a
@@ -65,3 +56,13 @@ def product_transposed(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
             for k in range(depth):
                 s0 += a[i, k] * b0[k]
             out[i, j] = s0
+
+
+@in_python(lambda vector: np.square(vector, dtype=float).sum())
+@kernel(reorder=True)
+def squared_norm(vector: np.ndarray) -> float:
+    """vector · vector, in float64."""
+    total = 0.0
+    for i in range(len(vector)):
+        total += np.float64(vector[i]) * np.float64(vector[i])
+    return total

@@ -19,6 +19,7 @@ from rlglue.compiler.pipeline import pipeline
 from rlglue.compiler.source import definition_of
 from rlglue.compiler.survey import functions_of, refusal
 from rlglue.fingerprint import digest, is_library, nested_code, outer_names, reach
+from rlglue.marks import each
 
 _UNKNOWN = object()
 _DISPATCHERS: dict[str, Any] = {}
@@ -129,7 +130,7 @@ class _Rewriter(ast.NodeTransformer):
         if value is _UNKNOWN:
             return self.generic_visit(node)
         self.check(node, value)
-        return self.bind(node, value)
+        return self.bind(node, range if value is each else value)
 
     def visit_Name(self, node: ast.Name) -> ast.AST:
         return self.known(node)
