@@ -24,7 +24,10 @@ class Loop:
         steps: Transitions made in this episode.
         total: Their rewards, summed.
         terminal, over: Whether the episode has terminated; whether it has ended in either way.
+        takes_notes: A subclass sets it to have `note_start` and `note` called.
     """
+
+    takes_notes = False
 
     def __init__(self, environment: Any, agent: Any) -> None:
         self.environment = environment
@@ -43,6 +46,8 @@ class Loop:
         self.environment.truncated = False
         observation = self.environment.env_start()
         check_start(observation)
+        if self.takes_notes:
+            self.note_start(observation)
         self.action = self.agent.agent_start(observation)
         self.steps = 0
         self.total = 0.0
@@ -52,12 +57,14 @@ class Loop:
         """Make up to `count` more transitions, and cut the episode off once it has `cap` of them."""
         environment, agent, num_actions = self.environment, self.agent, self.num_actions
         action, steps, total = self.action, self.steps, self.total
-        stop = min(steps + count, cap)
+        stop, takes_notes = min(steps + count, cap), self.takes_notes
         while steps < stop:
             if action is None or (num_actions and (not 0 <= action < num_actions or action % 1)):
                 self.refuse(action)
             outcome = environment.env_step(action)
             reward, observation, terminal = outcome
+            if takes_notes:
+                self.note(steps, action, reward, observation, terminal)
             steps += 1
             total += reward
             if terminal:
@@ -80,6 +87,12 @@ class Loop:
             self.total = total
         self.play(count, cap)
         return self.over
+
+    def note_start(self, observation: Any) -> None:
+        """See an episode's first observation before the agent does."""
+
+    def note(self, time: int, action: Any, reward: float, observation: Any, terminal: bool) -> None:
+        """See the episode's transition number `time`, from 0, before the agent does."""
 
     def refuse(self, action: Any) -> None:
         """Raise the error for an action that the environment cannot take."""
@@ -106,9 +119,15 @@ def runnable(loop: Loop, method: str, compiled: bool) -> Any:
         from rlglue.compiler.mirror import Mirror
 
         return Mirror(loop, (method,), sides=(loop.environment, loop.agent))
+    stepwise(loop, compiled)
+    return None
+
+
+def stepwise(loop: Loop, compiled: bool) -> Loop:
+    """The loop, to be run as Python, with each compiled side called as machine code."""
     loop.environment = callable_side(loop.environment, ENVIRONMENT_METHODS, compiled)
     loop.agent = callable_side(loop.agent, AGENT_METHODS, compiled)
-    return None
+    return loop
 
 
 def in_stretches(advance: Callable[[int], bool]) -> None:

@@ -136,47 +136,38 @@ class _Rule(BaseAgent):
 
 @compiled(checked=False)
 class _Walk(Loop):
-    """Plays episodes as `Loop` does, and writes each transition on a page. A `width` of 0 keeps no states."""
+    """Plays episodes, and writes each transition on a page. A `width` of 0 keeps no states."""
+
+    takes_notes = True
 
     def __init__(self, environment: Any, agent: Any, width: int, episodes: int, cap: int) -> None:
         super().__init__(environment, agent)
-        self.width, self.episodes_left, self.cap = width, episodes, cap
+        self.width, self.episodes_left, self.cap, self.row = width, episodes, cap, 0
         self.state, self.states, self.next_states = np.zeros(width), np.zeros((PAGE, width)), np.zeros((PAGE, width))
         self.actions, self.times = np.zeros(PAGE, np.int64), np.zeros(PAGE, np.int64)
         self.rewards, self.ends = np.zeros(PAGE), np.zeros(PAGE, bool)
 
     def fill(self, rows: int) -> int:
         """Write up to so many rows, and return how many."""
-        row = 0
-        while row < rows and self.episodes_left:
-            if self.over:
-                self.environment.truncated = False
-                first = self.environment.env_start()
-                if self.width:
-                    self.state[:] = first
-                self.action, self.steps, self.over = self.agent.agent_start(first), 0, False
-            action = self.action
-            if action is None or (self.num_actions and (not 0 <= action < self.num_actions or action % 1)):
-                self.refuse(action)
-            reward, observation, terminal = self.environment.env_step(action)
-            self.times[row], self.rewards[row], self.ends[row] = self.steps, reward, terminal
-            if self.width:
-                self.actions[row], self.states[row] = action, self.state
-                if observation is not None:  # course environments may end with None
-                    self.state[:] = observation
-                self.next_states[row] = self.state
-            row += 1
-            self.steps += 1
-            if terminal:
-                self.agent.agent_end(reward)
-            else:
-                self.action = self.agent.agent_step(reward, observation)
-            self.over = terminal or self.steps == self.cap or self.environment.truncated
-            if self.over:
+        self.row = 0
+        while self.row < rows and self.episodes_left:
+            if self.episode(rows - self.row, self.cap, 0.0):
                 self.episodes_left -= 1
-                if not terminal:
-                    self.agent.agent_truncate()
-        return row
+        return self.row
+
+    def note_start(self, observation: Any) -> None:
+        if self.width:
+            self.state[:] = observation
+
+    def note(self, time: int, action: Any, reward: float, observation: Any, terminal: bool) -> None:
+        row = self.row
+        self.times[row], self.rewards[row], self.ends[row] = time, reward, terminal
+        if self.width:
+            self.actions[row], self.states[row] = action, self.state
+            if observation is not None:  # course environments may end with None
+                self.state[:] = observation
+            self.next_states[row] = self.state
+        self.row += 1
 
 
 def _follow(

@@ -8,8 +8,7 @@ from experiments.harness.experiment import Experiment
 from experiments.harness.preflight import check_settings
 from experiments.harness.running import initialise
 from experiments.harness.seeding import global_generators, global_generators_restored, seeds_of
-from rlglue.loop import UNLIMITED, Loop
-from rlglue.pairing import AGENT_METHODS, ENVIRONMENT_METHODS, callable_side
+from rlglue.loop import UNLIMITED, Loop, stepwise
 
 
 class Move(NamedTuple):
@@ -32,9 +31,7 @@ class Games:
 
     def __init__(self, car: Any, agent: Any, niter: int, compiled: bool) -> None:
         self.car, self.niter = car, niter
-        self.loop = Loop(car, agent)
-        self.loop.environment = callable_side(car, ENVIRONMENT_METHODS, compiled)
-        self.loop.agent = callable_side(agent, AGENT_METHODS, compiled)
+        self.loop = stepwise(Loop(car, agent), compiled)
 
     def start(self) -> Iterator[Move]:
         """Place the car now. Each move is made when it is asked for."""
