@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.timing import ROOT, command_seconds, seconds
 from experiments import Experiment
-from experiments.cli.classes import built_ins
+from experiments.classes import built_ins
 from experiments.harness.preflight import check_settings
 from rlglue import Diverged, RLGlue, SettingsError
 

@@ -47,8 +47,7 @@ def study(study: Study) -> None:
         for (label, result), read in zip(labelled.items(), READ_FROM_FIGURE.values(), strict=True)
     ]
 
-    grid = {f"{a}-{decay}": replace(figure_12_10(a, decay), runs=runs) for decay in LAMBDAS for a in ALPHAS}
-    points = study.run_all(grid, keep=False).values()
+    points = study.results([replace(figure_12_10(a, decay), runs=runs) for decay in LAMBDAS for a in ALPHAS])
     steps = np.reshape([mean_steps(it) for it in points], (len(LAMBDAS), -1, runs))
     cut_off = np.concatenate([it.cut_off.ravel() for it in (*curves.values(), *points)])
     title = "Figure 12.10: Sarsa(λ) with replacing traces on Mountain Car"

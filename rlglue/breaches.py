@@ -2,6 +2,7 @@
 
 import inspect
 import traceback
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -66,19 +67,20 @@ def _examine(held: Any, environment: Any) -> None:
         outcome = held["outcome"]
         if not isinstance(outcome, tuple | list) or len(outcome) != 3:
             raise wrong_outcome(len(outcome) if isinstance(outcome, tuple | list) else None) from None
-        if not _is_number(outcome[0]):
+        if not is_number(outcome[0]):
             order = "(reward, observation, terminal), in that order"
             raise ContractError(f"env_step returned the reward {outcome[0]!r}. It must return {order}.") from None
-    if spec and "action" in held and not _is_number(held["action"]):
+    if spec and "action" in held and not is_number(held["action"]):
         actions = f"the actions are the integers 0 to {spec.num_actions - 1}"
         raise ContractError(f"The agent chose action {held['action']!r}, but {actions}.") from None
     if spec and "observation" in held:
         observation = held["observation"]
-        if spec.num_states and not _is_number(observation):
+        if spec.num_states and not is_number(observation):
             raise ContractError(f"The observation {observation!r} is no state index, as the spec promises.") from None
         if spec.low and not hasattr(observation, "__len__"):
             raise ContractError(f"The observation {observation!r} is no vector, as the spec promises.") from None
 
 
-def _is_number(value: Any) -> bool:
-    return isinstance(value, int | float | np.number | np.bool_) or (isinstance(value, np.ndarray) and not value.ndim)
+def is_number(value: Any) -> bool:
+    """Whether a value will do as a reward, an action or a state index."""
+    return isinstance(value, Real | np.bool_) or (isinstance(value, np.ndarray) and not value.ndim)

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from experiments import load
-from experiments.cli import classes, main
+from experiments import classes, load
+from experiments.cli import main
 from experiments.cli.values import read_settings, read_space, read_value
 from experiments.harness.spaces import LogUniform
 

@@ -13,9 +13,8 @@ from nbclient import NotebookClient
 
 from experiments import cli
 from experiments.intrinsic.claims import favours
-from experiments.intrinsic.design import FULL, QUICK, UNIFORM, Condition
+from experiments.intrinsic.design import FULL, QUICK, UNIFORM, Condition, search
 from experiments.intrinsic.outcomes import excess, run_group
-from experiments.intrinsic.sweeping import search
 from rlglue import RLGlueError
 
 NOTEBOOK = Path(__file__).parents[1] / "notebooks" / "intrinsic_reward.ipynb"
@@ -29,7 +28,9 @@ def scored_by(error, seen):
     def run(experiments):
         seen.extend(experiments)
         errors = [np.full(it.runs, error({**it.env_info, **it.agent_info, "runs": it.runs})) for it in experiments]
-        return [SimpleNamespace(scores=lambda score, it=it: it) for it in errors]
+        return [
+            SimpleNamespace(scores=lambda score, it=it: score(SimpleNamespace(measures={"rmse": it}))) for it in errors
+        ]
 
     return run
 
@@ -42,7 +43,7 @@ def test_search_finds_the_bottom_of_a_bowl_on_other_seeds():
 
 
 def test_more_runs_overrule_a_lucky_screening():
-    run = scored_by(lambda it: it["step_size"] * (1 if it["runs"] == FULL.screening_runs else -1), [])
+    run = scored_by(lambda it: it["step_size"] * (1 if it["runs"] == FULL.effort.screening_runs else -1), [])
     found = search(CONDITION._replace(reward=UNIFORM), FULL, run)
     assert (found.screened[0].settings, found.settings) == ({"step_size": 2**-7}, {"step_size": 1})
 

@@ -1,6 +1,5 @@
 """Extremely randomised trees (Geurts, Ernst and Wehenkel, 2006), grown by scikit-learn."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
@@ -26,7 +25,9 @@ class ExtraTrees:
             raise SettingsError(
                 'Trees need scikit-learn: pip install "rlglue-lab[trees]", or choose another regressor.'
             )
-        self.num_trees, self.rng, self.threads = num_trees, rng, threads or os.cpu_count() or 1
+        from loky import cpu_count  # which heeds the limits of Slurm and of containers
+
+        self.num_trees, self.rng, self.threads = num_trees, rng, threads or cpu_count()
         self.trees: list[tuple[Any, np.ndarray]] = []  # each with the value of its nodes
         self._fitted = self._asked = _Layout(np.zeros((1, 1)))  # Q iteration comes back with the same rows
 

@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from experiments.checking.inspection import generators_of, rewind, same, shown, 
 from experiments.checking.report import Fault, Skip
 from experiments.harness.seeding import global_generators, run_settings, seeds_of
 from rlglue import BaseAgent, ContractError, Spec
-from rlglue.breaches import check_start, wrong_outcome
+from rlglue.breaches import check_start, is_number, wrong_outcome
 from rlglue.pairing import ENVIRONMENT_METHODS, callable_side, create, spec_of
 
 TOUR, EPISODE = 2000, 400  # steps in all, and at most in one episode
@@ -101,17 +101,13 @@ def _unpacked(outcome: Any) -> Step:
     return Step(*outcome)
 
 
-def _is_number(value: Any) -> bool:
-    return isinstance(value, Real | np.bool_) or (isinstance(value, np.ndarray) and value.ndim == 0)
-
-
 def _is_flag(value: Any) -> bool:
-    return _is_number(value) and value in (0, 1)
+    return is_number(value) and value in (0, 1)
 
 
 def _is_state(value: Any, spec: Spec | None) -> bool:
     if spec and spec.num_states:
-        return _is_number(value) and 0 <= value < spec.num_states and not value % 1
+        return is_number(value) and 0 <= value < spec.num_states and not value % 1
     return isinstance(value, Integral) and int(value) >= 0
 
 
@@ -123,9 +119,9 @@ def returns(subject: EnvironmentSubject) -> None:
         raise Fault("wrong-return", str(error)) from None
     steps = [step for step in subject.tour if not step.is_start]
     for step in steps:
-        if not _is_number(step.reward) or not _is_flag(step.terminal):
-            is_shuffled = any(map(_is_flag, step[:3])) and sum(map(_is_number, step[:3])) > 1
-            is_shuffled &= np.size(step.reward) > 1 or _is_number(step.reward)
+        if not is_number(step.reward) or not _is_flag(step.terminal):
+            is_shuffled = any(map(_is_flag, step[:3])) and sum(map(is_number, step[:3])) > 1
+            is_shuffled &= np.size(step.reward) > 1 or is_number(step.reward)
             what = f"env_step gave {shown(step.reward)} as the reward and {shown(step.terminal)} as terminal"
             raise Fault("wrong-order" if is_shuffled and step.terminal is not None else "wrong-return", what)
     if _is_state(start, subject.spec):

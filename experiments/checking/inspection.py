@@ -1,7 +1,6 @@
 """Look inside a user's objects and errors."""
 
 import random
-import traceback
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from experiments.checking.report import Fault
-from experiments.harness.tracebacks import is_ours
+from experiments.harness.tracebacks import frames_beyond_ours
 from rlglue import CompileError
 from rlglue.fingerprint import is_installed
 
@@ -77,10 +76,7 @@ def shown(value: Any) -> str:
 
 def error_text(error: BaseException) -> str:
     """An exception, with the last line of the user's own that it passed through."""
-    frames = traceback.extract_tb(error.__traceback__)
-    while frames and not is_ours(frames[0].filename):  # whatever launched us
-        del frames[0]
-    own = [frame for frame in frames if not is_ours(frame.filename) and not is_installed(frame.filename)]
+    own = [frame for frame in frames_beyond_ours(error) if not is_installed(frame.filename)]
     place = f" at {Path(own[-1].filename).name}, line {own[-1].lineno}, in {own[-1].name}" if own else ""
     if isinstance(error, SystemExit):
         return f"called exit({'' if error.code is None else error.code}){place}"

@@ -22,9 +22,10 @@ import psutil
 
 from experiments.checking.report import Outcome, Report
 from experiments.harness.tables import csv_text
+from experiments.harness.workers import ONE_THREAD
 
 _ROOT = str(Path(__file__).parents[2])
-_QUIET = {"MPLBACKEND": "Agg"} | dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_QUIET = {"MPLBACKEND": "Agg"} | ONE_THREAD
 
 
 @dataclass

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from experiments.cli.classes import Role, built_ins
+from experiments.classes import Role, built_ins
 from experiments.harness.experiment import Experiment, Measure
 from experiments.harness.tracebacks import OUR_PACKAGES
 from rlglue import RLGlueError, Spec

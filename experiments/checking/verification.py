@@ -14,7 +14,7 @@ from experiments.checking.inspection import error_text
 from experiments.checking.rebuilding import Library, NotRebuilt
 from experiments.checking.rerunning import changes_since, json_differences, rerun
 from experiments.checking.verdicts import MATCH, MISMATCH, NOT_RERUN, Verdict, Verification
-from experiments.cli.classes import import_file, split_reference
+from experiments.classes import import_file, split_reference
 from experiments.harness.experiment import whole_number
 from experiments.harness.files import StoreError, read_arrays, read_json
 from experiments.harness.identity import jsonable

@@ -9,7 +9,7 @@ def list_(name: str | None = None, /) -> None:
     Args:
         name: Show only this class, or only `agents`, `environments` or `studies`.
     """
-    from experiments.cli.classes import built_ins
+    from experiments.classes import built_ins
     from experiments.studies import STUDIES
     from rlglue import SettingsError
     from rlglue.errors import suggestion

@@ -40,7 +40,7 @@ class Task:
     def experiment(self, agent: str, runs: int) -> "Experiment":
         import warnings
 
-        from experiments.cli.classes import find_class, find_environment
+        from experiments.classes import find_class, find_environment
         from experiments.cli.values import read_settings
         from experiments.harness.experiment import Experiment
         from experiments.harness.preflight import UnusedSettingWarning

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure as BaseFigure
+from PIL import Image
 
 from experiments.harness.files import write_atomically
 from experiments.harness.statistics import estimate, spread
@@ -32,6 +33,12 @@ class Figure(BaseFigure):
             raise SettingsError(f"Cannot save a figure as .{kind}. Use .png, .pdf or .svg.")
         buffer = io.BytesIO()
         self.savefig(buffer, format=kind, dpi=110)
+        return buffer.getvalue()
+
+    def compact_png(self) -> bytes:
+        """The figure in 256 colours, which takes a third of the space."""
+        buffer, picture = io.BytesIO(), Image.open(io.BytesIO(self.content())).convert("RGB")
+        picture.quantize(method=Image.Quantize.MAXCOVERAGE).save(buffer, "png")
         return buffer.getvalue()
 
     def save(self, path: str | Path | None) -> "Figure":

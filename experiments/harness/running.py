@@ -30,7 +30,7 @@ from rlglue.marks import is_compiled, is_trusted
 from rlglue.pairing import create, with_spec
 
 FINISHED, DIVERGED, EXHAUSTED = "finished", "diverged", "exhausted"
-PATIENCE = 30  # seconds
+PATIENCE = 10  # seconds
 
 
 @dataclass
@@ -183,8 +183,8 @@ class _Run:
             self.last_ending = time.monotonic()
         elif self.last_step == self.recorder.cap == UNLIMITED and time.monotonic() - self.last_ending > PATIENCE:
             self.last_ending = math.inf
-            message = f"An episode has lasted {PATIENCE} seconds, and may never end. max_steps would cut it off."
-            warnings.warn(message, stacklevel=1)
+            advice = "A greedy agent can be stuck for ever: let it explore, or cut episodes off with max_steps."
+            warnings.warn(f"An episode has lasted {PATIENCE} seconds, and may never end. {advice}", stacklevel=1)
 
     def turn_page(self) -> None:
         if self.filled or not self.pages[0]:

@@ -103,13 +103,17 @@ def merged(info: Mapping[str, Any], setting: Mapping[str, Any]) -> dict[str, Any
     return result
 
 
+def are_numbers(values: Sequence[Any]) -> bool:
+    """Whether a setting's values lie on a scale, as truth values do not."""
+    return all(isinstance(value, int | float) and not isinstance(value, bool) for value in values)
+
+
 def edges(settings: Sequence[Mapping[str, Any]], best: Mapping[str, Any]) -> list[str]:
     """A notice for each numeric setting whose best value is the lowest or highest tried."""
     notices = []
     for key, value in best.items():
         tried = [setting[key] for setting in settings if key in setting]
-        is_numeric = all(isinstance(it, int | float) and not isinstance(it, bool) for it in tried)
-        if is_numeric and min(tried) < max(tried) and value in (min(tried), max(tried)):
+        if are_numbers(tried) and min(tried) < max(tried) and value in (min(tried), max(tried)):
             end = "lowest" if value == min(tried) else "highest"
             notices.append(f"The best {key}, {value:g}, is at the edge: the {end} tried. A better one may lie beyond.")
     return notices

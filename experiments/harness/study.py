@@ -1,7 +1,7 @@
 """A study's output folder. Work goes on beside it and resumes there; the old results stay until the new are whole."""
 
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -66,6 +66,10 @@ class Study:
             if keep:
                 self.keep(name, results[name])
         return results
+
+    def results(self, experiments: Sequence[Experiment]) -> list[Result]:
+        """Run several experiments at once, and publish nothing."""
+        return list(self.run_all({str(at): it for at, it in enumerate(experiments)}, keep=False).values())
 
     def keep(self, name: str, result: Result) -> None:
         """Publish a result's per-run data under data/<name>, and its summary in summary.json."""

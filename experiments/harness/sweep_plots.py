@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from experiments.harness.figures import COLOURS, Figure, literal, new_figure
+from experiments.harness.screening import Row
+from experiments.harness.spaces import are_numbers
 from experiments.harness.statistics import number
-from experiments.harness.sweeps import Row, Sweep
+from experiments.harness.sweeps import Sweep
 from experiments.harness.tables import value_text
 
 MAX_LEVELS = 16  # a setting with more values than this was sampled, and is drawn as points
@@ -41,11 +43,7 @@ def plot_sweep(sweep: Sweep, path: str | Path | None = None, title: str | None =
 
 def _levels(rows: list[Row], key: str) -> list[Any]:
     values = list({value_text(row.settings.get(key)): row.settings.get(key) for row in rows}.values())
-    return sorted(values) if _are_numbers(values) else values
-
-
-def _are_numbers(values: list[Any]) -> bool:
-    return all(isinstance(value, int | float) and not isinstance(value, bool) for value in values)
+    return sorted(values) if are_numbers(values) else values
 
 
 def _best(rows: list[Row], fixed: dict[str, Any]) -> Row | None:
@@ -58,7 +56,7 @@ def draw_sensitivity(axes: Any, sweep: Sweep, key: str, position: int = 0, label
     """Draw the score against one setting."""
     levels = _levels(sweep.rows, key)
     mean, _, low, high = np.array([_best(sweep.rows, {key: level}).estimate for level in levels]).T  # type: ignore[union-attr]
-    is_numeric = _are_numbers(levels)
+    is_numeric = are_numbers(levels)
     x = np.array(levels if is_numeric else range(len(levels)))
     style = "o-" if is_numeric and len(levels) <= MAX_LEVELS else "o"
     colour = COLOURS[position % len(COLOURS)]

@@ -1,11 +1,12 @@
 """Choose settings on one set of seeds, and report the winner on another."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -15,32 +16,15 @@ from experiments.harness.identity import code_roots, describe, jsonable, key_of
 from experiments.harness.jobs import run_all
 from experiments.harness.preflight import UnusedSettingWarning, check_memory, unused_settings
 from experiments.harness.result import Result, Score
-from experiments.harness.seeding import global_generators_restored, selection_seed
+from experiments.harness.screening import Row, ranked, rows_table, screen
+from experiments.harness.seeding import global_generators_restored
 from experiments.harness.spaces import Space, edges, merged, settings_in
-from experiments.harness.statistics import Estimate, estimate
 from experiments.harness.store import MANIFEST, SWEEP, load_result, refuse_mixing, refuse_occupied
-from experiments.harness.tables import Table, settings_text, value_text
+from experiments.harness.tables import Table, settings_text
 from rlglue import RLGlueError, SettingsError
 from rlglue.fingerprint import own_changes_ignored
 
 BUDGET_PER_EPISODE, LEAST_BUDGET = 10_000, 1_000_000
-
-
-class Row(NamedTuple):
-    """One setting with its runs on the selection seeds. `scores` has NaN for a run that did not finish."""
-
-    settings: dict[str, Any]
-    scores: np.ndarray
-    result: Result
-
-    @property
-    def estimate(self) -> Estimate:
-        return estimate(self.scores)
-
-    @property
-    def merit(self) -> float:
-        """What rows are ranked by: the mean score, or less than any if a run failed."""
-        return np.nan_to_num(self.scores.mean(), nan=-np.inf)
 
 
 @dataclass(frozen=True, repr=False)
@@ -79,15 +63,10 @@ class Sweep:
 
     def ranked(self) -> list[Row]:
         """The rows from best to worst, with the failed ones last."""
-        return sorted(self.rows, key=lambda row: -row.merit)
+        return ranked(self.rows)
 
     def table(self, most: int | None = None) -> Table:
         """The settings from best to worst, or only the `most` best."""
-        keys = list({key: None for row in self.rows for key in row.settings})
-        rows = [
-            [*(value_text(row.settings.get(key, "")) for key in keys), row.result.failures or row.estimate]
-            for row in self.ranked()[:most]
-        ]
         first = self.rows[0].result
         budget = first.description["step_budget"]
         notes = [
@@ -100,7 +79,7 @@ class Sweep:
                 f"Winner: {settings_text(self.settings)}. On {self.result.runs} fresh seeds: {found} "
                 f"(95% interval {found.interval})."
             )
-        return Table([*keys, f"{self.score_name} ± s.e."], rows, notes + self.notices())
+        return rows_table(self.ranked()[:most], self.score_name, notes + self.notices())
 
     def plot(self, path: str | Path | None = None, **options: Any) -> Any:
         """A sensitivity curve for each setting, and a heat map of two. See `sweep_plots.plot_sweep`."""
@@ -142,32 +121,36 @@ def sweep(
     if experiment.episodes and not (experiment.max_steps or experiment.step_budget):
         experiment = replace(experiment, step_budget=max(BUDGET_PER_EPISODE * experiment.episodes, LEAST_BUDGET))
     runs = experiment.runs if selection_runs is None else selection_runs
-    selection = replace(experiment, runs=runs, seed=selection_seed(experiment.seed))
-    check_memory([selection], times=len(settings))
-    trials = [replace(selection, agent_info=merged(experiment.agent_info, setting)) for setting in settings]
-    _refuse_unread_keys(trials[0], settings[0])
+
+    def build(setting: Mapping[str, Any]) -> Experiment:
+        return replace(experiment, agent_info=merged(experiment.agent_info, setting))
+
+    check_memory([replace(experiment, runs=runs)], times=len(settings))
+    _refuse_unread_keys(build(settings[0]), settings[0])
     folder = None if store is None else Path(store).expanduser()
     compiled = options.get("compiled", True)
+    names: dict[str, list[str]] = {}
 
-    def run(experiments: list[Experiment], within: str) -> tuple[list[Result], list[str]]:
-        names = [f"{within}/{key_of(describe(it, compiled))}" if folder else "" for it in experiments]
-        names = [f"{name}-{at}" if name in names[:at] else name for at, name in enumerate(names)]
-        return run_all(experiments, [folder and folder / name for name in names], lock=False, **options), names
+    def run(within: str, experiments: Sequence[Experiment]) -> list[Result]:
+        keys = [f"{within}/{key_of(describe(it, compiled))}" if folder else "" for it in experiments]
+        firsts = {key: at for at, key in reversed(list(enumerate(keys)))}
+        names[within] = [key if firsts[key] == at else f"{key}-{at}" for at, key in enumerate(keys)]
+        return run_all(experiments, [folder and folder / name for name in names[within]], lock=False, **options)
 
     with locked(folder) if folder else nullcontext(), warnings.catch_warnings():
         warnings.simplefilter("ignore", UnusedSettingWarning)
         manifest = _claim(folder, describe(experiment, compiled)) if folder else {}
-        results, names = run(trials, "settings")
-        rows = [Row(setting, result.scores(score), result) for setting, result in zip(settings, results, strict=True)]
-        means = np.array([row.scores.mean() for row in rows])
-        fresh, fresh_name = None, ""
-        if not np.isnan(means).all():
-            best = int(np.nanargmax(means))
-            [result], [fresh_name] = run([replace(experiment, agent_info=trials[best].agent_info)], "fresh")
-            fresh = Row(settings[best], result.scores(score), result)
+        rows = screen(build, settings, runs, score, partial(run, "settings"))
+        best, fresh = ranked(rows)[0], None
+        if not np.isnan(best.scores).any():
+            [result] = run("fresh", [build(best.settings)])
+            fresh = Row(best.settings, result.scores(score), result)
         found = Sweep(rows, fresh, score_name or ("score" if score else "total reward"))
         if folder:
-            stored = {"rows": list(map(_stored, rows, names)), "fresh": fresh and _stored(fresh, fresh_name)}
+            stored = {
+                "rows": list(map(_stored, rows, names["settings"])),
+                "fresh": fresh and _stored(fresh, *names["fresh"]),
+            }
             write_json(folder / SWEEP, {**manifest, "score_name": found.score_name, **stored})
     return found
 

@@ -2,6 +2,7 @@
 
 import pickle
 import traceback
+from itertools import dropwhile
 from pathlib import Path
 
 from rlglue.fingerprint import is_installed
@@ -15,15 +16,18 @@ def is_ours(file: str) -> bool:
     return any(Path(file).is_relative_to(folder) for folder in _OUR_FOLDERS)
 
 
+def frames_beyond_ours(error: BaseException) -> list[traceback.FrameSummary]:
+    """The frames of what we called, without our own and those of whatever launched us."""
+    frames = dropwhile(lambda frame: not is_ours(frame.filename), traceback.extract_tb(error.__traceback__))
+    return [frame for frame in frames if not is_ours(frame.filename) and not frame.filename.startswith("<frozen")]
+
+
 def user_traceback(error: BaseException) -> str | None:
     """The traceback from the user's first frame on, or None if their code had no part in it."""
     if hasattr(error, "user_traceback"):
         return error.user_traceback
     report = traceback.TracebackException.from_exception(error)
-    frames = list(report.stack)
-    while frames and not is_ours(frames[0].filename):  # whatever launched us
-        del frames[0]
-    frames = [frame for frame in frames if not is_ours(frame.filename) and not frame.filename.startswith("<frozen")]
+    frames = frames_beyond_ours(error)
     while frames and is_installed(frames[0].filename):
         del frames[0]
     if not frames and not isinstance(error, SyntaxError):

@@ -20,7 +20,7 @@ Batches = Generator[list[tuple[int, Record]], None, None]  # finished runs, each
 POLL_SECONDS = 0.1
 TASK_SECONDS = 0.25  # quick runs travel to other processes in batches of about this length
 MAX_TASKS = 1024  # in flight on an executor of unknown size
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 def core_count() -> int:
@@ -52,7 +52,7 @@ def process_pool(workers: int | None = None) -> Generator[Executor, None, None]:
     import loky
 
     pool = loky.get_reusable_executor(
-        workers or core_count(), env=_ONE_THREAD, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
+        workers or core_count(), env=ONE_THREAD, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
     )
     try:
         yield pool

@@ -1,28 +1,22 @@
 """Adapting behaviour by intrinsic reward: a reconstruction of the three experiments of Linke et al."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from environments.prediction.reconstruction import PROBLEMS, RANGES
 from environments.prediction.rewards import REWARDS
-from experiments.harness.experiment import Experiment
-from experiments.harness.result import Result
+from experiments.harness.screening import Runner
 from experiments.harness.study import Study
 from experiments.intrinsic.data import publish_data
-from experiments.intrinsic.design import BANDIT_PARAMETERS, FULL, LEARNERS, QUICK, UNIFORM, Condition, Runner, Size
+from experiments.intrinsic.design import BANDIT_PARAMETERS, FULL, LEARNERS, QUICK, UNIFORM, Condition, Size, search
 from experiments.intrinsic.outcomes import Groups, Outcome, Probes, run_group
 from experiments.intrinsic.report import publish_report
-from experiments.intrinsic.sweeping import search
 
 QUICK_REWARDS = ("weight_change", "squared_error")
 
 
 def study(study: Study) -> None:
     """For each problem, learner and reward: sweep on prediction error, then run the winner on fresh seeds."""
-
-    def run(experiments: Sequence[Experiment]) -> list[Result]:
-        return list(study.run_all({str(at): it for at, it in enumerate(experiments)}, keep=False).values())
-
+    run = study.results
     size, rewards = (QUICK, QUICK_REWARDS) if study.quick else (FULL, tuple(REWARDS))
     searches, groups = {}, {}
     for problem in PROBLEMS:

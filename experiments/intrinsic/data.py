@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from environments.prediction.reconstruction import RANGES
+from experiments.harness.screening import Search
 from experiments.harness.statistics import estimate
 from experiments.harness.study import Study
 from experiments.harness.tables import value_text
 from experiments.intrinsic.design import UNIFORM, Condition
 from experiments.intrinsic.outcomes import Groups, Outcome, Probes, excess
-from experiments.intrinsic.sweeping import Search
 
 
 def _summary(outcome: Outcome) -> dict[str, Any]:
@@ -31,10 +31,10 @@ def _sweep_csv(searches: Mapping[Condition, Search]) -> str:
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow([*Condition._fields, *RANGES, "screening_rmse", "final_rmse"])
     for condition, found in searches.items():
-        for settings, errors in found.screened:
-            final = next((f"{it.errors.mean():.4g}" for it in found.finalists if it.settings == settings), "")
-            values = (value_text(settings.get(name, "")) for name in RANGES)
-            writer.writerow([*condition, *values, f"{errors.mean():.4g}", final])
+        for trial in found.screened:
+            final = next((f"{-it.scores.mean():.4g}" for it in found.finalists if it.settings == trial.settings), "")
+            values = (value_text(trial.settings.get(name, "")) for name in RANGES)
+            writer.writerow([*condition, *values, f"{-trial.scores.mean():.4g}", final])
     return text.getvalue()
 
 

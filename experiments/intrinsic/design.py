@@ -1,7 +1,7 @@
 """What is run: a problem, a learner and a reward, at some size and with some settings."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,33 +12,28 @@ from environments.prediction.reconstruction import CONSTANTS, PROBLEMS, RANGES
 from environments.prediction.rewards import REWARDS
 from environments.prediction_targets import PredictionTargets
 from experiments.harness.experiment import Experiment, Measure
+from experiments.harness.jobs import run_all
 from experiments.harness.result import Result
+from experiments.harness.screening import Effort, Runner, Search, narrow
 
 UNIFORM = "uniform"  # in place of a reward: the behaviour that ignores it
 LEARNERS = {"fixed": "fixed step size", "autostep": "Autostep"}
 LEARNER_PARAMETER = {"fixed": "step_size", "autostep": "meta_step_size"}
 BANDIT_PARAMETERS = ("alpha", "baseline_rate")
 
-Runner = Callable[[Sequence[Experiment]], Sequence[Result]]
 
-
-@dataclass(frozen=True)
-class Size:
+class Size(NamedTuple):
     """How much is run. The defaults are the study's.
 
     Attributes:
         runs: Fresh runs of each winner.
-        samples, passes, screening_runs, finalists, final_runs: The effort of `search`.
+        effort: That of `search`.
         points: Points on a curve.
         shortening: The length of a run and the time of the switch are divided by this.
     """
 
     runs: int = CONSTANTS["runs"].value
-    samples: int = 60
-    passes: int = 2
-    screening_runs: int = 4
-    finalists: int = 8
-    final_runs: int = 30
+    effort: Effort = Effort(samples=60, passes=2, screening_runs=4, finalists=8, final_runs=30)
     points: int = 100
     shortening: int = 1
 
@@ -51,7 +46,9 @@ class Size:
 
 
 FULL = Size()
-QUICK = Size(runs=3, samples=3, passes=0, screening_runs=1, finalists=2, final_runs=2, points=10, shortening=100)
+QUICK = Size(
+    runs=3, effort=Effort(samples=3, passes=0, screening_runs=1, finalists=2, final_runs=2), points=10, shortening=100
+)
 
 
 def rmse(agent: Any, environment: PredictionTargets) -> float:
@@ -113,3 +110,13 @@ class Condition(NamedTuple):
 def rmse_of(result: Result) -> np.ndarray:
     """Each run's error over its whole length, or NaN if it diverged."""
     return result.scores(lambda it: it.measures["rmse"])
+
+
+def search(condition: Condition, size: Size = FULL, run: Runner = run_all, **held: Any) -> Search:
+    """Find the settings of lowest error; the score is −RMSE. A parameter given by keyword is held at that value."""
+
+    def build(settings: dict[str, Any]) -> Experiment:
+        return replace(condition.experiment(settings, size), measures={"rmse": Measure(rmse, "run")})
+
+    grid = condition.space() | {name: [value] for name, value in held.items()}
+    return narrow(build, grid, size.effort, lambda result: -result.measures["rmse"], run)

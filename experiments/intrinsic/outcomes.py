@@ -9,9 +9,10 @@ import numpy as np
 from environments.prediction.reconstruction import CONSTANTS, PROBLEMS
 from experiments.harness.jobs import run_all
 from experiments.harness.result import Result
+from experiments.harness.screening import Runner
 from experiments.harness.statistics import Estimate, corrected, difference, estimate
 from experiments.harness.tables import Table
-from experiments.intrinsic.design import FULL, LEARNER_PARAMETER, UNIFORM, Condition, Runner, Size, rmse_of
+from experiments.intrinsic.design import FULL, LEARNER_PARAMETER, UNIFORM, Condition, Size, rmse_of
 from rlglue import RLGlueError
 
 LOST = 2  # a run with this many times the error of uniform behaviour has given up on some target

@@ -1,28 +1,20 @@
 """The study's figures and report."""
 
-import io
 from collections.abc import Callable, Iterator, Mapping, Sequence
-
-from PIL import Image
 
 from environments.prediction.reconstruction import PROBLEMS, RANGES
 from experiments.harness.figures import Figure
+from experiments.harness.screening import Search
 from experiments.harness.statistics import difference, estimate
 from experiments.harness.study import Study
 from experiments.harness.tables import Table
 from experiments.intrinsic import assumptions, claims, figures
 from experiments.intrinsic.design import LEARNERS, UNIFORM, Condition, Size
 from experiments.intrinsic.outcomes import Group, Groups, Outcome, Probes, error_table, excess, ranking, verdict
-from experiments.intrinsic.sweeping import Search
 
 
 def _picture(study: Study, name: str, figure: Figure) -> str:
-    """Publish a figure in 256 colours, which takes a third of the space."""
-    file = io.BytesIO()
-    Image.open(io.BytesIO(figure.content())).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(
-        file, "png"
-    )
-    study.write(f"{name}.png", file.getvalue())
+    study.write(f"{name}.png", figure.compact_png())
     return f"![{name.replace('_', ' ')}]({name}.png)"
 
 
@@ -114,11 +106,12 @@ def _problem_section(study: Study, number: int, problem: str, groups: Groups) ->
 def _method(size: Size, searches: Mapping[Condition, Search]) -> Iterator[str]:
     tried = [len(found.screened) for condition, found in searches.items() if condition.reward != UNIFORM]
     slowest = sum(found.settings.get("alpha") == min(RANGES["alpha"]) for found in searches.values())
+    samples, passes, screening_runs, finalists, final_runs = size.effort
     yield "## Method"
     yield (
-        f"Each reward, learner and problem is swept on RMSE: {size.samples} random settings with "
-        f"{size.screening_runs} runs each, then {size.passes} passes over each parameter's values around the best, "
-        f"then the best {size.finalists} with {size.final_runs} runs each. That makes {min(tried)} to {max(tried)} "
+        f"Each reward, learner and problem is swept on RMSE: {samples} random settings with "
+        f"{screening_runs} runs each, then {passes} passes over each parameter's values around the best, "
+        f"then the best {finalists} with {final_runs} runs each. That makes {min(tried)} to {max(tried)} "
         "settings a reward, so this is not the full grid. A winner marked (edge) lies at the end of its range, and a "
         f"better one may lie beyond: {slowest} of the {len(tried)} have the lowest alpha. "
         f"Each winner is then run {size.runs} times on seeds that did not choose it."

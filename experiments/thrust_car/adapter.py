@@ -2,16 +2,15 @@
 
 import io
 import random
-import sys
 from contextlib import redirect_stdout
 from numbers import Real
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 from pydantic import Field
 
+from experiments.classes import execute_file
 from rlglue import BaseAgent, ContractError
 from rlglue.settings import AgentSettings
 
@@ -43,13 +42,9 @@ class TemplateAgent(BaseAgent):
     def build(self) -> None:
         """Execute the file afresh, so that no global or class attribute carries learning from run to run."""
         file, name = self.settings.file.resolve(), self.settings.name
-        if str(file.parent) not in sys.path:
-            sys.path.insert(0, str(file.parent))
         numpy_seed, python_seed = np.random.randint(2**32, size=2, dtype=np.int64).tolist()
-        module = sys.modules[_MODULE] = ModuleType(_MODULE)
-        module.__file__ = str(file)
         with redirect_stdout(io.StringIO()):  # a banner need not be printed again for each run
-            exec(compile(file.read_bytes(), str(file), "exec"), vars(module))
+            module = execute_file(file, _MODULE)
         if not callable(factory := getattr(module, name, None)):
             raise ContractError(f"{file} has no class {name}.")
         try:

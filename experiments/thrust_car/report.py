@@ -9,8 +9,9 @@ from environments.thrust_car import PRESETS
 from experiments.harness.comparison import compare
 from experiments.harness.plots import plot
 from experiments.harness.result import Result
+from experiments.harness.screening import Row
 from experiments.harness.study import Study
-from experiments.harness.sweeps import Row, Sweep
+from experiments.harness.sweeps import Sweep
 from experiments.harness.tables import Table, settings_text
 from experiments.thrust_car import figures, runs, search
 from experiments.thrust_car.games import Games
@@ -114,17 +115,17 @@ def _widths(grids: dict[str, Sweep], results: dict[str, Result]) -> list[str]:
         failing = sum(row.result.cut_off.mean() > 0.99 for row in sweep.rows)
         lines.append(
             f"With widths {name}, {failing} of {len(sweep.rows)} grids win under 1% of their games. The best scores "
-            f"{_row(runs.best_row(sweep.rows))}, on the seeds that chose it."
+            f"{_row(sweep.ranked()[0])}, on the seeds that chose it."
         )
     return lines
 
 
 def _lambda(preset: str, sweep: Sweep) -> str:
     values = sorted({row.settings["lambda_"] for row in sweep.rows})
-    none, most = (runs.best_row([row for row in sweep.rows if row.settings["lambda_"] == values[i]]) for i in (0, -1))
+    none, most = (next(row for row in sweep.ranked() if row.settings["lambda_"] == values[i]) for i in (0, -1))
     failed = sum(bool(row.result.failures) for row in sweep.rows)
     return (
-        f"On the {preset} preset the best point scores {_row(runs.best_row(sweep.rows))}. The best without traces "
+        f"On the {preset} preset the best point scores {_row(sweep.ranked()[0])}. The best without traces "
         f"scores {_row(none)}, and the best with the longest {_row(most)}."
         + f" In {failed} of {len(sweep.rows)} settings a run diverged."
         * bool(failed)

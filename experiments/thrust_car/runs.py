@@ -1,15 +1,16 @@
 """The study's experiments. Every run is the grading command's: 1,000 games of at most 100 moves, from scratch."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from agents import QLearning, RandomAgent
 from experiments.harness.experiment import Experiment
 from experiments.harness.result import Result
-from experiments.harness.seeding import selection_seed
+from experiments.harness.screening import screen
 from experiments.harness.spaces import settings_in
 from experiments.harness.study import Study
-from experiments.harness.sweeps import Row, Sweep
+from experiments.harness.sweeps import Sweep
 from experiments.thrust_car.learners import AS_PRINTED, BATCH, GAMES, TUNED, UNTUNED, BangBang, graded, with_intervals
 
 TUNED_NAME, ONE_STEP, PLAIN, PRINTED = "Q(λ), tuned", "Q-learning, tuned α", "Q-learning, untuned", "Widths as printed"
@@ -19,23 +20,19 @@ WIDTHS = {"scaled to the spacing": {}, "1, as printed": AS_PRINTED}
 SWEEP_RUNS, FEWER_RUNS = 6, 40
 
 
-def sized(study: Study, agent: type, info: Mapping[str, Any], preset: str, runs: int, seed: int = 0) -> Experiment:
-    return graded(
-        agent, info, preset, runs=2 if study.quick else runs, episodes=12 if study.quick else GAMES, seed=seed
-    )
+def sized(study: Study, agent: type, info: Mapping[str, Any], preset: str, runs: int) -> Experiment:
+    return graded(agent, info, preset, runs=2 if study.quick else runs, episodes=12 if study.quick else GAMES)
 
 
 def swept(study: Study, info: Mapping[str, Any], preset: str, space: dict[str, list[Any]]) -> Sweep:
     """Q-learning at each point of a grid, which may have p and k, on the selection seeds."""
     settings = settings_in({key: values[: 2 if study.quick else None] for key, values in space.items()}, None, 0)
-    trials = {
-        str(setting): sized(
-            study, QLearning, with_intervals({**info, **setting}), preset, SWEEP_RUNS, selection_seed(0)
-        )
-        for setting in settings
-    }
-    results = study.run_all(trials, keep=False).values()
-    return Sweep([Row(setting, it.scores(), it) for setting, it in zip(settings, results, strict=True)], None, "Score")
+    base = sized(study, QLearning, {}, preset, SWEEP_RUNS)
+
+    def build(setting: dict[str, Any]) -> Experiment:
+        return replace(base, agent_info=with_intervals({**info, **setting}))
+
+    return Sweep(screen(build, settings, base.runs, run=study.results), None, "Score")
 
 
 def grid_sweeps(study: Study) -> dict[str, Sweep]:
@@ -50,14 +47,9 @@ def lambda_sweep(study: Study, preset: str) -> Sweep:
     return swept(study, TUNED[preset], preset, {"lambda_": [0, 0.2, 0.4, 0.6, 0.8, 0.95], "alpha": alphas})
 
 
-def best_row(rows: list[Row]) -> Row:
-    """The best of those rows in which no run diverged."""
-    return max((row for row in rows if not row.result.failures), key=lambda row: row.scores.mean())
-
-
 def graded_results(study: Study, preset: str, lambdas: Sweep) -> dict[str, Result]:
     """Every player on the testbed's own seeds, which took no part in any choice."""
-    one_step = best_row([row for row in lambdas.rows if row.settings["lambda_"] == 0]).settings
+    one_step = next(row.settings for row in lambdas.ranked() if row.settings["lambda_"] == 0)
     players = {
         TUNED_NAME: sized(study, QLearning, TUNED[preset], preset, BATCH),
         ONE_STEP: sized(study, QLearning, TUNED[preset] | one_step, preset, BATCH),

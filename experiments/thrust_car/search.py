@@ -64,8 +64,8 @@ def search(study: Study, preset: str) -> Found:
     for generation in range(generations):
         points = rng.multivariate_normal(centre, covariance, population, method="cholesky").clip(0, 1)
         size: dict[str, Any] = {"runs": RUNS, "episodes": games, "seed": FIRST_SEED + generation}
-        trials = {str(i): graded(QLearning, settings_at(at, preset), preset, **size) for i, at in enumerate(points)}
-        scores[generation] = [result.scores().mean() for result in study.run_all(trials, keep=False).values()]
+        trials = [graded(QLearning, settings_at(point, preset), preset, **size) for point in points]
+        scores[generation] = [result.scores().mean() for result in study.results(trials)]
         best = points[np.argsort(-scores[generation], kind="stable")[:elite]]  # NaN, for divergence, sorts last
         # Spread about the old centre, so that the distribution stretches along the way that it is moving.
         covariance = (covariance + (best - centre).T @ (best - centre) / elite) / 2

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from agents import QLearning
-from experiments.cli.classes import classes_in, find_class, import_file, split_reference
+from experiments.classes import classes_in, find_class, import_file, split_reference
 from experiments.harness.experiment import Experiment
 from experiments.harness.seeding import global_generators, global_generators_restored, seeds_of
 from experiments.harness.tables import settings_text

@@ -2,12 +2,11 @@
 
 import importlib
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal
 
+from experiments.harness.tracebacks import OUR_PACKAGES
 from rlglue import BaseAgent, BaseEnvironment, SettingsError
 from rlglue.errors import suggestion
 
@@ -35,35 +34,32 @@ def split_reference(text: str) -> tuple[Path, str] | None:
     return (Path(file).expanduser(), name.strip()) if file.lower().endswith(".py") else None
 
 
-@contextmanager
-def _first_on_path(folder: str) -> Iterator[None]:
-    """Afterwards the folder comes last: worker processes inherit the path, and must find our `agents` first."""
+def execute_file(file: Path, name: str) -> ModuleType:
+    """Run a user's file as a new module. It may import its neighbours, but `agents` and `environments` stay ours."""
+    for package in ("agents", "environments"):
+        importlib.import_module(package)
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__, folder = str(file), str(file.parent)
     sys.path.insert(0, folder)
-    try:
-        yield
-    finally:
+    try:  # straight from the source: a .pyc can be stale when a file is edited twice within a second
+        exec(compile(file.read_bytes(), str(file), "exec"), vars(module))
+    finally:  # afterwards the folder comes last: worker processes inherit the path, and must find ours first
         sys.path.remove(folder)
         if folder not in sys.path:
             sys.path.append(folder)
+    return module
 
 
 def import_file(file: Path) -> ModuleType:
-    """Import a user's file, which may import its neighbours. A name that is taken, such as `agents`, stays so."""
+    """The module of a user's file, which runs once. A name that is taken stays so."""
     if not file.is_file():
         raise SettingsError(f"There is no file {file}.")
     file = file.resolve()
     if file not in _LOADED:
-        for package in ("agents", "environments"):
-            importlib.import_module(package)
         name = file.stem.replace(".", "_")
-        while name in sys.modules or name in sys.stdlib_module_names:
+        while name in sys.modules or name in sys.stdlib_module_names or name in OUR_PACKAGES:
             name += "_"
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = str(file)
-        # Straight from the source: a .pyc can be stale when a file is edited twice within a second.
-        with _first_on_path(str(file.parent)):
-            exec(compile(file.read_bytes(), str(file), "exec"), vars(module))
-        _LOADED[file] = module
+        _LOADED[file] = execute_file(file, name)
     return _LOADED[file]
 
 

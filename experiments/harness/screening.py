@@ -1,0 +1,116 @@
+"""Rank settings on the selection seeds, which no reported run uses."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from experiments.harness.experiment import Experiment
+from experiments.harness.jobs import run_all
+from experiments.harness.result import Result, Score
+from experiments.harness.seeding import selection_seed
+from experiments.harness.spaces import settings_in
+from experiments.harness.statistics import Estimate, estimate
+from experiments.harness.tables import Table, value_text
+from rlglue import RLGlueError
+
+Build = Callable[[dict[str, Any]], Experiment]  # from a setting, which may be the agent's, the environment's or both
+Runner = Callable[[Sequence[Experiment]], Sequence[Result]]
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One setting with the score of each run, which is NaN for a run that did not finish."""
+
+    settings: dict[str, Any]
+    scores: np.ndarray
+
+    @property
+    def estimate(self) -> Estimate:
+        return estimate(self.scores)
+
+    @property
+    def merit(self) -> float:
+        """What settings are ranked by: the mean score, or less than any if a run failed."""
+        return -np.inf if np.isnan(mean := self.scores.mean()) else mean
+
+
+@dataclass(frozen=True, eq=False)
+class Row(Trial):
+    """A trial with all that its runs produced."""
+
+    result: Result
+
+
+AnyTrial = TypeVar("AnyTrial", bound=Trial)
+
+
+def ranked(trials: Iterable[AnyTrial]) -> list[AnyTrial]:
+    """From best to worst, with the failed ones last. Of equals, the first stays first."""
+    return sorted(trials, key=lambda trial: -trial.merit)
+
+
+def rows_table(rows: Sequence[Row], score_name: str, notes: Sequence[str]) -> Table:
+    """A line for each row, with its settings and its mean score or why it has none."""
+    keys = list({key: None for row in rows for key in row.settings})
+    lines = [
+        [*(value_text(it.settings.get(key, "")) for key in keys), it.result.failures or it.estimate] for it in rows
+    ]
+    return Table([*keys, f"{score_name} ± s.e."], lines, notes)
+
+
+def screen(
+    build: Build, settings: Sequence[dict[str, Any]], runs: int, score: Score = None, run: Runner = run_all
+) -> list[Row]:
+    """Make `runs` runs of each setting's experiment, on the selection seeds that go with its own seed."""
+    results = run([replace(it, runs=runs, seed=selection_seed(it.seed)) for it in map(build, settings)])
+    return [Row(setting, result.scores(score), result) for setting, result in zip(settings, results, strict=True)]
+
+
+class Effort(NamedTuple):
+    """The size of each stage of `narrow`."""
+
+    samples: int
+    passes: int
+    screening_runs: int
+    finalists: int
+    final_runs: int
+
+
+class Search(NamedTuple):
+    """Every setting screened, and the finalists on more runs. Each list has the best first."""
+
+    screened: list[Trial]
+    finalists: list[Row]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The winner."""
+        return self.finalists[0].settings
+
+    def table(self, score_name: str = "score") -> Table:
+        count, runs = len(self.finalists), len(self.finalists[0].scores)
+        note = f"The best {count} of {len(self.screened)} settings, {runs} runs each on the selection seeds."
+        return rows_table(self.finalists, score_name, [note])
+
+
+def narrow(
+    build: Build, grid: Mapping[str, Sequence[Any]], effort: Effort, score: Score = None, run: Runner = run_all
+) -> Search:
+    """Search a grid too large to sweep: random settings, then one key at a time around the best, then the best few."""
+
+    def trials(settings: list[dict[str, Any]]) -> list[Trial]:
+        return [Trial(row.settings, row.scores) for row in screen(build, settings, effort.screening_runs, score, run)]
+
+    screened = ranked(trials(settings_in(grid, effort.samples, seed=0)))
+    for key in list(grid) * effort.passes:
+        tried = [trial.settings for trial in screened]
+        screened = ranked(
+            screened + trials([it for value in grid[key] if (it := tried[0] | {key: value}) not in tried])
+        )
+    leaders = [trial.settings for trial in screened[: effort.finalists]]
+    finalists = ranked(screen(build, leaders, effort.final_runs, score, run))
+    if np.isnan(finalists[0].scores).any():
+        raise RLGlueError("The search has no winner: in each of its best settings some run failed.")
+    return Search(screened, finalists)
