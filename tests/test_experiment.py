@@ -10,8 +10,9 @@ from numpy.random import rand
 
 from agents import ExpectedSarsa
 from environments import MountainCar
-from experiments import Experiment, Integers, LogUniform, Measure, compare, plot, sweep, sweep_each
+from experiments import Experiment, Integers, LogUniform, Measure, compare, load, plot, sweep, sweep_each
 from experiments.harness import running
+from experiments.harness.screening import Effort, narrow, screen
 from experiments.harness.seeding import seeds_of
 from experiments.harness.spaces import settings_in
 from rlglue import BaseAgent, ContractError, RLGlueError, SettingsError
@@ -171,6 +172,22 @@ def test_a_sweep_keeps_failures_in_the_table_and_reports_on_fresh_seeds():
     assert "at the edge: the highest" in sweep(CAR, {"alpha": [0.1, 0.5]}).notices()[0]
     with pytest.raises(RLGlueError, match="no winner"):
         compare(sweep(CAR, {"alpha": [50]}), fresh)
+
+
+def test_a_staged_search_varies_either_side_on_the_sweeps_seeds():
+    def build(setting):
+        return replace(CAR, env_info={"start": (setting["x"], 0.05)}, agent_info={"alpha": setting["alpha"]})
+
+    effort = Effort(samples=2, passes=1, screening_runs=1, finalists=2, final_runs=3)
+    found = narrow(build, {"x": [-0.5, -0.3, 0.0, 0.49], "alpha": [0.1, 0.5]}, effort)
+    assert found.settings["x"] == 0.49 and found.finalists[0].scores.tolist() == [-10] * 3  # one step from the goal
+    [row] = screen(lambda setting: replace(CAR, agent_info=setting), [{"alpha": 0.3}], runs=4)
+    assert (row.scores == sweep(replace(CAR, agent_info={}), {"alpha": [0.3]}).rows[0].scores).all()
+
+
+def test_a_setting_listed_twice_is_stored_twice(tmp_path):
+    found = sweep(CAR, {"alpha": [0.3, 0.5, 0.3]}, store=tmp_path)
+    assert len(list((tmp_path / "settings").iterdir())) == 3 and str(load(tmp_path)) == str(found)
 
 
 def test_random_settings_are_seeded_distinct_and_in_range():

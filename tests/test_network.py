@@ -15,6 +15,7 @@ from agents.policies.softmax import sample, softmax
 from agents.replay import Minibatch, ReplayBuffer
 from rlglue import ContractError, SettingsError, compiled
 from rlglue.compiler.mirror import Mirror
+from rlglue.pairing import callable_side
 
 widths = st.lists(st.integers(1, 7), min_size=2, max_size=5)
 
@@ -76,6 +77,22 @@ def test_compiled_gradient_of_a_deep_network_is_the_plain_one():
         mirror.call("backward", inputs, errors)
     twin.backward(inputs, errors)
     np.testing.assert_allclose(network.gradient, twin.gradient, atol=1e-5)
+
+
+@pytest.mark.parametrize("new_optimizer", [lambda size: SGD(0.1), Adam])
+def test_compiled_optimisers_and_norms_are_the_plain_ones(new_optimizer):
+    ends = []
+    for is_compiled in (False, True):
+        network = network_of((3, 21, 2))
+        optimizer = callable_side(new_optimizer(network.size), ("step",), is_compiled)
+        called = callable_side(network, ("gradient_norm", "scale_gradient"), is_compiled)
+        for seed in range(3):
+            network.gradient[:] = draws(seed, network.size) * (np.arange(network.size) % 5 > 0)
+            called.scale_gradient(1 / called.gradient_norm())
+            optimizer.step(network.parameters, network.gradient)
+        ends.append(network.parameters)
+    np.testing.assert_allclose(*ends, atol=1e-6)
+    assert (ends[0] != network_of((3, 21, 2)).parameters).mean() == pytest.approx(0.8, abs=0.01)
 
 
 def test_orthogonal_weights_are_the_courses():
