@@ -170,6 +170,10 @@ def test_a_sweep_keeps_failures_in_the_table_and_reports_on_fresh_seeds():
     assert (found.result.steps == fresh.steps).all() and (found.rows[2].result.steps != fresh.steps).any()
     assert not found.notices()
     assert "at the edge: the highest" in sweep(CAR, {"alpha": [0.1, 0.5]}).notices()[0]
+    assert not sweep(CAR, {"epsilon": [0, 0.9]}).notices()
+    assert sweep(CAR, {"iht_size": [4096, 8192]}).notices() == [
+        "The best iht_size, 4096, scored exactly as 8192 did in every run."
+    ]
     with pytest.raises(RLGlueError, match="no winner"):
         compare(sweep(CAR, {"alpha": [50]}), fresh)
 
@@ -202,6 +206,8 @@ def test_random_settings_are_seeded_distinct_and_in_range():
 def test_unfair_and_pointless_sweeps_are_refused():
     with pytest.raises(SettingsError, match="budgets differ"):
         sweep_each({"a": (CAR, {"alpha": [1, 2]}), "b": (CAR, {"alpha": [1]})})
+    with pytest.raises(SettingsError, match="random_seed is not a setting to choose"):
+        sweep(CAR, {"random_seed": [1, 2]})
     with pytest.raises(SettingsError, match="never reads the setting 'alpha'"):
         sweep(Experiment(NoisyBandit, GlobalDraws, episodes=1), {"alpha": [1, 2]})
 

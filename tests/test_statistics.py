@@ -36,6 +36,11 @@ def test_intervals_of_differences_cover(paired, other_runs):
     assert 0.94 < np.mean(covered) < 0.985
 
 
+def test_a_large_gap_is_seen_in_five_runs():
+    assert estimate([2544, 4173, 4360, 3742, 4591]).low > 2000
+    assert np.mean(estimate(np.random.default_rng(0).normal(3, 1, (5, 20_000))).low > 0) > 0.98
+
+
 def test_without_skew_the_intervals_are_scipys():
     first, second = np.array([1.0, 2, 4, 6, 7]), np.array([2.0, 2.5, 3, 3.5, 4])
     assert estimate(first)[2:] == pytest.approx(stats.t.interval(0.95, 4, 4, stats.sem(first)))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from experiments.harness.seeding import SEED_KEYS
 from experiments.harness.spaces import Integers, LogUniform, Uniform, merged
 from rlglue import SettingsError
 
@@ -39,7 +40,7 @@ def _pairs(items: Iterable[str], flag: str) -> dict[str, str]:
         key, equals, text = (part.strip() for part in item.partition("="))
         if not (key and equals and text):
             raise SettingsError(f"{flag} takes key=value, not {item!r}.")
-        if key == "seed":
+        if key in SEED_KEYS:
             raise SettingsError("Each run gets a seed of its own. Choose the experiment's with --seed.")
         if key in pairs:
             raise SettingsError(f"{flag} gives {key} twice.")

@@ -10,7 +10,7 @@ from experiments.harness.experiment import Experiment
 from experiments.harness.jobs import run_all
 from experiments.harness.result import Result, Score
 from experiments.harness.seeding import selection_seed
-from experiments.harness.spaces import settings_in
+from experiments.harness.spaces import are_numbers, settings_in
 from experiments.harness.statistics import Estimate, estimate
 from experiments.harness.tables import Table, value_text
 from rlglue import RLGlueError
@@ -49,6 +49,20 @@ AnyTrial = TypeVar("AnyTrial", bound=Trial)
 def ranked(trials: Iterable[AnyTrial]) -> list[AnyTrial]:
     """From best to worst, with the failed ones last. Of equals, the first stays first."""
     return sorted(trials, key=lambda trial: -trial.merit)
+
+
+def doubts(trials: Sequence[Trial]) -> list[str]:
+    """A notice for each setting that did not decide the best trial, or whose best value is at an edge."""
+    best, notices = ranked(trials)[0], []
+    twins = [trial.settings for trial in trials if np.array_equal(trial.scores, best.scores)]
+    for key, value in best.settings.items():
+        tried = [trial.settings[key] for trial in trials if key in trial.settings]
+        if others := {value_text(twin.get(key, value)) for twin in twins} - {value_text(value)}:
+            notices.append(f"The best {key}, {value_text(value)}, scored exactly as {min(others)} did in every run.")
+        elif are_numbers(tried) and min(tried) < max(tried) and (value == max(tried) or value == min(tried) != 0):
+            end = "lowest" if value == min(tried) else "highest"
+            notices.append(f"The best {key}, {value:g}, is at the edge: the {end} tried. A better one may lie beyond.")
+    return notices
 
 
 def rows_table(rows: Sequence[Row], score_name: str, notes: Sequence[str]) -> Table:

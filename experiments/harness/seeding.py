@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+SEED_KEYS = ("seed", "random_seed", "planning_random_seed", "network_config.seed")  # each run sets these
 _GLOBAL_GENERATORS = threading.RLock()
 _SELECTION, _SAMPLING = 1, 2  # streams beside that of the runs
 

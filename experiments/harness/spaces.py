@@ -10,7 +10,7 @@ import numpy as np
 
 from experiments.harness.experiment import whole_number
 from experiments.harness.identity import jsonable
-from experiments.harness.seeding import sampling_generator
+from experiments.harness.seeding import SEED_KEYS, sampling_generator
 from rlglue import SettingsError
 
 MAX_SETTINGS = 100_000
@@ -59,7 +59,7 @@ def settings_in(space: Space, samples: int | None, seed: int) -> list[dict[str, 
         is_grid = not any(isinstance(axis, Uniform) for axis in axes.values())
         size = math.prod(map(len, axes.values())) if is_grid else math.inf  # type: ignore[arg-type]
         if samples is None and not is_grid:
-            raise SettingsError("A sweep over a range needs a number of samples.")
+            raise SettingsError("A sweep over a range needs a number of samples: give samples, or --samples.")
         count = size if samples is None else min(whole_number("samples", samples, 1), size)
         if count > MAX_SETTINGS:
             raise SettingsError(
@@ -72,8 +72,8 @@ def settings_in(space: Space, samples: int | None, seed: int) -> list[dict[str, 
         settings = [dict(zip(axes, row, strict=True)) for row in rows]
     if not settings or not all(settings):
         raise SettingsError("A sweep needs at least one setting to vary.")
-    if any("seed" in setting for setting in settings):
-        raise SettingsError("The seed is not a setting to choose: each run gets its own.")
+    if seeds := sorted({key for setting in settings for key in setting if key in SEED_KEYS}):
+        raise SettingsError(f"{seeds[0]} is not a setting to choose: each run gets its own.")
     return settings
 
 
@@ -106,14 +106,3 @@ def merged(info: Mapping[str, Any], setting: Mapping[str, Any]) -> dict[str, Any
 def are_numbers(values: Sequence[Any]) -> bool:
     """Whether a setting's values lie on a scale, as truth values do not."""
     return all(isinstance(value, int | float) and not isinstance(value, bool) for value in values)
-
-
-def edges(settings: Sequence[Mapping[str, Any]], best: Mapping[str, Any]) -> list[str]:
-    """A notice for each numeric setting whose best value is the lowest or highest tried."""
-    notices = []
-    for key, value in best.items():
-        tried = [setting[key] for setting in settings if key in setting]
-        if are_numbers(tried) and min(tried) < max(tried) and value in (min(tried), max(tried)):
-            end = "lowest" if value == min(tried) else "highest"
-            notices.append(f"The best {key}, {value:g}, is at the edge: the {end} tried. A better one may lie beyond.")
-    return notices

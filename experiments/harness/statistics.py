@@ -2,7 +2,8 @@
 
 A t interval covers too rarely when scores are skewed, as they are when one run in twenty fails. So each end is the
 farther of Student's and of Hall's skew-corrected one (P. Hall, 1992, "On the removal of skewness by
-transformation", J. R. Statist. Soc. B 54).
+transformation", J. R. Statist. Soc. B 54). With few runs, a chance skew would throw Hall's end many standard errors
+out, so it stops at one and a half times Student's.
 """
 
 from typing import Any, NamedTuple
@@ -10,6 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlglue import SettingsError
+
+MOST_STRETCH = 1.5
 
 
 class Estimate(NamedTuple):
@@ -105,4 +108,5 @@ def _interval(mean: Any, shares: np.ndarray, freedom: float, level: float) -> Es
         root = np.cbrt(1 + skew * (z - skew / 6))
         return 3 * (z - skew / 6) / (root * root + root + 1)
 
-    return Estimate(mean, error, mean - error * np.maximum(t, hall(t)), mean - error * np.minimum(-t, hall(-t)))
+    below, above = (np.clip(reach, t, MOST_STRETCH * t) for reach in (hall(t), -hall(-t)))
+    return Estimate(mean, error, mean - error * below, mean + error * above)

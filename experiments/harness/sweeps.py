@@ -16,9 +16,9 @@ from experiments.harness.identity import code_roots, describe, jsonable, key_of
 from experiments.harness.jobs import run_all
 from experiments.harness.preflight import UnusedSettingWarning, check_memory, unused_settings
 from experiments.harness.result import Result, Score
-from experiments.harness.screening import Row, ranked, rows_table, screen
+from experiments.harness.screening import Row, doubts, ranked, rows_table, screen
 from experiments.harness.seeding import global_generators_restored
-from experiments.harness.spaces import Space, edges, merged, settings_in
+from experiments.harness.spaces import Space, merged, settings_in
 from experiments.harness.store import MANIFEST, SWEEP, load_result, refuse_mixing, refuse_occupied
 from experiments.harness.tables import Table, settings_text
 from rlglue import RLGlueError, SettingsError
@@ -59,7 +59,7 @@ class Sweep:
     def notices(self) -> list[str]:
         if self.fresh is None:
             return ["No setting finished all its runs, so there is no winner."]
-        return edges([row.settings for row in self.rows], self.settings) + self.result.notices()
+        return doubts(self.rows) + self.result.notices()
 
     def ranked(self) -> list[Row]:
         """The rows from best to worst, with the failed ones last."""
