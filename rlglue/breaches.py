@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rlglue.errors import ContractError, RLGlueError
+from rlglue.errors import CompileError, ContractError, RLGlueError
 from rlglue.marks import python_only
 from rlglue.pairing import spec_of
 
@@ -46,7 +46,7 @@ def wrong_outcome(count: int | None) -> ContractError:
 
 def raise_breach(error: Exception, environment: Any, agent: Any) -> None:
     """Raise a `ContractError` if a breach explains this error. Otherwise just return."""
-    if isinstance(error, RLGlueError):
+    if isinstance(error, RLGlueError) and not isinstance(error, CompileError):  # a wrong kind of value may not compile
         return
     for name, arguments in _ARGUMENTS.items():
         side = agent if name.startswith("agent") else environment

@@ -67,6 +67,8 @@ def test_workers_find_our_agents_beside_a_users_agents_py(tmp_path):
 def test_several_agents_are_tuned_alike_and_compared(rlglue):
     status, text = rlglue(f"sweep {CAR} --agent sarsa --agent qlearning --grid alpha=log:0.1:1 --samples 2 --out both")
     assert status == 0 and "Sarsa − QLearning" in text and len(load("both/QLearning").rows) == 2
+    assert "QLearning − Sarsa" in rlglue("compare both")[1] and rlglue("plot both")[0] == 0
+    assert "These do: both/QLearning, both/Sarsa" in rlglue("export both")[1]
 
 
 @pytest.mark.parametrize("workers", [1, 2])
@@ -89,6 +91,9 @@ def test_a_users_exception_has_their_frames_and_the_seed(rlglue, workers):
         (f"run {CAR} --agent agents.py:mine", "Did you mean 'Mine'"),
         (f"run {CAR} --agent agents.py --set fail=1", "never reads the setting 'fail'"),
         (f"run {CAR} --agent Sarsa --set alpha", "key=value"),
+        (f"run {CAR} --agent Sarsa --set alpha 0.5", "as in --set alpha=0.5"),
+        (f"run {CAR} --agent Sarsa --set random_seed=1", "--seed"),
+        ("export nowhere --out a.xlsx", ".csv file"),
         (f"run {CAR} --agent Sarsa --set alpha=0,5", "ambiguous"),
         (f"run {CAR} --agent Sarsa --set alpha=fast", "alpha='fast'"),
         (f"run {CAR} --agent Sarsa --set seed=1", "--seed"),

@@ -139,6 +139,36 @@ def test_an_unmarked_subclass_runs_as_python():
     assert started(Logging).rl_agent_start(0) == {"result": 6}
 
 
+class Limited(BaseAgent):
+    def agent_init(self, info):
+        self.limit, self.q, self.bounds = info.get("limit"), np.arange(3.0), None
+
+    def agent_start(self, observation):
+        if self.limit is not None and observation > self.limit:
+            return self.limit
+        return observation - self.limit if self.limit else observation
+
+
+@compiled
+class Idioms(Limited):
+    def agent_start(self, observation):
+        if self.bounds is not None:
+            observation = self.bounds[0]
+        bonus = 0.5 if self.limit is None else 2 * self.limit
+        bonus += sum(self.q[a] for a in range(3) if a != 1) + max(a * observation for a in self.q)
+        return super().agent_start(observation) + bonus + np.clip(observation / 2, 1, 2) + np.clip(self.q, 0, 1).sum()
+
+
+@pytest.mark.parametrize("limit", [None, 3])
+def test_unset_settings_generators_and_clipped_numbers(limit):
+    fast, plain = RLGlue(FiveSteps, Idioms), RLGlue(FiveSteps, Idioms, compiled=False)
+    for glue in (fast, plain):
+        glue.rl_init({"limit": limit})
+    assert list(map(fast.rl_agent_start, range(6))) == list(map(plain.rl_agent_start, range(6)))
+    fast.agent.limit = plain.agent.limit = 2 if limit is None else None
+    assert fast.rl_agent_start(5) == plain.rl_agent_start(5)
+
+
 @compiled
 class Faulty(BaseAgent):
     def agent_init(self, info):
@@ -254,6 +284,14 @@ def changes_dtype(self, observation):
     self.counts = self.counts / 2
 
 
+def adds_floats_to_integers(self, observation):
+    self.counts += 0.5
+
+
+def forgets_an_argument(self, observation):
+    return doubled()
+
+
 def calls_tiles3(self, observation):
     return tiles3.tiles(64, 4, [0.5])[0]
 
@@ -301,6 +339,8 @@ def calls_library(self, observation):
         (draws_python, "draw from self.rng"),
         (prints_float, "only integers into text"),
         (changes_dtype, "starting value of that kind"),
+        (adds_floats_to_integers, "create it with floats"),
+        (forgets_an_argument, "missing a required argument: 'value'"),
         (calls_tiles3, "TileCoder"),
         (calls_library, "getpid"),
     ],
@@ -383,6 +423,45 @@ class SometimesSilent(Silent):
 def test_contract_breaches_are_named_when_compiled_too(agent, environment, message):
     with pytest.raises(ContractError, match=message):
         started(agent, environment).rl_episode(0)
+
+
+def test_a_plain_environments_wrong_order_is_not_blamed_on_the_compiled_agent():
+    class Swapped(MountainCar):
+        def env_step(self, action):
+            reward, observation, terminal = super().env_step(action)
+            return observation, reward, terminal
+
+    with pytest.raises(ContractError, match="in that order"):
+        started(Sarsa, Swapped).rl_episode(5)
+
+
+def test_cached_code_prints_and_raises_arrays(tmp_path):
+    (tmp_path / "main.py").write_text(
+        textwrap.dedent("""
+            import gc, numpy as np
+            from rlglue import *
+            @compiled
+            class Agent(BaseAgent):
+                def agent_init(self, info):
+                    self.q = np.ones(2)
+                def agent_start(self, observation):
+                    print(self.q)
+                    raise ValueError(f"{self.q[1:]}")
+            glue = RLGlue(BaseEnvironment, Agent)
+            glue.rl_init()
+            for _ in range(2):
+                try:
+                    glue.rl_agent_start(0)
+                except ValueError as error:
+                    print(error)
+                gc.collect()
+        """)
+    )
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    for _ in range(2):
+        assert (
+            subprocess.check_output([sys.executable, "main.py"], cwd=tmp_path, env=variables) == b"[1. 1.]\n[1.]\n" * 2
+        )
 
 
 def test_the_disk_cache_hits_and_never_serves_old_code(tmp_path):

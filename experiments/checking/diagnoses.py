@@ -23,7 +23,7 @@ DIAGNOSES = {
     "does-not-compile": ("Experiments compile it, and will stop there", "Change that, or remove @compiled"),
     "modes-disagree": (
         "The debugger would show another run than the experiment makes",
-        "Look for integers beyond 64 bits and for state kept outside self, or remove @compiled",
+        "Look for integers that overflow, for sums of NumPy truth values and for state kept outside self",
     ),
     # Environments
     "wrong-return": (

@@ -126,6 +126,8 @@ def returns(subject: EnvironmentSubject) -> None:
             raise Fault("wrong-order" if is_shuffled and step.terminal is not None else "wrong-return", what)
     if _is_state(start, subject.spec):
         strays = [step for step in steps if not step.terminal and not _is_state(step.observation, subject.spec)]
+        if subject.spec and subject.spec.num_states and len({shown(it[1]) for it in steps if not it.terminal}) == 1:
+            strays += [step for step in steps if step.reward != step.observation]  # a reward of 0 passes for a state
         is_swapped = all(isinstance(step.reward, Integral) and _is_state(step.reward, subject.spec) for step in steps)
         if strays and is_swapped and len({step.reward for step in steps}) > len({shown(it[1]) for it in steps}):
             raise Fault("wrong-order", f"env_step gave {shown(strays[0][:3])}, with the state first")

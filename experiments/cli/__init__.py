@@ -5,7 +5,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from experiments.cli import listing, running, viewing
 
@@ -50,7 +50,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def _report(error: BaseException) -> int:
     if isinstance(error, CycloptsError):
-        print(f"Error: {error}", file=sys.stderr)
+        hint = " A setting has no spaces, as in --set alpha=0.5." * isinstance(error, UnusedCliTokensError)
+        print(f"Error: {error}{hint}", file=sys.stderr)
         return 2
     from experiments.harness.tracebacks import user_traceback
     from rlglue import RLGlueError

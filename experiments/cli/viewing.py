@@ -7,8 +7,10 @@ from typing import Any, Literal
 def _load(folders: tuple[Path, ...]) -> dict[str, Any]:
     """Each folder's result or sweep, under its agent's name, or under the folder's where those clash."""
     from experiments import load
+    from experiments.harness.store import sweeps_in
     from rlglue import SettingsError
 
+    folders = tuple(inner for folder in folders for inner in sweeps_in(folder) or [folder])
     if not folders or len({folder.resolve() for folder in folders}) < len(folders):
         raise SettingsError("Name each folder of results once.")
     loaded = [load(folder) for folder in folders]
@@ -20,7 +22,7 @@ def compare(*folders: Path, level: float = 0.95) -> None:
     """Compare the total reward of stored results. A sweep stands for its winner's runs on fresh seeds.
 
     Args:
-        folders: Two or more folders written by --out.
+        folders: Folders written by --out. That of a sweep of several agents stands for them all.
         level: The confidence with which all intervals of differences hold together.
     """
     import experiments
@@ -66,7 +68,10 @@ def export(folder: Path, /, *, out: Path = Path("episodes.csv")) -> None:
         out: The file to write.
     """
     from experiments import load
+    from rlglue import SettingsError
 
+    if out.suffix.lower() != ".csv":
+        raise SettingsError(f"--out must name a .csv file, not {out}.")
     loaded = load(folder)
     getattr(loaded, "result", loaded).to_csv(out)
     print(f"Saved {out}")

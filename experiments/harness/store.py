@@ -106,11 +106,17 @@ def _read_runs(file: Path) -> dict[str, np.ndarray]:
     return data
 
 
+def sweeps_in(folder: Path) -> list[Path]:
+    """The sweeps of several agents that share a folder, unless it holds a result of its own."""
+    has_own = (folder / MANIFEST).is_file() or (folder / SWEEP).is_file()
+    return [] if has_own else sorted(file.parent for file in folder.glob(f"*/{SWEEP}"))
+
+
 def load_result(folder: Path) -> Result:
     """The result in an experiment's folder."""
     if not (folder / MANIFEST).is_file():
-        inner = sorted(str(file.parent) for file in folder.glob(f"*/*/{MANIFEST}"))[:5]
-        hint = f" These do: {', '.join(inner)}." if inner else ""
+        inner = sweeps_in(folder) or sorted(file.parent for file in folder.glob(f"*/*/{MANIFEST}"))
+        hint = f" These do: {', '.join(map(str, inner[:5]))}." if inner else ""
         raise StoreError(f"{folder} holds no stored result: it has no {MANIFEST} or {SWEEP}.{hint}")
     description = read_json(folder / MANIFEST, *_KEYS)
     if not (folder / RUNS).exists():

@@ -17,13 +17,15 @@ from rlglue.fingerprint import digest
 
 _COMPILER = digest(numba.__version__, [file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py"))])
 _MEMORY = types.MemInfoPointer(types.voidptr)
+_DISPATCHERS: list[Any] = []  # they own the constants of code from the cache, which points at those without a reference
 
 
 def _entry(template: Any, key: object, nogil: bool = False, **names: Any) -> Any:
     """A cached copy of `template` with other globals. Its name holds the key, so it has a cache index of its own."""
     function = FunctionType(template.__code__, {"__name__": __name__, **names})
     function.__qualname__ = f"{template.__name__}_{digest(_COMPILER, key)}"
-    return numba.njit(function, cache=True, nogil=nogil, no_cfunc_wrapper=True)
+    _DISPATCHERS.append(numba.njit(function, cache=True, nogil=nogil, no_cfunc_wrapper=True))
+    return _DISPATCHERS[-1]
 
 
 def _apply(value: Any) -> Any:

@@ -80,8 +80,9 @@ def _callee(instance: Instance, name: str) -> tuple[Any, bool, bool] | None:
     member = shape.functions.get(name) or inspect.getattr_static(shape.cls, name, None)
     if name in shape.refusals or not functions_of(member):
         return None
-    dispatcher = translate(functions_of(member)[0], shape.cls, shape.checked, shape.lends and name == "env_step")
     takes_self = name not in shape.functions and not isinstance(member, staticmethod)
+    unset = tuple(key for key, typ in shape.fields.items() if typ == types.none and takes_self)
+    dispatcher = translate(functions_of(member)[0], shape.cls, shape.checked, shape.lends and name == "env_step", unset)
     return types.Dispatcher(dispatcher), takes_self, isinstance(member, property)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from numba.core import callconv, compiler, compiler_machinery, cpu, errors, ir, lowering, typed_passes, types
 
 from rlglue.breaches import wrong_outcome
-from rlglue.compiler.diagnostics import RECURSION, compile_error, from_numba
+from rlglue.compiler.diagnostics import RECURSION, compile_error, from_crash, from_numba
 from rlglue.compiler.instance import Instance
 from rlglue.compiler.library import InlinedLibrary
 
@@ -52,7 +52,8 @@ def _check_store(state: Any, store: Any) -> str | None:
     field, value = shape.fields[store.attr], types.unliteral(state.typemap[store.value.name])
     wider = _holding_both(state.typingctx, field, value)
     if wider is None:
-        return f"`{store.attr}` starts as {field} but is assigned {value}. Give it a starting value of that kind."
+        advice = "Give it a starting value of that kind, or change it in place, as in x[:] = ..."
+        return f"`{store.attr}` starts as {field} but is assigned {value}. {advice}"
     if wider != field:
         raise Widen(shape.cls, store.attr, wider)
     return None
@@ -129,5 +130,7 @@ def pipeline(noalias: bool) -> type:
                 return super().compile_extra(function)
             except (errors.NumbaError, errors.UnsupportedBytecodeError) as error:
                 raise from_numba(error, function) from None
+            except (AssertionError, AttributeError, LookupError, NotImplementedError, TypeError) as error:
+                raise from_crash(error, function) from None
 
     return Compiler

@@ -9,9 +9,9 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.extending import overload
 
 from rlglue.breaches import wrong_outcome
+from rlglue.compiler import extensions  # noqa: F401
 from rlglue.compiler.diagnostics import DEFERRED, compile_error
 from rlglue.compiler.guards import assigned, guard_locals, power
 from rlglue.compiler.instance import lend_array
@@ -25,20 +25,21 @@ _UNKNOWN = object()
 _DISPATCHERS: dict[str, Any] = {}
 
 
-@overload(float, strict=False)
-def _float_of_bool(x: Any) -> Any:
-    """Numba lacks `float(terminal)`, a common way to write a reward."""
-    return (lambda x: 1.0 if x else 0.0) if isinstance(x, numba.types.Boolean) else None
+def translate(
+    function: FunctionType, owner: type | None, checked: bool, lends: bool = False, unset: tuple[str, ...] = ()
+) -> Any:
+    """The dispatcher for a function.
 
-
-def translate(function: FunctionType, owner: type | None, checked: bool, lends: bool = False) -> Any:
-    """The dispatcher for a function. `owner` is the class of the object, which decides where `super()` leads."""
+    Args:
+        owner: The class of the object, which decides where `super()` leads.
+        unset: The object's attributes that are always None. Code that a test for that skips is then left out.
+    """
     if owner is None or not any(function in functions_of(m) for base in owner.__mro__ for m in vars(base).values()):
         owner = None
-    key = digest(reach(function).located_digest, owner and reach(owner).located_digest, checked, lends)
+    key = digest(reach(function).located_digest, owner and reach(owner).located_digest, checked, lends, unset)
     if key not in _DISPATCHERS:
         namespace: dict[str, Any] = {"__name__": __name__}  # a module that any process can import with the cache
-        rewriter = _Rewriter(function, owner, checked, lends)
+        rewriter = _Rewriter(function, owner, checked, lends, unset)
         module = ast.fix_missing_locations(ast.Module([rewriter.rewrite()], []))
         exec(compile(module, function.__code__.co_filename, "exec"), namespace)
         twin = namespace.pop(function.__code__.co_name)
@@ -58,7 +59,8 @@ def translate(function: FunctionType, owner: type | None, checked: bool, lends: 
         try:  # after the dispatcher is listed, so that recursion ends
             for name, value in rewriter.bound.items():
                 helper = [] if value is power else functions_of(value)
-                namespace[name] = translate(helper[0], owner, checked) if helper else value
+                own = unset if name in rewriter.on_self else ()
+                namespace[name] = translate(helper[0], owner, checked, False, own) if helper else value
         except BaseException:
             del _DISPATCHERS[key]
             raise
@@ -68,14 +70,17 @@ def translate(function: FunctionType, owner: type | None, checked: bool, lends: 
 class _Rewriter(ast.NodeTransformer):
     """Binds whatever is known before the call (helpers, constants, `super()`), and refuses what would go wrong."""
 
-    def __init__(self, function: FunctionType, owner: type | None, checked: bool, lends: bool) -> None:
+    def __init__(
+        self, function: FunctionType, owner: type | None, checked: bool, lends: bool, unset: tuple[str, ...]
+    ) -> None:
         self.function = function
         self.owner = owner
-        self.checked, self.lends = checked, lends
+        self.checked, self.lends, self.unset = checked, lends, unset
         self.outer = outer_names(function)
         for name in {name for code in nested_code(function.__code__) for name in code.co_varnames}:
             self.outer.pop(name, None)
         self.bound: dict[str, Any] = {}
+        self.on_self: set[str] = set()  # the bound names that stand for the same object's inherited methods
 
     def rewrite(self) -> ast.FunctionDef:
         definition = definition_of(self.function)
@@ -94,7 +99,7 @@ class _Rewriter(ast.NodeTransformer):
     def refuse(self, node: Any, reason: str) -> Exception:
         return compile_error(self.function.__qualname__, self.function.__code__.co_filename, node.lineno, reason)
 
-    def bind(self, node: ast.expr | ast.stmt, value: Any, label: str | None = None) -> ast.expr:
+    def bind(self, node: ast.expr | ast.stmt, value: Any, label: str | None = None) -> ast.Name:
         name = f"{label or ast.unparse(node)}#{len(self.bound)}"  # no variable can have this name
         self.bound[name] = value
         return ast.copy_location(ast.Name(name, ast.Load()), node)
@@ -138,6 +143,8 @@ class _Rewriter(ast.NodeTransformer):
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         if node.attr.startswith("__") and not node.attr.endswith("__"):  # Python's private names
             node.attr = f"_{self.function.__qualname__.split('.')[-2].lstrip('_')}{node.attr}"
+        if node.attr in self.unset and ast.unparse(node.value) == self.first:
+            return self.bind(node, None)
         if isinstance(member := self.inherited(node), property):
             return ast.Call(self.bind(node, member), [ast.Name(self.first, ast.Load())], [])
         return self.known(node)
@@ -165,12 +172,16 @@ class _Rewriter(ast.NodeTransformer):
                 node.args.insert(0, ast.Constant(0))  # Numba's Generator.integers needs both ends
             case ast.Call(ast.Name("pow"), [base, exponent], []) if target is _UNKNOWN:
                 return self.visit(ast.copy_location(ast.BinOp(base, ast.Pow(), exponent), node))
+            case ast.Call(ast.Name("sum" | "min" | "max"), [ast.GeneratorExp(item, loops)]) if target is _UNKNOWN:
+                node.args = [ast.copy_location(ast.ListComp(item, loops), node)]
         member = self.inherited(node.func)
         if not functions_of(member):
             return self.generic_visit(node)
         receiver = [] if isinstance(member, staticmethod) else [ast.Name(self.first, ast.Load())]
         arguments = receiver + [self.visit(argument) for argument in node.args]
-        call = ast.Call(self.bind(node.func, member), arguments, [self.visit(keyword) for keyword in node.keywords])
+        method = self.bind(node.func, member)
+        self.on_self.update([method.id] * len(receiver))
+        call = ast.Call(method, arguments, [self.visit(keyword) for keyword in node.keywords])
         return ast.copy_location(call, node)
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:

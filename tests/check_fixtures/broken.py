@@ -399,6 +399,14 @@ class StateFirst(Corridor):
         return observation, reward, terminal
 
 
+class StateFirstWhereOnlyTheGoalPays(Corridor):
+    diagnosis = "wrong-order"
+
+    def env_step(self, action):
+        _, observation, terminal = super().env_step(action)
+        return observation, float(terminal), terminal
+
+
 class FiveValues(Cart):
     diagnosis = "wrong-return"
 
