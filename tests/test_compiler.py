@@ -170,6 +170,29 @@ def test_unset_settings_generators_and_clipped_numbers(limit):
 
 
 @compiled
+class InPlace(BaseAgent):
+    def agent_init(self, info):
+        self.w, self.m = np.arange(1.0, 5), np.arange(1.0, 17).reshape(4, 4)
+
+    def agent_start(self, length):
+        self.w[1:] += self.w[:-1]
+        self.w *= self.w[::-1]
+        self.m /= self.m[:, :1]
+        self.m -= self.m.T
+        self.m[:, 0] += self.m[:, 1]
+        self.m[0] += self.w[:length]
+
+
+def test_updates_in_place_see_overlaps_and_shapes_as_numpy_does():
+    fast, plain = started(InPlace), started(InPlace, compiled=False)
+    for glue in (fast, plain):
+        glue.rl_agent_start(4)
+    assert fast.agent.w.tolist() == plain.agent.w.tolist() and fast.agent.m.tolist() == plain.agent.m.tolist()
+    with pytest.raises(ValueError, match="another shape"):
+        fast.rl_agent_start(3)
+
+
+@compiled
 class Faulty(BaseAgent):
     def agent_init(self, info):
         self.q = np.zeros(3)

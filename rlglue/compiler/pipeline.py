@@ -3,10 +3,22 @@
 import functools
 from typing import Any
 
-from numba.core import callconv, compiler, compiler_machinery, cpu, errors, ir, lowering, typed_passes, types
+from numba.core import (
+    callconv,
+    compiler,
+    compiler_machinery,
+    cpu,
+    errors,
+    ir,
+    lowering,
+    typed_passes,
+    types,
+    untyped_passes,
+)
 
 from rlglue.breaches import wrong_outcome
 from rlglue.compiler.diagnostics import RECURSION, compile_error, from_crash, from_numba
+from rlglue.compiler.in_place import GuardInPlace
 from rlglue.compiler.instance import Instance
 from rlglue.compiler.library import InlinedLibrary
 
@@ -120,6 +132,8 @@ def pipeline(noalias: bool) -> type:
         def define_pipelines(self) -> list[Any]:
             self.state.flags.noalias = noalias
             passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+            if self.state.flags.boundscheck:
+                passes.add_pass_after(GuardInPlace, untyped_passes.InlineClosureLikes)
             passes.add_pass_after(_CheckTypes, typed_passes.NopythonTypeInference)
             passes.passes = [(_Lowering if it is typed_passes.NativeLowering else it, why) for it, why in passes.passes]
             passes.finalize()
