@@ -181,6 +181,12 @@ class InPlace(BaseAgent):
         self.m -= self.m.T
         self.m[:, 0] += self.m[:, 1]
         self.m[0] += self.w[:length]
+        self.m[1] = 2 * self.w + self.cleared()
+        length **= 4 - length
+
+    def cleared(self):
+        self.w[0] = 0
+        return 1.0
 
 
 def test_updates_in_place_see_overlaps_and_shapes_as_numpy_does():
@@ -190,6 +196,8 @@ def test_updates_in_place_see_overlaps_and_shapes_as_numpy_does():
     assert fast.agent.w.tolist() == plain.agent.w.tolist() and fast.agent.m.tolist() == plain.agent.m.tolist()
     with pytest.raises(ValueError, match="another shape"):
         fast.rl_agent_start(3)
+    with pytest.raises(CompileError, match="negative power"):
+        fast.rl_agent_start(5)
 
 
 @compiled
@@ -311,6 +319,14 @@ def adds_floats_to_integers(self, observation):
     self.counts += 0.5
 
 
+def puts_a_float_in_a_list_of_integers(self, observation):
+    ([0] * 3)[observation] = observation / 2
+
+
+def extends_a_list_of_integers(self, observation):
+    values = [0]; values += [observation / 2]  # fmt: skip  # noqa: E702
+
+
 def forgets_an_argument(self, observation):
     return doubled()
 
@@ -364,6 +380,8 @@ def calls_library(self, observation):
         (changes_dtype, "starting value of that kind"),
         (adds_floats_to_integers, "create it with floats"),
         (forgets_an_argument, "missing a required argument: 'value'"),
+        (puts_a_float_in_a_list_of_integers, "Write 0.0"),
+        (extends_a_list_of_integers, "Write 0.0"),
         (calls_tiles3, "TileCoder"),
         (calls_library, "getpid"),
     ],

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from numba import types
-from numba.extending import overload
+from numba.extending import overload, register_jitable
 
 from rlglue.errors import CompileError
 
@@ -22,13 +22,20 @@ def _power(base: Any, exponent: Any, is_negated: Any) -> Any:
         return lambda base, exponent, is_negated: base**exponent
     if is_negated.literal_value:
         return lambda base, exponent, is_negated: float(base) ** exponent
+    return lambda base, exponent, is_negated: base ** whole_exponent(exponent)
 
-    def whole_power(base, exponent, is_negated):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
-        if exponent < 0:
-            raise CompileError("Compiled, an integer cannot take a negative power. Make it a float, as in 2.0 ** k.")
-        return base**exponent
 
-    return whole_power
+@register_jitable
+def whole_exponent(exponent: int) -> int:
+    """An exponent that leaves an integer whole."""
+    if exponent < 0:
+        raise CompileError("Compiled, an integer cannot take a negative power. Make it a float, as in 2.0 ** k.")
+    return exponent
+
+
+def settled(value: Any) -> Any:
+    """A left operand, computed now. Numba would put off its array arithmetic until the right one has run."""
+    return value
 
 
 def assigned(value: Any, is_assigned: bool, name: str, line: int) -> Any:

@@ -1,10 +1,13 @@
 """Make `a += b` on arrays do what NumPy does. Numba neither compares the shapes nor notices that b is a view of a."""
 
+import operator
 from typing import Any
 
 import numpy as np
 from numba.core import compiler_machinery, ir, ir_utils, types
 from numba.extending import overload, register_jitable
+
+from rlglue.compiler.guards import whole_exponent
 
 
 def operand(target: Any, value: Any) -> Any:
@@ -33,6 +36,17 @@ def _operand(target: Any, value: Any) -> Any:
     return _array_operand if are_arrays else lambda target, value: value
 
 
+def exponent(base: Any, value: Any) -> Any:
+    """Stands for the right side of `base **= value`."""
+
+
+@overload(exponent, strict=False, jit_options={"forceinline": True})
+def _exponent(base: Any, value: Any) -> Any:
+    if isinstance(base, types.Integer) and isinstance(value, types.Integer):
+        return lambda base, value: whole_exponent(value)
+    return lambda base, value: operand(base, value)
+
+
 @compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
 class GuardInPlace(compiler_machinery.FunctionPass):
     """Passes each right side through `operand`. In the syntax tree, that would evaluate the left side twice."""
@@ -47,8 +61,9 @@ class GuardInPlace(compiler_machinery.FunctionPass):
             for update in list(block.find_exprs("inplace_binop")):
                 at = next(at for at, it in enumerate(block.body) if getattr(it, "value", None) is update)
                 guard, guarded = (block.scope.redefine(name, update.loc) for name in ("$guard", "$guarded"))
+                function = exponent if update.fn is operator.ipow else operand
                 block.body[at:at] = [
-                    ir.Assign(ir.Global("operand", operand, update.loc), guard, update.loc),
+                    ir.Assign(ir.Global("guard", function, update.loc), guard, update.loc),
                     ir.Assign(ir.Expr.call(guard, [update.lhs, update.rhs], (), update.loc), guarded, update.loc),
                 ]
                 update.rhs = guarded

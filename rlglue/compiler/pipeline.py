@@ -1,6 +1,7 @@
 """Numba's pipeline, with a pass that catches its silent conversions and with line numbers on run-time errors."""
 
 import functools
+import operator
 from typing import Any
 
 from numba.core import (
@@ -52,6 +53,8 @@ class _CheckTypes(compiler_machinery.AnalysisPass):
                 given = [state.typemap[argument.name] for argument in statement.value.args]
                 if callee in (str, repr) and not all(isinstance(t, types.Integer | types.UnicodeType) for t in given):
                     reason = "Compiled code can turn only integers into text. Pass the value to print() or raise it."
+            elif _truncates_into_list(state, statement):
+                reason = "The list starts with whole numbers, and compiled it can hold no others. Write 0.0 in it."
             if reason:
                 raise compile_error(name, statement.loc.filename, statement.loc.line, reason)
         return False
@@ -69,6 +72,21 @@ def _check_store(state: Any, store: Any) -> str | None:
     if wider != field:
         raise Widen(shape.cls, store.attr, wider)
     return None
+
+
+def _truncates_into_list(state: Any, statement: Any) -> bool:
+    if isinstance(statement, ir.SetItem | ir.StaticSetItem):
+        target, value = statement.target, statement.value
+    elif isinstance(statement, ir.Assign) and getattr(statement.value, "op", None) == "inplace_binop":
+        target, value = statement.value.lhs, statement.value.rhs
+    else:
+        return False
+    held, given = state.typemap[target.name], state.typemap[value.name]
+    if not (isinstance(held, types.List) and isinstance(held.dtype, types.Integer | types.Boolean)):
+        return False
+    item = types.unliteral(getattr(given, "dtype", given))
+    is_repetition = getattr(statement.value, "fn", None) is operator.imul
+    return not (is_repetition or isinstance(item, (types.Boolean, type(held.dtype))))
 
 
 def _holding_both(context: Any, field: Any, value: Any) -> Any:

@@ -13,7 +13,7 @@ import numpy as np
 from rlglue.breaches import wrong_outcome
 from rlglue.compiler import extensions  # noqa: F401
 from rlglue.compiler.diagnostics import DEFERRED, compile_error
-from rlglue.compiler.guards import assigned, guard_locals, power
+from rlglue.compiler.guards import assigned, guard_locals, power, settled
 from rlglue.compiler.instance import lend_array
 from rlglue.compiler.pipeline import pipeline
 from rlglue.compiler.source import definition_of
@@ -184,8 +184,19 @@ class _Rewriter(ast.NodeTransformer):
         call = ast.Call(method, arguments, [self.visit(keyword) for keyword in node.keywords])
         return ast.copy_location(call, node)
 
+    def is_own_call(self, node: ast.AST) -> bool:
+        """Whether this calls a method or a helper, and no function of a library."""
+        if not isinstance(node, ast.Call):
+            return False
+        target = self.resolve(node.func)
+        return isinstance(node.func, ast.Attribute) if target is _UNKNOWN else bool(functions_of(target))
+
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        may_change_arrays = self.checked and any(map(self.is_own_call, ast.walk(node.right)))
+        is_fusible = isinstance(node.left, ast.BinOp | ast.UnaryOp | ast.Compare | ast.Call)
         self.generic_visit(node)
+        if may_change_arrays and is_fusible:
+            node.left = ast.copy_location(ast.Call(self.bind(node, settled, "settled"), [node.left], []), node)
         if not (self.checked and isinstance(node.op, ast.Pow)) or isinstance(node.right, ast.Constant):
             return node
         is_negated = ast.Constant(isinstance(node.right, ast.UnaryOp) and isinstance(node.right.op, ast.USub))
