@@ -7,7 +7,9 @@ import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from benchmarks.timing import ROOT, command_seconds, seconds
 from experiments import Experiment
@@ -16,13 +18,15 @@ from experiments.harness.preflight import check_settings
 from rlglue import Diverged, RLGlue, SettingsError
 
 
-def microseconds(make_steps: Callable[[int], object]) -> str:
+def microseconds(make_steps: Callable[[int], object], agent: Any) -> str:
     """The time of a step, warm, over the first count of steps that takes a twentieth of a second."""
+    refit = agent.Settings.model_fields.get("refit_every")
     try:
-        steps = 300
+        make_steps(300)
+        steps = 2 * refit.default - 1 if refit else 300  # one fit, and as many steps after it as before
         while True:
             elapsed = seconds(partial(make_steps, steps), 1)
-            if elapsed > 0.05:  # again, since a method may have been compiled at its first call
+            if elapsed > 0.05 and not refit:  # again, since a method may have been compiled at its first call
                 elapsed = seconds(partial(make_steps, steps), 1)
             if elapsed > 0.05:
                 return f"{float(f'{1e6 * elapsed / steps:.3g}'):,g}"
@@ -47,30 +51,31 @@ def row(experiment: Experiment, folder: str) -> str:
     names = experiment.agent.__name__, experiment.environment.__name__
     command = "run --agent {} --env {} --runs 1 --total-steps 1000".format(*names)
     cold, warm = (f"{command_seconds(command, folder):.1f}" for _ in range(2))
-    return f"| {' | '.join([*names, microseconds(in_experiment), microseconds(by_hand), cold, warm])} |"
+    steps = (microseconds(way, experiment.agent) for way in (in_experiment, by_hand))
+    return f"| {' | '.join([*names, *steps, cold, warm])} |"
 
 
 def page() -> str:
-    """The table, made in a process with an empty cache."""
-    with TemporaryDirectory() as cache:
-        command, variables = [sys.executable, "-m", __name__], os.environ | {"NUMBA_CACHE_DIR": cache}
-        return subprocess.run(command, cwd=ROOT, env=variables, check=True, stdout=subprocess.PIPE, text=True).stdout
+    """The table. Each row is made in a process of its own, with an empty cache."""
+    lines = [
+        "| Agent | Environment | `Experiment`, µs/step | `rl_step`, µs/step | Command, cold, s | Command, warm, s |"
+    ]
+    lines.append("|---" * 6 + "|")
+    for pair in product(built_ins("agent"), built_ins("environment")):
+        try:
+            check_settings(experiment_of(*pair))
+        except SettingsError:
+            continue  # the pair does not fit
+        with TemporaryDirectory() as folder:
+            command, variables = [sys.executable, "-m", __name__, *pair, folder], {"NUMBA_CACHE_DIR": folder}
+            lines.append(subprocess.check_output(command, cwd=ROOT, env=os.environ | variables, text=True).strip())
+    return "\n".join(lines)
 
 
-def main() -> None:
-    warnings.simplefilter("ignore")
-    print("| Agent | Environment | `Experiment`, µs/step | `rl_step`, µs/step | Command, cold, s | Command, warm, s |")
-    print("|---" * 6 + "|")
-    with TemporaryDirectory() as folder:
-        for agent in built_ins("agent").values():
-            for environment in built_ins("environment").values():
-                experiment = Experiment(environment, agent, runs=1, total_steps=1)
-                try:
-                    check_settings(experiment)
-                except SettingsError:
-                    continue  # the pair does not fit
-                print(row(experiment, folder), flush=True)
+def experiment_of(agent: str, environment: str) -> Experiment:
+    return Experiment(built_ins("environment")[environment], built_ins("agent")[agent], runs=1, total_steps=1)
 
 
 if __name__ == "__main__":
-    main()
+    warnings.simplefilter("ignore")
+    print(row(experiment_of(*sys.argv[1:3]), sys.argv[3]))
