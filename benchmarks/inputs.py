@@ -60,9 +60,9 @@ def measure() -> list[Row]:
             )
     cases["episodes of one step"] = replace(car, max_steps=1, runs=1)
     rows = [Row(name, "ns/step", 1e9 / steps_per_second(experiment)) for name, experiment in cases.items()]
-    for agent in (ExpectedSarsa, NeuralExpectedSarsa):
-        rate = steps_per_second(replace(car, agent=agent, runs=1, total_steps=500), compiled=False)
-        rows.append(Row(f"{agent.__name__} on Mountain Car as plain Python", "µs/step", 1e6 / rate))
+    for plain in (ExpectedSarsa, NeuralExpectedSarsa):
+        rate = steps_per_second(replace(car, agent=plain, runs=1, total_steps=500), compiled=False)
+        rows.append(Row(f"{plain.__name__} on Mountain Car as plain Python", "µs/step", 1e6 / rate))
     for runs in (1, 5000):
         work = partial(Experiment(MountainCar, ExpectedSarsa, runs=runs, episodes=1).run, workers=1)
         rows.append(Row(f"runs of one episode: {runs:,}", "µs/run", 1e6 * seconds(work) / runs))
