@@ -17,22 +17,22 @@ help:
 
 ## Durations are for two cores, once installed. A study writes results/NAME/.
 ##   mountaincar           3 s     Expected Sarsa on Mountain Car
-##   mountaincar-search    30 s    the search behind its settings
+##   mountaincar-search    20 s    the search behind its settings
 ##   textbook              10 s    Sutton and Barto's Figures 10.2 and 12.10
 ##   dyna                  10 s    Dyna-Q and Dyna-Q+ on the three mazes
 ##   lineardyna            3 min   linear Dyna on Mountain Car
 ##   caronhill             10 min  fitted Q iteration and parametric Q-learning
-##   thrustcar             5 min   approximate Q-learning on the thrust car
+##   thrustcar             4 min   approximate Q-learning on the thrust car
 ##   lunarlander           3 min   the capstone agent
-##   lunarlander-stepsize  7 min   its step sizes
-##   lunarlander-nstep     12 min  its n-step returns
-##   lunarlander-search    5 min   a search for better settings
-##   intrinsic             5 min   adapting behaviour by intrinsic reward
-##   all                   1 h     every study
+##   lunarlander-stepsize  5 min   its step sizes
+##   lunarlander-nstep     8 min   its n-step returns
+##   lunarlander-search    10 min  a search for better settings
+##   intrinsic             4 min   adapting behaviour by intrinsic reward
+##   all                   50 min  every study
 ##   install               1 min   everything, into .venv
 ##   test                  3 min   the tests
 ##   lint                  30 s    ruff and mypy
-##   bench                 20 min  speed beside the alternatives
+##   bench                 15 min  speed beside the alternatives
 ##   submission            10 s    the Mountain Car assignment as out/mountaincar-submission.zip
 
 $(STUDIES):

@@ -141,6 +141,15 @@ def test_fully_grown_trees_give_each_row_its_mean_target(inputs):
     assert trees.predict(inputs) == pytest.approx([targets[(inputs == row).all(axis=1)].mean() for row in inputs])
 
 
+def test_one_row_is_predicted_as_among_many_also_after_a_refit_and_in_a_copy():
+    rng = np.random.default_rng(0)
+    trees, inputs, asked = ExtraTrees(7, rng), rng.normal(size=(300, 3)), rng.normal(size=(50, 3))
+    for targets in (np.sin(inputs).sum(axis=1), inputs[:, 0], np.ones(300)):
+        trees.fit(inputs, targets)
+        for own in (trees, copy.deepcopy(trees)):
+            assert [own.predict(row[None])[0] for row in asked] == trees.predict(asked).tolist()
+
+
 def test_trees_agree_with_scikit_learns_forest_on_any_number_of_threads():
     inputs, asked = np.random.default_rng(0).random((2, 1500, 2))
     targets, found = np.sin(5 * inputs[:, 0]) * inputs[:, 1], []

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
+from agents.regressors.forest import Forest
 from rlglue import ContractError, SettingsError
+from rlglue.pairing import callable_side
 
 _MANY_ROWS = 1000  # below this, sorting and threads cost more than they save
 
@@ -44,11 +47,14 @@ class ExtraTrees:
             return tree, tree.value.ravel()
 
         self.trees.clear()
+        vars(self).pop("_forest", None)
         self.trees += self._each(grow, self.rng.integers(2**32, size=self.num_trees).tolist(), len(means))
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
         if not self.trees or inputs.shape[1:] != self._fitted.rows.shape[1:]:
             raise ContractError(f"The trees have not been fitted to rows like those of shape {inputs.shape}.")
+        if len(inputs) == 1:
+            return np.array([self._forest.total(inputs[0].astype(np.float32)) / self.num_trees])
         places: Any = slice(None)
         if len(inputs) < _MANY_ROWS:
             rows = np.ascontiguousarray(inputs, np.float32)
@@ -57,6 +63,14 @@ class ExtraTrees:
             rows, places = self._asked.rows, self._asked.places
         total: Any = sum(self._each(lambda tree: tree[1][tree[0].apply(rows)], self.trees, len(rows)))
         return total[places] / self.num_trees
+
+    @cached_property
+    def _forest(self) -> Any:
+        return callable_side(Forest([tree for tree, _ in self.trees]), ("total",), compiled=True)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Machine code cannot be copied, and is made again on demand."""
+        return {name: value for name, value in vars(self).items() if name != "_forest"}
 
     def _each(self, function: Callable[[Any], Any], items: Iterable[Any], rows: int) -> Iterator[Any]:
         if self.threads == 1 or rows < _MANY_ROWS:
