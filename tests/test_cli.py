@@ -1,12 +1,15 @@
 import subprocess
 import sys
 import textwrap
+import threading
 from pathlib import Path
 
 import pytest
 from PIL import Image
 
-from experiments import classes, load
+from agents import Sarsa
+from environments import MountainCar
+from experiments import Experiment, classes, load
 from experiments.cli import main
 from experiments.cli.values import read_settings, read_space, read_value
 from experiments.harness.spaces import LogUniform
@@ -175,6 +178,22 @@ def test_ctrl_c_is_heard_inside_an_endless_compiled_episode(tmp_path):
     """
     done = subprocess.run([sys.executable, "-c", textwrap.dedent(script)], capture_output=True, text=True, timeout=280)
     assert done.stdout.split() == ["glue", "experiment"], done.stderr
+
+
+def test_ctrl_c_while_the_workers_start_stops_those_that_have_started(monkeypatch):
+    started, start = [], threading.Thread.start
+
+    def start_and_be_interrupted(thread):
+        start(thread)
+        started.append(thread)
+        raise KeyboardInterrupt
+
+    Experiment(MountainCar, Sarsa, total_steps=1, runs=1).run()
+    monkeypatch.setattr(threading.Thread, "start", start_and_be_interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        Experiment(MountainCar, Sarsa, agent_info={"alpha": 0}, total_steps=10**13).run()
+    started[0].join(20)
+    assert not started[0].is_alive()
 
 
 @pytest.mark.parametrize("example", sorted(EXAMPLES.glob("*.py")), ids=lambda file: file.name)

@@ -83,9 +83,9 @@ def _on_threads(work: Work, workers: int) -> Batches:
 
     # Daemons, so that even a compiled method that never returns cannot outlast Ctrl-C.
     threads = [threading.Thread(target=serve, daemon=True) for _ in range(workers)]
-    for thread in threads:
-        thread.start()
     try:
+        for thread in threads:
+            thread.start()
         while threads and not errors:
             threads[-1].join(POLL_SECONDS)
             if not threads[-1].is_alive():
