@@ -9,16 +9,11 @@ from importlib import import_module
 from pathlib import Path
 
 import benchmarks
-from benchmarks.timing import ROOT, Row
+from benchmarks.timing import ROOT, Row, figure
 from experiments.harness.identity import versions
 from experiments.harness.workers import core_count
 
 PAGE = ROOT / "docs/performance.md"
-
-
-def figure(value: float) -> str:
-    """Three significant digits."""
-    return f"{value / 1e6:.3g} M" if value >= 1e6 else f"{float(f'{value:.3g}'):,g}"
 
 
 def table(rows: list[Row]) -> str:

@@ -11,7 +11,7 @@ from itertools import product
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from benchmarks.timing import ROOT, command_seconds, seconds
+from benchmarks.timing import ROOT, command_seconds, figure, seconds
 from experiments import Experiment
 from experiments.classes import built_ins
 from experiments.harness.preflight import check_settings
@@ -29,7 +29,7 @@ def microseconds(make_steps: Callable[[int], object], agent: Any) -> str:
             if elapsed > 0.05 and not refit:  # again, since a method may have been compiled at its first call
                 elapsed = seconds(partial(make_steps, steps), 1)
             if elapsed > 0.05:
-                return f"{float(f'{1e6 * elapsed / steps:.3g}'):,g}"
+                return figure(1e6 * elapsed / steps)
             steps *= 4
     except Diverged:
         return "diverges"

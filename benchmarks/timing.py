@@ -25,6 +25,11 @@ class Row(NamedTuple):
     target: str = ""
 
 
+def figure(value: float) -> str:
+    """Three significant digits."""
+    return f"{value / 1e6:.3g} M" if value >= 1e6 else f"{float(f'{value:.3g}'):,g}"
+
+
 def seconds(work: Callable[[], Any], repeats: int = 3, clock: Callable[[], float] = time.perf_counter) -> float:
     """The median time of `work`. Call it once beforehand if it compiles."""
     times = []

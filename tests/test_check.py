@@ -51,7 +51,7 @@ def test_no_false_alarm_over_many_seeds(cls):
         assert check(with_values(cls))
 
 
-@settings(max_examples=15)
+@settings(max_examples=25)
 @given(
     st.sampled_from([correct.QAgent, correct.SarsaAgent, correct.ExpectedAgent, correct.TraceAgent]),
     st.fixed_dictionaries(

@@ -79,9 +79,8 @@ def _kappas(changing: dict[str, dict[Start, Contest]]) -> str:
         for start, contest in contests.items():
             for n, found in contest.plus.items():
                 header = ["maze", "", "N", *(f"κ = {row.settings['kappa']:g}" for row in found.rows), "chosen"]
-                chosen = f"{found.settings['kappa']:g}" + " (edge of the range)" * any(
-                    "edge" in it for it in found.notices()
-                )
+                kappa, tried = found.settings["kappa"], [row.settings["kappa"] for row in found.rows]
+                chosen = f"{kappa:g}" + " (edge of the range)" * (kappa in (min(tried), max(tried)))
                 rows.append([layout, start.label, n, *(row.estimate for row in found.rows), chosen])
     return Table(header, rows).markdown()
 

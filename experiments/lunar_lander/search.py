@@ -10,7 +10,7 @@ from experiments.lunar_lander.capstone import SOLVED, capstone, final, final_epi
 from experiments.lunar_lander.learning import flight
 
 # From the n-step study, and from informal trials on yet another seed. Deep and narrow networks did better there than
-# the course's wide one, and so did fewer updates on larger batches.
+# the course's wide one.
 HELD = {"n_step": 5, "minibatch_sz": 32, "num_replay_updates_per_step": 2, "network_config.num_hidden_units": 64}
 GRID: dict[str, list[float]] = {
     "network_config.num_hidden_layers": [2, 3, 4],

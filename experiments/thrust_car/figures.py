@@ -41,7 +41,7 @@ def lambdas(sweeps: dict[str, Sweep]) -> Figure:
         for position, alpha in enumerate(sorted({row.settings["alpha"] for row in sweep.rows})):
             rows = [row for row in sweep.rows if row.settings["alpha"] == alpha]
             draw_sensitivity(axes, Sweep(rows, None, "Score"), "lambda_", position, f"α = {alpha:g}")
-        best = np.nanmax([row.scores.mean() for row in sweep.rows])
+        best = sweep.ranked()[0].merit
         axes.set(title=f"{preset.capitalize()} preset", xlabel="λ", ylim=(best - DEPTH, best + DEPTH / 8))
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=4, frameon=False, fontsize=9)
     return figure

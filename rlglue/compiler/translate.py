@@ -180,7 +180,8 @@ class _Rewriter(ast.NodeTransformer):
         receiver = [] if isinstance(member, staticmethod) else [ast.Name(self.first, ast.Load())]
         arguments = receiver + [self.visit(argument) for argument in node.args]
         method = self.bind(node.func, member)
-        self.on_self.update([method.id] * len(receiver))
+        if receiver:
+            self.on_self.add(method.id)
         call = ast.Call(method, arguments, [self.visit(keyword) for keyword in node.keywords])
         return ast.copy_location(call, node)
 
