@@ -13,10 +13,8 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from agents.features.geometry import coordinate, displacement
-from rlglue.marks import never_compiled
 
 basehash = hash
-_ADVICE = "Use agents.features.TileCoder, which has the same geometry; examples/my_agent.py shows how."
 
 
 class IHT:
@@ -56,7 +54,6 @@ def hashcoords(coordinates: list[int], m: IHT | int | None, readonly: bool = Fal
     return coordinates if m is None else basehash(tuple(coordinates)) % int(m)
 
 
-@never_compiled(_ADVICE)
 def tiles(
     ihtORsize: IHT | int | None,
     numtilings: int,
@@ -73,7 +70,6 @@ def tiles(
     return found
 
 
-@never_compiled(_ADVICE)
 def tileswrap(
     ihtORsize: IHT | int | None,
     numtilings: int,

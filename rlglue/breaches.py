@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from rlglue.errors import CompileError, ContractError, RLGlueError
-from rlglue.marks import python_only
 from rlglue.pairing import spec_of
 
 _ARGUMENTS = {
@@ -22,7 +21,6 @@ _ARGUMENTS = {
 }
 
 
-@python_only
 def check_start(observation: Any) -> None:
     """Refuse what Gymnasium's `reset` returns."""
     if type(observation) is tuple and len(observation) == 2 and isinstance(observation[1], dict):

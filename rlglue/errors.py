@@ -19,6 +19,13 @@ class CompileError(RLGlueError):
     """A `@compiled` class holds something that cannot become machine code."""
 
 
+class IntegerOverflow(CompileError, OverflowError):
+    """Python would go on with a larger integer than machine code can hold."""
+
+    def __str__(self) -> str:
+        return "An integer has outgrown the 64 bits that it has in compiled code. Use a float, or compiled=False."
+
+
 class Diverged(RLGlueError, ArithmeticError):
     """An update was not finite. An agent raises it; an experiment then marks the run as diverged."""
 

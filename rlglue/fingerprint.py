@@ -94,6 +94,11 @@ class Reach:
         self.digest = digest(self._describe(root))
         self.located_digest = digest(self.digest, self._places)
 
+    @property
+    def held(self) -> set[int]:
+        """The ids of the objects that are reached, and which every run in a process would therefore share."""
+        return {*self._seen, *(id(value) for value, _ in self._mutable)}
+
     def is_current(self) -> bool:
         """Whether everything is still as it was. This is far quicker than a new walk."""
         return (
@@ -135,6 +140,8 @@ class Reach:
     def _object(self, value: Any) -> object:
         if isinstance(value, property):
             return self._describe((value.fget, value.fset))
+        if isinstance(value, functools.cached_property):
+            return self._describe(value.func)
         if isinstance(value, functools.partial):
             return self._describe((value.func, value.args, value.keywords))
         if isinstance(value, MethodType | classmethod):
@@ -223,13 +230,6 @@ def _imported_source(name: str) -> str:
 
 
 _REACHES: dict[Any, Reach] = {}
-generation = 0
-
-
-def expect_changes() -> None:
-    """Have compiled code checked against the Python again. It is called as a job starts, not for each of its runs."""
-    global generation
-    generation += 1
 
 
 @contextmanager

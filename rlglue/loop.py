@@ -2,10 +2,11 @@
 
 import functools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from rlglue.breaches import check_start
+from rlglue.breaches import check_start, raise_breach
 from rlglue.errors import ContractError
 from rlglue.fingerprint import instructions
 from rlglue.marks import compiled, is_compiled
@@ -88,6 +89,10 @@ class Loop:
         self.play(count, cap)
         return self.over
 
+    def one_step(self) -> tuple[Any, ...]:
+        """The arguments with which the method that Python calls makes one transition."""
+        return 1, UNLIMITED, 0.0
+
     def note_start(self, observation: Any) -> None:
         """See an episode's first observation before the agent does."""
 
@@ -113,14 +118,30 @@ def _reads(code: Any, name: str) -> bool:
     return any(name == used or (isinstance(used, tuple) and name in used) for _, used in instructions(code))
 
 
-def runnable(loop: Loop, method: str, compiled: bool) -> Any:
-    """A `Mirror` of the loop when both sides compile. Otherwise None, and the loop calls what it can compiled."""
+def runnable(loop: Loop, method: str, compiled: bool, is_watched: bool = True) -> Any:
+    """A `Mirror` of the loop when both sides compile. Otherwise None, and the loop calls what it can compiled.
+
+    Args:
+        is_watched: Whether a user's code may change the two between calls.
+    """
     if compiled and is_compiled(type(loop.agent)) and is_compiled(type(loop.environment)):
         from rlglue.compiler.mirror import Mirror
 
-        return Mirror(loop, (method,), sides=(loop.environment, loop.agent))
+        return Mirror(loop, {method: [loop.one_step()]}, (loop.environment, loop.agent), is_watched)
     stepwise(loop, compiled)
     return None
+
+
+@contextmanager
+def running(loop: Loop, method: str, mirror: Any) -> Iterator[Callable[..., Any]]:
+    """The loop's method, as machine code if it has a mirror. New machine code is first compared with Python."""
+    if mirror is None:
+        yield getattr(loop, method)
+        return
+    with mirror.session():
+        explain = functools.partial(raise_breach, environment=loop.environment, agent=loop.agent)
+        mirror.compare(method, iter(loop.one_step, None), explain)
+        yield functools.partial(mirror.call, method)
 
 
 def stepwise(loop: Loop, compiled: bool) -> Loop:

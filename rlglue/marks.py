@@ -1,7 +1,8 @@
-"""What a class may tell the compiler. Nothing here imports Numba."""
+"""What a class may tell the compiler. Nothing here imports LLVM."""
 
 import functools
 import linecache
+import os
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any, TypeVar, overload
@@ -9,6 +10,7 @@ from typing import Any, TypeVar, overload
 Class = TypeVar("Class", bound=type)
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+OUR_PACKAGES = ("rlglue", "agents", "environments", "experiments")
 # Top-level packages with compiled classes. Even when installed, their code is followed, not taken for a library's.
 PACKAGES = {"rlglue"}
 
@@ -39,8 +41,13 @@ def compiled(cls: Any = None, /, *, checked: bool = True) -> Any:
 
 
 def is_compiled(cls: type) -> bool:
-    """Whether this very class is marked `@compiled`."""
-    return "__compiled_checked__" in vars(cls)
+    """Whether this very class is marked `@compiled`, and compiling is not switched off."""
+    return "__compiled_checked__" in vars(cls) and os.environ.get("NUMBA_DISABLE_JIT", "0") in ("", "0")
+
+
+def is_ours(code: Any) -> bool:
+    """Whether a class, an object of one or a function comes with rlglue-lab."""
+    return code.__module__.partition(".")[0] in OUR_PACKAGES
 
 
 def is_trusted(cls: type) -> bool:
@@ -81,19 +88,3 @@ def in_python(equivalent: Callable[..., Any]) -> Callable[[Function], Function]:
 def each(count: int) -> Any:
     """`range` for a loop over arrays whose turns are independent. Plain Python takes them at once, as one slice."""
     return [slice(count)]
-
-
-def never_compiled(advice: str) -> Callable[[Function], Function]:
-    """Mark a function that compiled code cannot call, with what to use in its place."""
-
-    def mark(function: Function) -> Function:
-        function.__compile_advice__ = advice  # type: ignore[attr-defined]
-        return function
-
-    return mark
-
-
-def python_only(function: Function) -> Function:
-    """Mark a check that compiled code skips, because there the types already rule the fault out."""
-    function.__python_only__ = True  # type: ignore[attr-defined]
-    return function

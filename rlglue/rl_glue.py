@@ -4,8 +4,7 @@ from typing import Any
 
 from rlglue.breaches import check_start, raise_breach, wrong_outcome
 from rlglue.errors import ContractError
-from rlglue.fingerprint import expect_changes
-from rlglue.loop import UNLIMITED, Loop, in_stretches, runnable
+from rlglue.loop import UNLIMITED, Loop, in_stretches, runnable, running
 from rlglue.pairing import AGENT_METHODS, ENVIRONMENT_METHODS, callable_side, create, with_spec
 
 
@@ -49,7 +48,6 @@ class RLGlue:
     def _connect(self) -> None:
         if self.num_steps is None:
             raise ContractError("Call rl_init before the first episode.")
-        expect_changes()
         self._pair = (self.environment, self.agent)
         self._environment = callable_side(self.environment, ENVIRONMENT_METHODS, self._compiled)
         self._agent = callable_side(self.agent, AGENT_METHODS, self._compiled)
@@ -105,15 +103,15 @@ class RLGlue:
         loop, mirror = self._loop, self._mirror
         cap = int(min(max_steps_this_episode - self.num_steps, UNLIMITED)) if max_steps_this_episode else UNLIMITED
         loop.over = True
-        if mirror is None:
-            try:
+        try:
+            if mirror is None or not mirror.repays(max(1, loop.steps)):
                 loop.episode(UNLIMITED, cap, self.total_reward)
-            except Exception as error:
-                raise_breach(error, self.environment, self.agent)
-                raise
-        else:
-            with mirror:
-                in_stretches(lambda count: mirror.call("episode", count, cap, float(self.total_reward)))
+            else:
+                with running(loop, "episode", mirror) as episode:
+                    in_stretches(lambda count: episode(count, cap, float(self.total_reward)))
+        except Exception as error:
+            raise_breach(error, self.environment, self.agent)
+            raise
         terminal = loop.terminal
         self.total_reward, self.last_action = loop.total, loop.action
         self.num_steps += loop.steps - terminal

@@ -14,7 +14,6 @@ from agents.network.products import product, product_transposed
 from agents.policies.softmax import sample, softmax
 from agents.replay import Minibatch, ReplayBuffer
 from rlglue import ContractError, SettingsError, compiled
-from rlglue.compiler.mirror import Mirror
 from rlglue.pairing import callable_side
 
 widths = st.lists(st.integers(1, 7), min_size=2, max_size=5)
@@ -63,8 +62,7 @@ class Products:
 def test_compiled_products_at_every_remainder(rows, depth, width):
     a, b, first, second = draws(0, rows, depth), draws(1, depth, width), draws(2, rows, width), draws(3, rows, width)
     products = Products()
-    with Mirror(products, ("both",), (products,)) as mirror:
-        mirror.call("both", a, b, b.T.copy(), first, second)
+    callable_side(products, ("both",), True).both(a, b, b.T.copy(), first, second)
     for found in (first, second):
         np.testing.assert_allclose(found, a.astype(float) @ b, atol=1e-4)
 
@@ -72,9 +70,9 @@ def test_compiled_products_at_every_remainder(rows, depth, width):
 def test_compiled_gradient_of_a_deep_network_is_the_plain_one():
     network, inputs, errors = network_of((3, 21, 18, 2), 5), draws(1, 5, 3), draws(2, 5, 2)
     twin = copy.deepcopy(network)
-    with Mirror(network, ("forward", "backward"), (network,)) as mirror:
-        np.testing.assert_allclose(mirror.call("forward", inputs), twin.forward(inputs), atol=1e-5)
-        mirror.call("backward", inputs, errors)
+    fast = callable_side(network, ("forward", "backward"), True)
+    np.testing.assert_allclose(fast.forward(inputs), twin.forward(inputs), atol=1e-5)
+    fast.backward(inputs, errors)
     twin.backward(inputs, errors)
     np.testing.assert_allclose(network.gradient, twin.gradient, atol=1e-5)
 

@@ -25,7 +25,7 @@ from experiments.harness.experiment import whole_number
 from experiments.harness.seeding import global_generators_restored
 from rlglue import ContractError, SettingsError
 from rlglue.errors import suggestion
-from rlglue.fingerprint import expect_changes, reach
+from rlglue.fingerprint import reach
 
 # Each probe with those whose failure would make it misleading, so that one fault gets one diagnosis.
 Probes = dict[str, tuple[Callable[[Any], None], tuple[str, ...]]]
@@ -92,7 +92,6 @@ def check(
     session = _Session(Report(cls.__name__), skip, on_probe)
     count = agent_probes.given_actions(settings) if num_actions is None else num_actions
     count = count if count is None else whole_number("num_actions", count, 1)
-    expect_changes()
     with global_generators_restored(), warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
         if hasattr(cls, "agent_start"):

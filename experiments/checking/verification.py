@@ -24,7 +24,6 @@ from experiments.harness.spaces import merged
 from experiments.harness.store import MANIFEST, RUNS, SUMMARY, SWEEP, load_result
 from experiments.studies import STUDIES
 from rlglue import RLGlueError, SettingsError
-from rlglue.fingerprint import expect_changes
 
 
 def verify(
@@ -53,7 +52,6 @@ def verify(
         raise SettingsError(f"{files[references.index(None)]} is no .py file. Verify one folder at a time.")
     library = Library([import_file(reference[0]) for reference in references if reference])
     verifier = _Verifier(library, sample, rng, workers)
-    expect_changes()
     with global_generators_restored(), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         verifier.visit(folder)

@@ -6,8 +6,6 @@ learning, so to judge what it has learned pass its greedy policy.
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import nullcontext
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +14,7 @@ from experiments.harness.experiment import whole_number
 from experiments.harness.seeding import global_generators, global_generators_restored, run_settings, seeds_of
 from experiments.harness.statistics import Estimate, estimate
 from rlglue import BaseAgent, ContractError, SettingsError, compiled
-from rlglue.loop import UNLIMITED, Loop, runnable
+from rlglue.loop import UNLIMITED, Loop, runnable, running
 from rlglue.pairing import create, spec_of
 
 PAGE = 4096  # transitions made between two returns to Python
@@ -155,6 +153,9 @@ class _Walk(Loop):
                 self.episodes_left -= 1
         return self.row
 
+    def one_step(self) -> tuple[int]:
+        return (1,)
+
     def note_start(self, observation: Any) -> None:
         if self.width:
             self.state[:] = observation
@@ -183,11 +184,9 @@ def _follow(
         if keeps_states:
             width = len(spec.low) if spec and spec.low else 1 if spec else np.size(environment.env_start())
         walk = _Walk(environment, agent, width, *limits[1:])
-        mirror = runnable(walk, "fill", compiled)
-        fill = partial(mirror.call, "fill") if mirror else walk.fill
         names = ("states", "actions", "rewards", "next_states", "ends", "times")
         pages = []
-        with mirror or nullcontext():
+        with running(walk, "fill", runnable(walk, "fill", compiled)) as fill:
             while rows := fill(min(left, PAGE)):
                 pages.append([getattr(walk, name)[:rows].copy() for name in names])
                 left -= rows

@@ -20,7 +20,7 @@ from experiments.harness.seeding import global_generators_restored
 from experiments.harness.store import Store
 from experiments.harness.tracebacks import OUR_PACKAGES
 from experiments.harness.workers import make_runs
-from rlglue.fingerprint import expect_changes, own_changes_ignored
+from rlglue.fingerprint import own_changes_ignored
 
 SAVE_SECONDS = 0.5  # a crash loses at most this much finished work
 
@@ -76,7 +76,6 @@ def run_all(
     """Run several experiments on one pool of workers. `lock=False` is for folders inside one that is already held."""
     workers = workers if workers is None else whole_number("workers", workers, 1)
     check_memory(experiments)
-    expect_changes()
     paths = [None if it is None else Path(it).expanduser() for it in folders or [None] * len(experiments)]
     with ExitStack() as held:
         for path in sorted({path for path in paths if path and lock}):

@@ -56,5 +56,8 @@ class Recorder(Loop):
                 self.filled += 1
         return self.clock, self.filled
 
+    def one_step(self) -> tuple[int, int, int]:
+        return self.clock + 1, 0, 1
+
 
 _NO_MARKS = np.array([UNLIMITED])

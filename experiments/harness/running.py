@@ -4,10 +4,9 @@ import math
 import threading
 import time
 import warnings
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,9 +23,8 @@ from experiments.harness.seeding import (
 )
 from rlglue import ContractError, Diverged, SettingsError
 from rlglue.breaches import raise_breach
-from rlglue.fingerprint import expect_changes
-from rlglue.loop import FIRST_STRETCH, UNLIMITED, in_stretches, runnable
-from rlglue.marks import is_compiled, is_trusted
+from rlglue.loop import FIRST_STRETCH, UNLIMITED, in_stretches, runnable, running
+from rlglue.marks import is_compiled, is_ours, is_trusted
 from rlglue.pairing import create, with_spec
 
 FINISHED, DIVERGED, EXHAUSTED = "finished", "diverged", "exhausted"
@@ -48,8 +46,23 @@ class Stopped(Exception):
 
 
 def runs_without_python(experiment: Experiment, compiled: bool) -> bool:
-    """Whether the whole loop is machine code, which frees the GIL for other runs."""
-    return compiled and is_compiled(experiment.agent) and is_compiled(experiment.environment)
+    """Whether runs can go on threads: all is machine code that calls no Python and shares nothing with other runs."""
+    if not (compiled and is_compiled(experiment.agent) and is_compiled(experiment.environment)):
+        return False
+    if _is_built_in(experiment):
+        return True
+    seeds = seeds_of(experiment.seed, 0)
+    with blamed_on(experiment, 0, seeds), global_generators(seeds):
+        trial = _Run(experiment, *initialise(experiment, seeds), compiled, None)
+        with running(trial.recorder, "advance", trial.mirror):
+            is_alone = trial.is_self_contained
+        trial.environment.env_cleanup()
+    return is_alone
+
+
+def _is_built_in(experiment: Experiment) -> bool:
+    """Our own classes keep nothing in globals, and draw no global random numbers."""
+    return all(is_ours(cls) and is_trusted(cls) for cls in (experiment.agent, experiment.environment))
 
 
 @contextmanager
@@ -88,7 +101,6 @@ def make_run(experiment: Experiment, run: int, compiled: bool, stop: threading.E
 
 def train(experiment: Experiment, run: int, compiled: bool) -> tuple[Any, Any]:
     """Make a run, and return its agent and environment without cleaning them up."""
-    expect_changes()
     with global_generators_restored(), _finished_run(experiment, run, compiled, None) as made:
         if made.status == DIVERGED:
             raise Diverged(f"Run {run} diverged, so it leaves no trained agent.")
@@ -99,12 +111,10 @@ def train(experiment: Experiment, run: int, compiled: bool) -> tuple[Any, Any]:
 def _finished_run(experiment: Experiment, run: int, compiled: bool, stop: Any) -> Iterator["_Run"]:
     seeds = seeds_of(experiment.seed, run)
     with blamed_on(experiment, run, seeds), ExitStack() as seeded:
-        if not (is_trusted(experiment.agent) and is_trusted(experiment.environment)):
+        if not _is_built_in(experiment):
             seeded.enter_context(global_generators(seeds))
         made = _Run(experiment, *initialise(experiment, seeds), compiled, stop)
-        if made.is_machine_code and not experiment.measures:
-            seeded.close()  # compiled methods cannot draw from the global generators
-        made.play()
+        made.play(let_others_in=seeded.close)
         yield made
 
 
@@ -114,10 +124,7 @@ class _Run:
     def __init__(self, experiment: Experiment, environment: Any, agent: Any, compiled: bool, stop: Any) -> None:
         self.experiment, self.environment, self.agent, self.stop = experiment, environment, agent, stop
         self.recorder = Recorder(environment, agent, experiment)
-        mirror = runnable(self.recorder, "advance", compiled)
-        self.is_machine_code = mirror is not None
-        self.in_step: AbstractContextManager[Any] = mirror or nullcontext()
-        self.advance = partial(mirror.call, "advance") if mirror else self.recorder.advance
+        self.mirror = runnable(self.recorder, "advance", compiled, is_watched=bool(experiment.measures))
         self.last_step = min(experiment.total_steps or UNLIMITED, experiment.step_budget or UNLIMITED)
         self.periods = [it.every for it in experiment.measures.values() if isinstance(it.every, int)]
         by_episode = any(it.every == "episode" for it in experiment.measures.values())
@@ -128,13 +135,22 @@ class _Run:
         self.measured: dict[str, list[np.ndarray]] = {name: [] for name in experiment.measures}
         # The built-in agents raise Diverged themselves. Others are watched, but for NaNs that they start with.
         self.initial_nans = None if is_trusted(type(agent)) else _count_nans(agent, 4)
+        self.next_look = time.monotonic() + 0.05
         self.status = FINISHED
         self.last_ending = math.inf  # the clock starts with the first stretch, which may compile
 
-    def play(self) -> None:
+    @property
+    def is_self_contained(self) -> bool:
+        return self.mirror is not None and self.mirror.is_self_contained and not self.experiment.measures
+
+    def play(self, let_others_in: Callable[[], None]) -> None:
         began = time.thread_time()
         try:
-            with self.in_step:
+            with running(self.recorder, "advance", self.mirror) as self.advance:
+                began = time.thread_time()
+                if self.stop is not None and self.is_self_contained:
+                    self.mirror.take_generators_along()
+                    let_others_in()
                 in_stretches(self.stretch)
             self.measure("run")
         except Diverged:
@@ -154,7 +170,7 @@ class _Run:
             try:
                 self.clock, self.filled = self.advance(stop, self.filled, room)
             except Diverged:
-                self.in_step.__exit__(None, None, None)
+                self.bring_up_to_date()
                 self.filled = self.recorder.filled
                 self.turn_page()
                 raise
@@ -164,19 +180,34 @@ class _Run:
                     self.measure("episode")
             if self.filled == room:
                 self.turn_page()
-        if self.initial_nans is not None and _count_nans(self.agent, 4) > self.initial_nans:
+        is_over = self.clock >= self.last_step or not self.episodes_left
+        if self.has_new_nans(is_over):
             self.pages = ([], [], [])  # when it happened is unknown, so no episode can be vouched for
             self.measured = {name: [] for name in self.measured}
             self.recorder.curve[:], self.filled = np.nan, 0
             self.turn_page()
             raise Diverged
-        if self.clock < self.last_step and self.episodes_left:
+        if not is_over:
             self.watch_for_endless_episode(has_ended_one=self.episodes_left - self.filled < episodes_to_go)
             return False
         self.turn_page()
         if self.episodes_left and self.clock != self.experiment.total_steps:
             self.status = EXHAUSTED
         return True
+
+    def bring_up_to_date(self) -> None:
+        if self.mirror is not None:
+            self.mirror.store()
+
+    def has_new_nans(self, is_over: bool) -> bool:
+        """Look at the end, and meanwhile as often as takes a twentieth of the time."""
+        if self.initial_nans is None or (not is_over and time.monotonic() < self.next_look):
+            return False
+        began = time.monotonic()
+        self.bring_up_to_date()
+        count = _count_nans(self.agent, 4)
+        self.next_look = began + 20 * (time.monotonic() - began)
+        return count > self.initial_nans
 
     def watch_for_endless_episode(self, has_ended_one: bool) -> None:
         if has_ended_one or self.clock <= FIRST_STRETCH:
@@ -199,10 +230,9 @@ class _Run:
     def measure(self, *moments: object) -> None:
         due = [(name, measure) for name, measure in self.experiment.measures.items() if measure.every in moments]
         if due:
-            self.in_step.__exit__(None, None, None)  # a measure sees the objects up to date, and may change them
-            for name, measure in due:
-                self.measured[name].append(np.array(measure.function(self.agent, self.environment), float))
-            self.in_step.__enter__()
+            with self.mirror.paused() if self.mirror else nullcontext():  # a measure may also change the objects
+                for name, measure in due:
+                    self.measured[name].append(np.array(measure.function(self.agent, self.environment), float))
 
     def arrays(self) -> dict[str, np.ndarray]:
         arrays = dict(zip(("steps", "returns", "cut_off"), map(np.concatenate, self.pages), strict=True))

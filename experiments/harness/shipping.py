@@ -22,7 +22,7 @@ from experiments.harness.running import Record, make_run
 from experiments.harness.seeding import random_module
 from experiments.harness.tracebacks import OUR_PACKAGES, is_ours, keep_user_traceback
 from rlglue import RLGlueError
-from rlglue.fingerprint import Reach, expect_changes, reach
+from rlglue.fingerprint import Reach, reach
 
 
 def _python_generator() -> random.Random:
@@ -74,7 +74,6 @@ def _unpack(parcel: bytes) -> tuple[Experiment, bool]:
     for file, lines in sources.items():
         linecache.cache[file] = (sum(map(len, lines)), None, lines, file)  # no time stamp: never read it again
     experiment = pickle.loads(pickled)
-    expect_changes()
     if _built_in_code(experiment) != built_in_code:
         raise RLGlueError(
             "A worker has other rlglue-lab code or another Python than this process. Restart or match it."

@@ -6,8 +6,8 @@ from itertools import dropwhile
 from pathlib import Path
 
 from rlglue.fingerprint import is_installed
+from rlglue.marks import OUR_PACKAGES
 
-OUR_PACKAGES = ("rlglue", "agents", "environments", "experiments")
 _OUR_FOLDERS = [Path(__file__).parents[2] / package for package in OUR_PACKAGES]
 
 

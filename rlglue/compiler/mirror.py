@@ -1,180 +1,328 @@
-"""Keep Python objects and their compiled image in step. The Python objects are the truth between calls."""
+"""Run an object's methods as machine code. The Python objects are the truth whenever no session is open."""
 
-import pickle
+import ctypes
+import os
+import random
 import threading
-from collections.abc import Callable
-from functools import cached_property, partial
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from operator import is_
 from typing import Any
 
 import numpy as np
-from numba.core import errors, types
 
-from rlglue import fingerprint
-from rlglue.compiler import entry
-from rlglue.compiler.diagnostics import finish_message
-from rlglue.compiler.instance import Instance
-from rlglue.compiler.pipeline import Widen
-from rlglue.compiler.plan import Plan
-from rlglue.compiler.survey import Survey, Vocabulary, complete_survey
+from rlglue.compiler.comparison import Comparison, unnoticed
+from rlglue.compiler.layouts import deep_copy
+from rlglue.compiler.library import heap
+from rlglue.compiler.machine import Machine
+from rlglue.compiler.marshalling import Mismatch
+from rlglue.compiler.program import Program
+from rlglue.compiler.survey import Namespace
 from rlglue.errors import CompileError
-from rlglue.fingerprint import reach
+from rlglue.fingerprint import is_library, reach
+from rlglue.marks import is_ours, is_trusted
+from rlglue.state import Snapshot
 
+MAX_VERSIONS = 16  # of one pair's program, for different kinds of state
+LOADED_PER_STEP = 400  # loading and storing this many items takes about as long as a step of plain Python
 _COMPILING = threading.RLock()
 
 
-class _Program:
-    """A plan with its machine code, and the flat lists that make copying to and fro quick."""
+class _Version:
+    """A program with its machine code.
 
-    def __init__(self, survey: Survey, sides: tuple[Any, ...], checked: bool) -> None:
-        self.vocabulary = survey.vocabulary
-        self.plan = Plan(survey, sides, checked, {})
-        self.note = entry.note_file(self.plan)
-        self.widened = pickle.loads(self.note.read_bytes()) if self.note.exists() else {}
-        if self.widened:
-            self.plan = Plan(survey, sides, checked, self.widened)
-        self.reaches = [reach(root) for root in {cls for cls, _, _ in survey.nodes}.union(survey.functions)]
-        self.generation, self.is_stale = fingerprint.generation, False
-        shapes = list(enumerate(instance.shape for instance in self.plan.instances))
-        fields = [(at, name, typ, name in shape.assigned) for at, shape in shapes for name, typ in shape.fields.items()]
-        others = [(at, name) for at, shape in shapes for name in (*shape.functions, *shape.refusals)]
-        self.positions = [field[0] for field in fields] + [at for at, _ in others]
-        self.names = [field[1] for field in fields] + [name for _, name in others]
-        self.num_fields = len(fields)
-        self.assigned = [slot for slot, field in enumerate(fields) if field[3]]
-        self.linked = [(i, fields[slot][2]) for i, slot in enumerate(self.assigned) if _has_link(fields[slot][2])]
-        self.callers: dict[tuple[Any, ...], Callable[..., Any]] = {}
+    Attributes:
+        comparison: Until it has been compared with Python enough, how far that has got.
+    """
 
-    @cached_property
-    def build(self) -> Callable[..., Any]:
-        return entry.builder_of(self.plan)
+    def __init__(self, root: Any, calls: dict[str, list[Any]], sides: tuple[Any, ...], checks_all: bool) -> None:
+        parts = [_parts(side) for side in sides]
+        foreign = [part for part in parts if any(map(_is_foreign, part))]
+        checked = {type(it) for part in ([[root], *parts] if checks_all else foreign) for it in part}
+        shared = {
+            identity
+            for part in parts
+            for it in part
+            if not is_ours(it)
+            for identity in reach(it if callable(it) and hasattr(it, "__code__") else type(it)).held
+        }
+        self.calls, self.checked = calls, checked
+        with unnoticed(np.random, random):
+            self.program = program = Program(root, calls, checked, shared, is_long=len(sides) == 2)
+        python_code = b"".join(
+            source.code.co_code + repr(source.code.co_names).encode()
+            for source in program.sources
+            if not source.is_ours
+        )
+        self.machine = Machine(program.text, program.c_functions, python_code)
+        self.load, self.store, self.close = map(self.machine.function, ("load", "store", "close"))
+        self.methods = {name: self.machine.function(f"call.{name}") for name in calls}
+        self.table = (ctypes.c_size_t * len(program.table))(*program.table)
+        self.comparison = Comparison(program.lines) if program.lines and not self.machine.was_compared() else None
 
-    @cached_property
-    def read(self) -> Callable[..., Any]:
-        return entry.reader_of(self.plan)
-
-    def widen(self, request: Widen) -> None:
-        """Note the wider type on disk, so that later processes go straight to the cached code."""
-        draft = self.note.with_suffix(f".{threading.get_native_id()}")
-        draft.write_bytes(pickle.dumps({**self.widened, request.field: request.wider}))
-        draft.replace(self.note)
-        self.is_stale = True
-
-    def is_current(self) -> bool:
-        if self.generation != fingerprint.generation:
-            self.is_stale |= not all(it.is_current() for it in self.reaches)
-            self.generation = fingerprint.generation
-        return not self.is_stale
+    def note_comparison(self) -> None:
+        if self.comparison and self.comparison.is_over:
+            self.comparison = None
+            self.machine.note_compared()
 
 
-_VOCABULARIES: dict[tuple[Any, ...], list[Vocabulary]] = {}
-_PROGRAMS: dict[tuple[Any, ...], _Program] = {}
+_VERSIONS: dict[tuple[Any, ...], list[_Version]] = {}
 
 
-def _program_for(root: Any, methods: tuple[str, ...], sides: tuple[Any, ...], checked: bool) -> tuple[_Program, Survey]:
-    known = _VOCABULARIES.setdefault((type(root), methods, *map(type, sides)), [])
-    for vocabulary in known:
-        survey = Survey(root, vocabulary)
-        program = _PROGRAMS.get((methods, checked, *survey.nodes))
-        if program and program.vocabulary is vocabulary and program.is_current():
-            return program, survey
-    with _COMPILING:
-        survey = complete_survey(root, methods)
-        key = (methods, checked, *survey.nodes)
-        if key not in _PROGRAMS or not _PROGRAMS[key].is_current():
-            _PROGRAMS[key] = _Program(survey, sides, checked)
-            known.insert(0, survey.vocabulary)
-        return _PROGRAMS[key], survey
+def _parts(side: Any) -> list[Any]:
+    """An object, and the objects and functions in its attributes and tuples."""
+    found, seen = [side], {id(side)}
+    for part in found:
+        for inner in (
+            part if isinstance(part, tuple) else () if callable(part) else getattr(part, "__dict__", {}).values()
+        ):
+            is_object = hasattr(inner, "__dict__") and not is_library(
+                getattr(inner, "__module__", None) or type(inner).__module__
+            )
+            if id(inner) not in seen and (type(inner) is tuple or is_object):
+                seen.add(id(inner))
+                found.append(inner)
+    return [part for part in found if type(part) is not tuple]
+
+
+def _is_foreign(part: Any) -> bool:
+    """Whether an object brings code that has not been vouched for."""
+    return not (is_ours(part) or is_trusted(type(part)))
 
 
 class Mirror:
-    """The compiled image of an object and of those nested in it.
+    """The compiled image of an object and of all that its methods reach.
 
-    Call its methods inside `with mirror:`. Entering takes over whatever Python has rebound; leaving copies back what
-    the methods assign. Arrays and generators are shared, not copied.
+    Inside `with mirror.session():`, `call` runs the methods. What they change reaches the Python objects when the
+    session ends, or at `store`. Arrays and generators are shared all along.
+
+    Args:
+        calls: For each method, examples of its arguments. Other kinds of argument are compiled when they come.
+        sides: The agent and the environment, or the one object. Each is checked as a whole if any of it is a user's.
+
+    Attributes:
+        size: How many items of lists, dicts and sets the latest session loaded.
     """
 
-    def __init__(self, root: Any, methods: tuple[str, ...], sides: tuple[Any, ...]) -> None:
-        self._root, self._methods, self._sides = root, methods, sides
-        self._checked = False
-        self._survey()
+    def __init__(self, root: Any, calls: dict[str, list[Any]], sides: tuple[Any, ...], is_watched: bool = True) -> None:
+        self._root, self._calls, self._sides = root, calls, sides
+        self._checks_all = os.environ.get("RLGLUE_CHECKED") == "1"
+        self._version: Any = None
+        self._words = (ctypes.c_size_t * (heap.SESSION_SIZE // 8))()
+        self._memo: dict[int, int] = {}
+        self._words[heap.MEMO // 8], self._session = id(self._memo), ctypes.addressof(self._words)
+        self._is_open = False
+        self.size = 0
+        # Unchecked code relies on the sizes that its own initialisation set up.
+        watched = [
+            (vars(it), name, value)
+            for side in sides
+            if is_watched and is_trusted(type(side))
+            for it in _parts(side)
+            for name, value in vars(it).items()
+        ]
+        self._watch([it for it in watched if not isinstance(it[2], float | bool | str)])
 
-    def _survey(self) -> None:
-        program, survey = _program_for(self._root, self._methods, self._sides, self._checked)
-        self._program, self._objects = program, survey.objects
-        self._owners = [survey.objects[position] for position in program.positions]
-        self._held = list(map(getattr, self._owners, program.names))
-        self._addresses: tuple[int, ...] = ()
+    def _watch(self, watched: list[tuple[Any, str, Any]]) -> None:
+        self._watched = watched
+        self._holders, self._names, self._values = ([it[column] for it in watched] for column in range(3))
 
-    def __enter__(self) -> "Mirror":
-        names = self._program.names
-        if not all(map(is_, map(getattr, self._owners, names), self._held)):
-            # Unchecked code relies on the sizes that its own initialisation set up.
-            pairs = enumerate(zip(self._held, map(getattr, self._owners, names), strict=True))
-            self._checked |= any(slot not in self._program.assigned and _resized(*pair) for slot, pair in pairs)
-            self._survey()
-        return self
+    def _notice_new_sizes(self) -> None:
+        assigned = self._version.program.assigned_attributes if self._version else set()
+        now = [(holder, name, holder.get(name)) for holder, name, _ in self._watched if name not in assigned]
+        before = [value for _, name, value in self._watched if name not in assigned]
+        if not self._checks_all and any(_is_resized(old, new[2]) for old, new in zip(before, now, strict=True)):
+            self._checks_all, self._version = True, None
+        self._watch(now)
 
-    def __exit__(self, *exception: object) -> None:
-        if not self._addresses:
+    def _use(self, version: _Version) -> bool:
+        """Load the objects for a program, if they are of its kinds."""
+        if version is not self._version:
+            self._words[0], self._outside = (
+                ctypes.addressof(version.table),
+                Namespace(version.program.outside | {"root": self._root}),
+            )
+        self._version = version
+        try:
+            self.size = version.load(self._session, self._outside)
+        except Mismatch:
+            self._close()
+            return False
+        except BaseException:
+            self._close()
+            raise
+        self._is_open = True
+        return True
+
+    def _close(self) -> None:
+        self._is_open = False
+        self._version.close(self._session, None)
+
+    def _open(self, without: tuple[_Version, ...] = ()) -> None:
+        is_unchanged = all(map(is_, map(dict.get, self._holders, self._names), self._values))
+        if not is_unchanged and self._version:
+            self._notice_new_sizes()
+        if not without and self._version and self._use(self._version):
             return
-        program, owners, held = self._program, self._owners, self._held
-        values = program.read(self._addresses[0])
-        if program.linked:
-            values = list(values)
-            for position, typ in program.linked:
-                values[position] = self._object_at(typ, values[position])
-        for slot, value in zip(program.assigned, values, strict=False):
-            if value is not held[slot]:
-                held[slot] = value
-                object.__setattr__(owners[slot], program.names[slot], value)
+        key = (type(self._root), *self._calls, *map(type, self._sides), self._checks_all)
+        with _COMPILING:
+            versions = _VERSIONS.setdefault(key, [])
+            if not any(it not in without and it.program.is_current() and self._use(it) for it in versions):
+                known = versions[0].calls if versions else {}
+                calls = {name: [*known.get(name, ()), *examples][-32:] for name, examples in self._calls.items()}
+                versions[:] = [
+                    _Version(self._root, calls, self._sides, self._checks_all),
+                    *versions[: MAX_VERSIONS - 1],
+                ]
+                if not self._use(versions[0]):
+                    raise CompileError(
+                        f"Cannot compile {type(self._sides[-1]).__name__}: its attributes change as they are read."
+                    )
+        if not is_unchanged:  # only now is it known which attributes the methods themselves assign
+            self._close()
+            self._notice_new_sizes()
+            self._open()
 
-    def _object_at(self, typ: Any, value: Any) -> Any:
-        if isinstance(typ, Instance):
-            return self._objects[self._addresses.index(value)]
-        return tuple(map(self._object_at, typ, value)) if _has_link(typ) else value
+    @contextmanager
+    def session(self) -> Iterator["Mirror"]:
+        self._open()
+        try:
+            yield self
+        finally:
+            self._end()
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Within a session, let Python see the objects up to date, and change them."""
+        was_open = self._is_open
+        self._end()
+        yield
+        if was_open:
+            self._open()
+
+    def store(self) -> None:
+        self._version.store(self._session, None)
+
+    def _end(self) -> None:
+        if self._is_open:
+            try:
+                self.store()
+            finally:
+                self._close()
+
+    def repays(self, steps: int) -> bool:
+        """Whether a session for so many steps is quicker than Python, which gives the same numbers."""
+        return self.size <= LOADED_PER_STEP * steps
+
+    @property
+    def is_self_contained(self) -> bool:
+        """Whether the open session needs neither Python nor anything that another run in this process uses."""
+        return not (self._version.program.calls_python or self._version.program.shares_state)
+
+    def take_generators_along(self) -> None:
+        """Go on with private copies of the global generators, so that other threads may seed and use those."""
+        entries = vars(self._outside)
+        if copies := {name: deep_copy(it) for name, it in entries.items() if name.startswith("generator")}:
+            with self.paused():
+                entries.update(copies)
 
     def call(self, name: str, *arguments: Any) -> Any:
-        """Run one of the root's methods as machine code."""
-        key = (name, *map(_argument_kind, arguments))
-        caller = self._program.callers.get(key) or self._compile(key, arguments)
-        if not self._addresses:
-            self._memory, self._addresses = self._program.build(tuple(self._held[: self._program.num_fields]))
-        try:
-            return caller(self._addresses[-1], arguments)
-        except Exception as error:
-            finish_message(error)
-            raise
+        """Run one of the root's methods in the open session."""
+        tried: tuple[_Version, ...] = ()
+        while True:
+            try:
+                return self._version.methods[name](self._session, arguments)
+            except Mismatch:  # raised before the method begins
+                tried += (self._version,)
+                self._calls = self._calls | {name: [*self._calls[name], arguments]}
+                self._end()
+                self._open(without=tried)
+                if len(tried) > MAX_VERSIONS + 1:
+                    raise CompileError(f"Cannot call {name} as compiled code with {arguments!r}.") from None
+            except BaseException as error:
+                raise self._with_traceback(error) from error.__cause__
 
-    def _compile(self, key: tuple[Any, ...], arguments: tuple[Any, ...]) -> Callable[..., Any]:
-        with _COMPILING:
-            while key not in self._program.callers:
-                try:
-                    is_loop = len(self._sides) == 2  # a loop returns no arrays, and runs long enough to free the GIL
-                    self._program.callers[key] = entry.caller_of(self._program.plan, key[0], arguments, is_loop)
-                except Widen as request:
-                    self._program.widen(request)
-                    self.__exit__()
-                    self._survey()
-                except (errors.NumbaError, ValueError) as error:
-                    if isinstance(error, ValueError) and type(error) is not ValueError:
-                        raise
-                    given = ", ".join(type(argument).__name__ for argument in arguments)
-                    raise CompileError(
-                        f"Cannot call {type(self._root).__name__}.{key[0]}({given}) as compiled code. Its arguments "
-                        "must be numbers, tuples or NumPy arrays, as many as it takes; else run with compiled=False."
-                    ) from None
-        return self._program.callers[key]
+    def _with_traceback(self, error: BaseException) -> BaseException:
+        """Give an error a frame for each line of compiled code that it passed through."""
+        count, self._words[heap.FAILURES // 8] = self._words[heap.FAILURES // 8], 0
+        places = list(self._version.program.places)
+        error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+        for number in self._words[heap.PLACES // 8 :][:count]:
+            file, line, function = places[number]
+            code = compile("\n" * (line - 1) + "raise error", file, "exec").replace(co_name=function, co_linetable=b"")
+            try:
+                exec(code.replace(co_firstlineno=line, co_linetable=b"\xef\x00"), {"error": error})
+            except BaseException:
+                error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
+        return error
+
+    def once(self, name: str, *arguments: Any) -> Any:
+        """Run a method in a session of its own."""
+        self._open()
+        try:
+            if self._version.comparison:
+                self.compare(name, [arguments])
+            return self.call(name, *arguments)
+        finally:
+            self._end()
+
+    def compare(self, name: str, calls: Iterable[tuple[Any, ...]], explain: Any = lambda error: None) -> None:
+        """In an open session, make calls in both modes while a new program needs it, and then put everything back."""
+
+        def compiled(arguments: tuple[Any, ...]) -> Any:
+            with self.session():
+                return self.call(name, *arguments)
+
+        if (version := self._version).comparison is None:
+            return
+        outside = [it for it in vars(self._outside).values() if it is not self._root]
+        with _COMPILING, self.paused(), unnoticed(np.random, random):
+            start = None
+            try:
+                for arguments in calls:
+                    held = (self._root, arguments, *outside)
+                    start = start or Snapshot(held)
+                    both_ways = partial(getattr(self._root, name), *arguments), partial(compiled, arguments)
+                    can_go_on = version.comparison and version.comparison.compare(held, *both_ways, explain)
+                    version.note_comparison()
+                    if not can_go_on:
+                        break
+            finally:
+                if start:
+                    start.restore()
+
+
+def _is_resized(old: Any, new: Any) -> bool:
+    """Whether a rebound attribute could change an index. Weights of the same shape cannot."""
+    if old is new or isinstance(old, np.random.Generator):
+        return False
+    return not (isinstance(old, np.ndarray) and old.dtype.kind == "f" and np.shape(new) == old.shape)
 
 
 class StandIn:
     """Takes the place of one compiled side in a Python loop."""
 
     def __init__(self, side: Any, methods: tuple[str, ...]) -> None:
-        self._side = side
-        mirror = Mirror(side, methods, sides=(side,))
+        self._side, self._methods = side, methods
+        self._mirror = Mirror(side, {name: [] for name in methods}, sides=(side,))
         for name in methods:
-            setattr(self, name, partial(_call_once, mirror, name))
+            setattr(self, name, partial(self._first_call, name))
+
+    def _first_call(self, name: str, *arguments: Any) -> Any:
+        """Guess the other methods' arguments from this one's, so that all compile together."""
+        rewards, observation = (0.0, 0, np.float64(0)), arguments[-1] if arguments else None
+        guesses: dict[str, list[Any]] = {"env_start": [()], "env_step": [(0,), (np.int64(0),)]}
+        if name in ("agent_start", "agent_step"):
+            guesses = {"agent_start": [(observation,)], "agent_step": [(it, observation) for it in rewards]}
+            guesses |= {"agent_end": [(it,) for it in rewards], "agent_truncate": [()]}
+        for method in self._methods:
+            self._mirror._calls[method] += [*guesses.get(method, ()), *[arguments] * (method == name)]
+            setattr(self, method, partial(self._call, method))
+        return self._call(name, *arguments)
+
+    def _call(self, name: str, *arguments: Any) -> Any:
+        return self._mirror.once(name, *arguments) if self._mirror.repays(1) else getattr(self._side, name)(*arguments)
 
     @property
     def truncated(self) -> bool:
@@ -183,32 +331,3 @@ class StandIn:
     @truncated.setter
     def truncated(self, value: bool) -> None:
         self._side.truncated = value
-
-
-def _call_once(mirror: Mirror, name: str, *arguments: Any) -> Any:
-    if arguments and type(arguments[-1]) in (list, tuple):  # an observation as course environments return it
-        observation = arguments[-1]
-        if type(observation) is list:
-            arguments = (*arguments[:-1], np.array(observation))
-        elif len(set(map(type, observation))) > 1 and all(map(np.isscalar, observation)):
-            arguments = (*arguments[:-1], tuple(np.array(observation).tolist()))
-    with mirror:
-        return mirror.call(name, *arguments)
-
-
-def _argument_kind(value: Any) -> Any:
-    kind = type(value)
-    if kind is np.ndarray:
-        return value.dtype, value.ndim, value.flags.num
-    return tuple(map(_argument_kind, value)) if isinstance(value, tuple) else kind
-
-
-def _has_link(typ: Any) -> bool:
-    return isinstance(typ, Instance) or (isinstance(typ, types.BaseTuple) and any(map(_has_link, typ)))
-
-
-def _resized(old: Any, new: Any) -> bool:
-    """Whether a rebound attribute could change an index. A new step size or weights of the same shape cannot."""
-    if old is new or isinstance(old, float | bool | np.random.Generator):
-        return False
-    return not (isinstance(old, np.ndarray) and old.dtype.kind == "f" and np.shape(new) == old.shape)

@@ -1,51 +1,212 @@
-"""Find the source of a loaded function, and make sure that it is the source of what was loaded."""
+"""Find the syntax tree of a loaded function, and make sure that it is the source of what was loaded."""
 
 import ast
-import copy
+import dataclasses
 import functools
+import inspect
 import linecache
+import textwrap
+from contextlib import suppress
 from pathlib import Path
-from types import CodeType, FunctionType
+from types import CellType, CodeType, FunctionType
+from typing import Any
 
 import psutil
 
-from rlglue.errors import CompileError
-from rlglue.fingerprint import instructions, nested_code
+from rlglue.compiler.kinds import Refusal
+from rlglue.fingerprint import digest, instructions, nested_code
+from rlglue.marks import OUR_PACKAGES
+
+_PROJECT = Path(__file__).parents[2]
+_OURS = tuple(str(_PROJECT / package / "_")[:-1] for package in OUR_PACKAGES)
+_LIBRARY = str(Path(__file__).parent)
+_SCOPES = (ast.FunctionDef, ast.Lambda, ast.ClassDef)
+_LOOPS = (ast.For, ast.While, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_STARTED = psutil.Process().create_time()
 
 
-def definition_of(function: FunctionType) -> ast.FunctionDef:
-    """A private copy of the function's syntax tree, with its true line numbers."""
-    code, name = function.__code__, function.__qualname__
+class Source:
+    """A function's code and syntax tree, with the globals that it sees.
+
+    Attributes:
+        is_library, is_ours: Whether it is part of the compiler; whether it is part of rlglue-lab at all.
+        local_names: The names that it assigns or takes.
+        names: Those of its variables that it assigns, in comprehensions too.
+    """
+
+    def __init__(self, code: CodeType, namespace: dict[str, Any]) -> None:
+        self.code, self.namespace = code, namespace
+        self.is_library, self.is_ours = code.co_filename.startswith(_LIBRARY), code.co_filename.startswith(_OURS)
+        self.node = _definition(code, namespace)
+        self.body = (
+            [ast.Return(self.node.body, lineno=self.node.lineno)] if code.co_name == "<lambda>" else self.node.body
+        )
+        parts = list(within(*self.body))
+        self.global_names = {name for it in parts if isinstance(it, ast.Global) for name in it.names}
+        self.parameters = list(code.co_varnames[: code.co_argcount])
+        self.is_positional = not (
+            code.co_kwonlyargcount or code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
+        )
+        self.names = {*_stored(parts), *_defined(parts)}
+        self.local_names = {
+            *_outside_comprehensions(parts),
+            *(it.arg for it in within(self.node.args) if isinstance(it, ast.arg)),
+        } - self.global_names
+        arguments = self.node.args.args + self.node.args.kwonlyargs
+        self.static_names = {
+            it.arg for it in arguments if self.is_library and getattr(it.annotation, "id", "") == "Static"
+        }
+
+    @functools.cached_property
+    def signature(self) -> inspect.Signature:
+        return inspect.signature(self.function([CellType() for _ in self.code.co_freevars]))
+
+    def function(self, cells: list[CellType], defaults: tuple[Any, ...] = ()) -> FunctionType:
+        return FunctionType(self.code, self.namespace, None, defaults or None, tuple(cells))
+
+    def nested(self, node: ast.AST) -> "Source":
+        """That of a lambda or function defined inside this one."""
+        codes = (it for it in nested_code(self.code) if it.co_name == getattr(node, "name", "<lambda>"))
+        return next(it for code in codes if (it := source_of(code, self.namespace)).node is node)
+
+    def captured_too_early(self, node: Any, names: tuple[str, ...]) -> str | None:
+        """A variable that changes while a nested function may still be kept. Compiled, that has the value it was made with."""
+        parts = list(within(*self.body))
+        used_at_once = [it.value for it in parts if isinstance(it, ast.keyword) and it.arg == "key"]
+        used_at_once += [it.value for it in parts if isinstance(it, ast.Assign) and isinstance(it.targets[0], ast.Name)]
+        used_at_once += [
+            it.args[0]
+            for it in parts
+            if isinstance(it, ast.Call) and ast.unparse(it.func).endswith(("map", "filter", "reduce"))
+        ]
+        if isinstance(node, ast.FunctionDef) or node in used_at_once:
+            return None
+        loops = [it for it in parts if isinstance(it, _LOOPS) and node in ast.walk(it)]
+        later = [*within(*loops), *(it for it in parts if getattr(it, "lineno", 0) > node.lineno)]
+        return next(
+            (it.id for it in later if isinstance(it, ast.Name) and it.id in names and isinstance(it.ctx, ast.Store)),
+            None,
+        )
+
+
+_SOURCES: dict[tuple[int, int], Source] = {}
+
+
+def source_of(code: CodeType, namespace: dict[str, Any]) -> Source:
+    key = id(code), id(namespace)  # the source keeps both alive
+    if key not in _SOURCES:
+        _SOURCES[key] = Source(code, namespace)
+    return _SOURCES[key]
+
+
+def source_of_function(function: FunctionType) -> Source:
+    if function.__code__.co_filename == "<string>":
+        _adopt_executed_text(function)
+    return source_of(function.__code__, function.__globals__)
+
+
+def within(*nodes: Any) -> list[Any]:
+    """The nodes and their parts, but not the insides of nested functions."""
+    found = list(nodes)
+    for node in found:
+        for name in () if isinstance(node, _SCOPES) else _parts_of(type(node)):
+            part = getattr(node, name, None)
+            found += part if type(part) is list else [part] if part else ()
+    return found
+
+
+@functools.cache
+def _parts_of(cls: type) -> list[str]:
+    return [
+        name
+        for name in getattr(cls, "_fields", ())
+        if name not in ("ctx", "op", "id", "attr") and cls is not ast.Constant
+    ]
+
+
+@functools.cache
+def assigned_names(*nodes: ast.AST) -> list[str]:
+    """The variables that some code assigns or deletes, apart from those of its comprehensions."""
+    return _outside_comprehensions(within(*nodes))
+
+
+def _outside_comprehensions(parts: list[Any]) -> list[str]:
+    hidden = set(within(*(it.target for it in parts if type(it) is ast.comprehension)))
+    return sorted({*_stored(it for it in parts if it not in hidden), *_defined(parts)})
+
+
+def _stored(parts: Any) -> list[str]:
+    return [it.id for it in parts if type(it) is ast.Name and type(it.ctx) is not ast.Load]
+
+
+def _defined(parts: list[Any]) -> list[str]:
+    named = [it for it in parts if type(it) in (ast.FunctionDef, ast.ExceptHandler, ast.MatchAs, ast.alias) and it.name]
+    return [(getattr(it, "asname", None) or it.name).partition(".")[0] for it in named]
+
+
+def _definition(code: CodeType, namespace: dict[str, Any]) -> Any:
     file = Path(code.co_filename)
-    source = "".join(linecache.getlines(code.co_filename, function.__globals__))
-    is_edited = file.is_file() and file.stat().st_mtime > psutil.Process().create_time()
-    if is_edited and not _defines(source, code):
+    text = "".join(linecache.getlines(code.co_filename, namespace))
+    if (
+        not code.co_filename.startswith(_LIBRARY)
+        and file.is_file()
+        and file.stat().st_mtime > _STARTED
+        and not _twin(text, code, on_same_line=True)
+    ):
         linecache.checkcache(code.co_filename)  # the module may have been reloaded since the lines were read
-        source = "".join(linecache.getlines(code.co_filename))
-        if not _defines(source, code) and "@pytest_ar" not in code.co_names:
-            raise CompileError(f"Cannot compile {name}: {file} was edited after it was imported. Reload it or restart.")
-    for node in ast.walk(_parse(source)):
-        if isinstance(node, ast.FunctionDef) and node.name == code.co_name:
-            first_line = node.decorator_list[0].lineno if node.decorator_list else node.lineno
-            if first_line == code.co_firstlineno:
-                return copy.deepcopy(node)
-    raise CompileError(
-        f"Cannot compile {name}: there is no `def` for it in a file or notebook cell. "
-        "Write it with `def` in one of those, or run with compiled=False."
-    )
+        text = "".join(linecache.getlines(code.co_filename))
+        if not _twin(text, code, on_same_line=True) and "@pytest_ar" not in code.co_names:
+            raise Refusal(f"{file} was edited after it was imported. Reload it or restart.")
+    found = _definitions(text, code.co_name == "<lambda>").get((code.co_name, code.co_firstlineno), [])
+    if len(found) > 1:  # lambdas on one line: the innermost that covers all the instructions
+        spans = [(line, start, last, end) for line, last, start, end in code.co_positions() if start or end]
+        found = [it for it in found if all(_covers(it, *span) for span in spans)]
+    if not found:
+        raise Refusal(f"There is no source for {code.co_qualname}. Write it in a file or a notebook cell.")
+    return found[-1]
 
 
-@functools.lru_cache(32)
-def _parse(source: str) -> ast.Module:
-    return ast.parse(source)
+def _covers(node: Any, line: Any, start: Any, last: Any, end: Any) -> bool:
+    return (node.lineno, node.col_offset) <= (line, start) and (last, end) <= (node.end_lineno, node.end_col_offset)
 
 
-def _defines(source: str, code: CodeType) -> bool:
+@functools.lru_cache(256)
+def _definitions(text: str, has_lambdas: bool) -> dict[tuple[str, int], list[ast.AST]]:
+    """The functions in a file, by name and first line."""
+    found: dict[tuple[str, int], list[ast.AST]] = {}
+    waiting: list[Any] = [_parse(text)]
+    for node in waiting:
+        if isinstance(node, ast.FunctionDef | ast.Lambda):
+            first = (getattr(node, "decorator_list", None) or [node])[0]
+            found.setdefault((getattr(node, "name", "<lambda>"), first.lineno), []).append(node)
+        # Walking the expressions takes most of the time, and only a lambda can be among them.
+        waiting += ast.iter_child_nodes(node) if has_lambdas else _statements(node)
+    return found
+
+
+def _statements(node: ast.AST) -> list[ast.AST]:
+    return [it for name in ("body", "orelse", "handlers", "finalbody", "cases") for it in getattr(node, name, ())]
+
+
+@functools.lru_cache(256)
+def _parse(text: str) -> ast.Module:
     try:
-        candidates = nested_code(compile(_parse(source), code.co_filename, "exec", dont_inherit=True))
+        return ast.parse(text)
     except SyntaxError:
-        return False
-    return any(it.co_firstlineno == code.co_firstlineno and _gist(it) == _gist(code) for it in candidates)
+        return ast.Module([], [])
+
+
+def _twin(text: str, code: CodeType, on_same_line: bool = False) -> CodeType | None:
+    """The function in a text that compiles to this code."""
+    candidates = (it for it in _codes(text) if it.co_name == code.co_name and _gist(it) == _gist(code))
+    return next((it for it in candidates if not on_same_line or it.co_firstlineno == code.co_firstlineno), None)
+
+
+@functools.lru_cache(64)
+def _codes(text: str) -> list[CodeType]:
+    with suppress(SyntaxError):
+        return list(nested_code(compile(text, "<text>", "exec", dont_inherit=True)))
+    return []
 
 
 def _gist(code: CodeType) -> list[object]:
@@ -55,3 +216,54 @@ def _gist(code: CodeType) -> list[object]:
         for operation, operand in instructions(code)
         if operation not in ("PUSH_NULL", "EXTENDED_ARG")
     ]
+
+
+def remember(text: str, label: str) -> str:
+    """Make up a file name under which tracebacks, worker processes and the compiler find this text."""
+    name = f"<{label} {digest(text)[:6]}>"
+    linecache.cache[name] = (len(text), None, text.splitlines(keepends=True), name)
+    return name
+
+
+def _adopt_executed_text(function: FunctionType) -> None:
+    """`%%add_to` passes its cell to `exec`, which keeps no source. The cell is still there, as a string in a call."""
+    code, namespace = function.__code__, function.__globals__
+    cells = [*namespace.get("_ih", ()), "".join(linecache.getlines(namespace.get("__file__") or ""))]
+    cells += ["".join(entry[2]) for entry in list(linecache.cache.values()) if len(entry) == 4 and entry[1] is None]
+    for cell in (cell for cell in reversed(cells) if f"def {code.co_name}" in cell):
+        strings = [it.value for it in ast.walk(_parse(cell)) if isinstance(it, ast.Constant)]
+        for text in [cell, *(textwrap.dedent(it) for it in strings if isinstance(it, str))]:
+            if twin := _twin(text, code):
+                homed = nested_code(compile(text, remember(text, "added cell"), "exec", dont_inherit=True))
+                function.__code__ = next(it for it in homed if it == twin).replace(co_qualname=code.co_qualname)
+                return
+
+
+def written_out(cls: Any, name: str) -> FunctionType:
+    """A method that `dataclass` generated, as a function with source."""
+    fields = dataclasses.fields(cls)
+    namespace: dict[str, Any] = {"cls": cls}
+    own, others = ("".join(f"{side}.{it.name}, " for it in fields if it.compare) for side in ("self", "other"))
+    signs = {"__eq__": "==", "__lt__": "<", "__le__": "<=", "__gt__": ">", "__ge__": ">="}
+    if name == "__hash__":
+        text = f"def __hash__(self):\n    return hash(({own}))"
+    elif name in signs:
+        text = f"def {name}(self, other):\n    return ({own}) {signs[name]} ({others}) if type(other) is cls else NotImplemented"
+    else:
+        parameters, lines = {False: ["self"], True: []}, ["pass"]
+        for it in fields:
+            has_factory = it.default_factory is not dataclasses.MISSING
+            namespace[f"{it.name}_"] = it.default_factory if has_factory else it.default
+            default = f"{it.name}_()" if has_factory else f"{it.name}_"
+            if not has_factory and it.default is dataclasses.MISSING:
+                parameters[bool(it.kw_only)] += [it.name] * it.init
+                lines += [f"object.__setattr__(self, {it.name!r}, {it.name})"] * it.init
+                continue
+            parameters[bool(it.kw_only)] += [f"{it.name}=..."] if it.init else []
+            value = f"{default} if {it.name} is ... else {it.name}" if it.init else default
+            lines.append(f"object.__setattr__(self, {it.name!r}, {value})")
+        lines += ["self.__post_init__()"] if hasattr(cls, "__post_init__") else []
+        listed = ", ".join([*parameters[False], "*", *parameters[True]] if parameters[True] else parameters[False])
+        text = "\n    ".join([f"def __init__({listed}):", *lines])
+    exec(compile(text, remember(text, f"dataclass {cls.__name__}"), "exec"), namespace)
+    return namespace[name]

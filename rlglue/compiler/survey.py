@@ -1,192 +1,207 @@
-"""Find the objects and attributes that compiled code can touch, and what kind of value each holds."""
+"""Find the kinds of the Python values that a program starts from."""
 
 import enum
 import inspect
-from dataclasses import dataclass, field
-from types import FunctionType, ModuleType
-from typing import Any, NamedTuple
+from types import BuiltinFunctionType, FunctionType, MemberDescriptorType, MethodType, ModuleType, SimpleNamespace
+from typing import Any
 
 import numpy as np
 
-from rlglue.fingerprint import instructions, is_library, outer_names
+from rlglue.compiler.kinds import (
+    ABSENT,
+    NEVER,
+    TEXT,
+    Array,
+    Constant,
+    Field,
+    Kind,
+    Object,
+    Record,
+    Scalar,
+    Tuple,
+    is_scalar_class,
+    join_all,
+)
+from rlglue.compiler.registry import STAND_INS
+from rlglue.compiler.source import source_of_function
+from rlglue.fingerprint import is_library
 from rlglue.marks import Fixed
+from rlglue.state import GENERATORS
 
-MAX_TUPLE = 256  # compile time grows faster than a tuple's length
-_SCALARS = {bool, int, float, complex, str, type(None), np.random.Generator}
-_DTYPES = set(map(np.dtype, "?bBhHiIlLqQfdFD"))
-_LAYOUT_FLAGS = 0x503  # NumPy's bits for C order, Fortran order, aligned and writeable
-
-
-class Link(NamedTuple):
-    """An attribute that holds the survey's object number `position`."""
-
-    position: int
-
-
-class Refusal(NamedTuple):
-    """An attribute that cannot be compiled. That is an error only if compiled code turns out to use it."""
-
-    reason: str
-
-
-class Constant(NamedTuple):
-    """An attribute whose value is compiled in."""
-
-    value: int | bool
-    is_bool: bool
+MAX_TUPLE = 32  # a longer tuple is kept as a list is
+MAX_KEYED = 64
+_NAMED = (
+    type,
+    ModuleType,
+    FunctionType,
+    np.ufunc,
+    np.dtype,
+    np.finfo,
+    np.iinfo,
+    type(None),
+    type(...),
+    type(int | str),
+)
 
 
-class Items(NamedTuple):
-    """An attribute that holds a tuple."""
+class Namespace:
+    """An object whose attributes are the entries of a dict, such as a module's globals."""
 
-    cls: type
-    kinds: tuple[Any, ...]
+    __slots__ = ("__dict__", "names_in_use")
 
+    def __init__(self, entries: dict[str, Any]) -> None:
+        self.__dict__, self.names_in_use = entries, set()
 
-def refusal(value: Any) -> Refusal | None:
-    """Why a value cannot be compiled and what to use instead, for the values that ordinary code often holds."""
-    if isinstance(value, enum.Enum) and isinstance(value.value, str):
-        return Refusal("is an enum of strings, which compiled code compares wrongly. Use a plain string or an IntEnum")
-    if isinstance(value, list):
-        return Refusal("is a list, and changes to it would be lost. Use a NumPy array of fixed size, or a tuple")
-    if isinstance(value, dict | set):
-        return Refusal(f"is a {type(value).__name__}. Use a NumPy array indexed by state, or separate attributes")
-    if isinstance(value, np.random.RandomState):
-        return Refusal("is a RandomState. Use np.random.default_rng(seed), with random() and integers()")
-    return None
+    def attributes_in_use(self) -> dict[str, Any]:
+        return {name: vars(self)[name] for name in self.names_in_use if name in vars(self)}
 
 
-def functions_of(member: Any) -> list[FunctionType]:
-    """The function behind a method, static method or property; none for anything else."""
-    function = member.fget if isinstance(member, property) else getattr(member, "__func__", member)
-    function = getattr(function, "py_func", function)  # one that the user gave to Numba already
-    return [function] if isinstance(function, FunctionType) and not is_library(function.__module__) else []
+class ClassData:
+    """An object whose attributes are those of a class."""
+
+    def __init__(self, cls: type) -> None:
+        vars(self).update(owning_class=cls, names_in_use=set())
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.owning_class, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self.owning_class, name, value)
+
+    def attributes_in_use(self) -> dict[str, Any]:
+        return {name: getattr(self.owning_class, name) for name in self.names_in_use}
 
 
-@dataclass
-class Vocabulary:
-    """The attribute names that the reachable code reads or assigns. Going by name alone errs on the safe side."""
+def is_in_dict(cls: type, name: str) -> bool:
+    """Whether objects of this class keep the attribute in their `__dict__`, and not in a slot."""
+    is_slot = isinstance(inspect.getattr_static(cls, name, None), MemberDescriptorType)
+    return bool(cls.__dictoffset__) and not (is_slot or cls is ClassData)
 
-    mentioned: set[str]
-    assigned: set[str] = field(default_factory=set)
-    functions: set[FunctionType] = field(default_factory=set)
-    class_data: dict[type, list[str]] = field(default_factory=dict)
 
-    def learn(self, function: FunctionType) -> None:
-        if function in self.functions or hasattr(function, "__python_only__"):
-            return
-        self.functions.add(function)
-        for operation, name in instructions(function.__code__):
-            if operation in ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR", "STORE_ATTR"):
-                self.mentioned.add(name)
-            if operation == "STORE_ATTR":
-                self.assigned.add(name)
-        for value in outer_names(function).values():
-            self._learn_outer(value, function.__code__.co_names)
+def is_constant(value: Any) -> bool:
+    """Whether a value is only ever named, and so can be compiled in."""
+    if isinstance(value, _NAMED) or value is NotImplemented:
+        return True
+    if isinstance(value, enum.Enum):
+        return not isinstance(value, int)
+    is_bound = not isinstance(getattr(value, "__self__", None), ModuleType | type | None)
+    return (
+        not is_bound
+        and hasattr(value, "__name__")
+        and callable(value)
+        and not isinstance(type(value).__call__, FunctionType)
+    )
 
-    def _learn_outer(self, value: Any, names: tuple[str, ...]) -> None:
-        for helper in functions_of(value):
-            self.learn(helper)
-        module = value.__name__ if isinstance(value, ModuleType) else value.__module__ if type(value) is type else None
-        if module and not is_library(module):
-            for name in names:
-                if hasattr(value, name):
-                    self._learn_outer(getattr(value, name), tuple(set(names) - {name}))
 
-    def methods(self, cls: type) -> list[FunctionType]:
-        """The functions of a class and its bases that go by a mentioned name."""
-        members = (member for base in cls.__mro__ for name, member in vars(base).items() if name in self.mentioned)
-        return [function for member in members for function in functions_of(member)]
+def unbound(method: Any) -> Any:
+    """The function behind a bound method, or None for anything else."""
+    if not isinstance(method, MethodType | BuiltinFunctionType) or isinstance(method.__self__, ModuleType | None):
+        return None
+    return getattr(method, "__func__", None) or getattr(type(method.__self__), method.__name__, None)
 
-    def data_of(self, cls: type) -> list[str]:
-        """The mentioned class constants and slots."""
-        if cls not in self.class_data:
-            members = {name: inspect.getattr_static(cls, name) for name in self.mentioned.intersection(dir(cls))}
-            self.class_data[cls] = sorted(
-                name
-                for name, member in members.items()
-                if not (callable(member) or isinstance(member, property | classmethod) or name.startswith("__"))
-            )
-        return self.class_data[cls]
+
+def closure_of(function: FunctionType) -> tuple[Any, ...]:
+    return (function.__defaults__ or (), *(cell.cell_contents for cell in function.__closure__ or ()))
+
+
+def constant_key(cls: type, key: Any) -> bool:
+    """Whether what a list or dict holds under this key is tracked apart from its other items."""
+    return type(key) is int and key >= 0 if cls is list else type(key) is str and cls is dict
 
 
 class Survey:
-    """One walk over an object and those nested in it. Each is listed once, so sharing survives, and the root last.
+    """Gives each mutable object one record, so that sharing survives.
+
+    Args:
+        shared: The ids of the objects that globals and classes hold, which runs in one process would share.
 
     Attributes:
-        objects: The objects, children before parents.
-        nodes: For each object its class, attribute names and their kinds. Equal nodes compile alike.
+        growth: Rises whenever a kind on which compiled code relies has grown.
+        shares_memory: Whether it met an array or generator among the shared objects.
     """
 
-    def __init__(self, root: Any, vocabulary: Vocabulary) -> None:
-        self.vocabulary = vocabulary
-        self.objects: list[Any] = []
-        self.nodes: list[tuple[type, tuple[str, ...], tuple[Any, ...]]] = []
-        self.functions: list[FunctionType] = []
-        self._links: dict[int, Link | Refusal] = {}
-        self._visit(root)
+    def __init__(self, shared: set[int]) -> None:
+        self.growth = 0
+        self.shared, self.shares_memory = shared, False
+        self.records: dict[int, Record] = {}
+        self._kept: list[Any] = []  # so that no id is used twice
 
-    def _visit(self, owner: Any) -> Link | Refusal:
-        if id(owner) not in self._links:
-            self._links[id(owner)] = Refusal("refers back to an object that holds it. Pass that object as an argument")
-            cls, own, mentioned = type(owner), getattr(owner, "__dict__", {}), self.vocabulary.mentioned
-            kinds = {
-                name: kind if (kind := type(value)) in _SCALARS else self._kind(value)
-                for name, value in own.items()
-                if name in mentioned
-            }
-            for name in self.vocabulary.data_of(cls):
-                if name not in own and hasattr(owner, name):
-                    value = getattr(owner, name)
-                    is_constant = type(value) in (bool, int) and value is getattr(cls, name)
-                    kinds[name] = Constant(value, type(value) is bool) if is_constant else self._kind(value)
-            self._links[id(owner)] = Link(len(self.objects))
-            self.objects.append(owner)
-            self.nodes.append((cls, tuple(kinds), tuple(kinds.values())))
-        return self._links[id(owner)]
+    def new_record(self, cls: type, examples: list[Any]) -> Record:
+        record = Record(cls, self, examples)
+        if cls in STAND_INS:
+            record.fields["item"] = Field(NEVER)
+            for base in STAND_INS[cls].__mro__[::-1]:
+                record.fields |= {name: Field(Scalar(it), True) for name, it in inspect.get_annotations(base).items()}
+        return record
 
-    def _kind(self, value: Any) -> Any:
-        cls = type(value)
-        if cls in _SCALARS:
-            return cls
-        if cls is np.ndarray:
-            if (dtype := value.dtype) not in _DTYPES:
-                return Refusal(f"is an array of {dtype}. Use an array of ordinary numbers")
-            return dtype, value.ndim, value.flags.num & _LAYOUT_FLAGS
-        if cls in self.vocabulary.class_data:  # met before, as an ordinary object
-            return self._visit(value)
-        if cls is Fixed:
-            return Constant(int(value), False)
-        if isinstance(value, tuple):
-            if len(value) > MAX_TUPLE:
-                return Refusal(f"is a tuple of more than {MAX_TUPLE} items. Use a NumPy array")
-            if _SCALARS.issuperset(kinds := tuple(map(type, value))):
-                return Items(cls, kinds)
-            kinds = tuple(map(self._kind, value))
-            if any(isinstance(kind, FunctionType) for kind in kinds):
-                return Refusal("is a tuple of functions. Use one attribute for each")
-            return next((kind for kind in kinds if type(kind) is Refusal), Items(cls, kinds))
-        if refused := refusal(value):
-            return refused
-        if isinstance(value, np.number | np.bool_ | enum.Enum):
-            return cls
-        if not hasattr(value, "__self__") and (functions := functions_of(value)):
-            self.functions += functions
-            return functions[0]
-        if callable(value) or (is_library(cls.__module__) and cls.__name__ != "SimpleNamespace"):
-            return Refusal(
-                f"is a {cls.__name__}, which cannot be compiled. Use numbers, arrays, tuples or your own class"
+    def fill(self, record: Record, name: str, examples: list[Any]) -> None:
+        """Widen a field by what some objects hold in it."""
+        for example in examples if record.cls in (Namespace, ClassData) else ():
+            example.names_in_use.add(name)
+        if is_in_dict(record.cls, name):
+            values = [vars(example).get(name, ABSENT.value) for example in examples]
+        else:
+            values = (
+                [getattr(example, name, ABSENT.value) for example in examples]
+                if hasattr(record.cls, name) or record.cls is ClassData
+                else [ABSENT.value] * len(examples)
             )
-        return self._visit(value)
+        field = record.field(name)
+        if field.kind == NEVER and values and type(values[0]) is Fixed:
+            field.fixed = values[0]
+        if field.fixed is not None and any(type(value) is not Fixed or value != field.fixed for value in values):
+            field.fixed = None
+            record.note_growth()
+        record.widen(name, self.kind_of_all(values))
 
+    def kind_of_all(self, values: Any, is_new: bool = False) -> Kind:
+        return join_all(dict.fromkeys(self.kind_of(value, is_new) for value in values))
 
-def complete_survey(root: Any, methods: tuple[str, ...]) -> Survey:
-    """Survey with a vocabulary grown from `methods` until the objects found bring no new code."""
-    vocabulary = Vocabulary(set(methods))
-    while True:
-        vocabulary.class_data.clear()
-        survey, known = Survey(root, vocabulary), len(vocabulary.functions)
-        for function in survey.functions + [f for cls, _, _ in survey.nodes for f in vocabulary.methods(cls)]:
-            vocabulary.learn(function)
-        if len(vocabulary.functions) == known:
-            return survey
+    def kind_of(self, value: Any, is_new: bool = False) -> Kind:
+        """The kind of a value. One that `is_new` is made while the program runs, and lives only as long as it is used."""
+        cls = type(value)
+        if is_scalar_class(cls) and (cls is not int or -(2**63) <= value < 2**63):
+            return Scalar(cls)
+        if isinstance(value, enum.Enum):
+            return Constant(value) if cls is type(ABSENT.value) else join_all(map(Constant, cls))
+        if isinstance(value, str):
+            return TEXT
+        if cls is FunctionType and "<" in value.__qualname__ and not is_library(value.__module__):  # new in each run
+            parts = (self.kind_of(part, is_new) for part in closure_of(value))
+            return Tuple(FunctionType, (Constant(source_of_function(value)), *parts))
+        if is_constant(value):
+            return Constant(value)
+        if function := unbound(value):
+            return Tuple(MethodType, (Constant(function), self.kind_of(value.__self__, is_new)))
+        if cls in (range, slice):
+            return Tuple(cls, tuple(self.kind_of(part) for part in (value.start, value.stop, value.step)))
+        if isinstance(value, tuple) and (hasattr(cls, "_fields") or (cls is tuple and len(value) <= MAX_TUPLE)):
+            return Tuple(cls, tuple(self.kind_of(item, is_new) for item in value))
+        if isinstance(value, (np.ndarray, *GENERATORS)):
+            self.shares_memory |= not self.shared.isdisjoint(map(id, (value, getattr(value, "base", value))))
+        if cls is np.ndarray and is_scalar_class(value.dtype.type) and value.dtype.isnative and value.flags.aligned:
+            flags = value.flags
+            return Array(value.dtype.type, value.ndim, flags.c_contiguous and not is_new, not is_new, flags.writeable)
+        is_plain = not any(
+            is_library(it.__module__) and it.__basicsize__ > object.__basicsize__ + 16 for it in cls.__mro__
+        )
+        is_own = is_plain and not is_library(cls.__module__) and not isinstance(value, tuple | float | BaseException)
+        if cls in STAND_INS or cls is SimpleNamespace or is_own or hasattr(cls, "__pydantic_fields__"):
+            return self.records.get(id(value)) or self._record_of(value, is_new)
+        return Object(cls, value, (value.dtype.type, value.ndim) if cls is np.ndarray else None)
+
+    def _record_of(self, value: Any, is_new: bool) -> Record:
+        cls = type(value)
+        record = self.records[id(value)] = self.new_record(cls, [value])
+        self._kept.append(value)
+        record.traits |= {"created"} if is_new else {"shared"} if id(value) in self.shared else set()
+        if isinstance(value, dict):  # each entry is its hash, key and value
+            record.widen("item", self.kind_of_all(((0, *entry) for entry in value.items()), is_new))
+        elif isinstance(value, set | frozenset):
+            record.widen("item", self.kind_of_all(((0, item, None) for item in value), is_new))
+        elif cls in STAND_INS:
+            record.widen("item", self.kind_of_all(value, is_new))
+        if cls in (list, dict) and len(value) <= MAX_KEYED and not is_new:
+            entries = [it for it in (value.items() if cls is dict else enumerate(value)) if constant_key(cls, it[0])]
+            record.keyed = {key: frozenset(it.key for it in self.kind_of(item).members) for key, item in entries}
+        return record

@@ -1,0 +1,207 @@
+"""Memory, and errors. A session's blocks count their references, and whatever is left goes when the session closes."""
+
+from typing import Any
+
+import numpy as np
+
+from rlglue.compiler.kinds import Address
+from rlglue.compiler.primitives import assume, c, cast, fail, handle, null, peek, poke, session
+from rlglue.compiler.registry import optimised
+
+# A block's header. ORIGIN is the Python object that it stands for, if it has one.
+COUNT, SIZE, DESTRUCTOR, ORIGIN, PREVIOUS, NEXT, HEADER = 0, 8, 16, 24, 32, 40, 48
+VISITED, TWIN, FIELDS = HEADER, HEADER + 8, HEADER + 16  # in a record
+LASTING = 2**60  # the count of what was loaded from Python, so that it needs no counting
+GRAIN, LARGEST_KEPT = 32, 1024  # freed blocks up to this size are kept for reuse, in a bin for each multiple of GRAIN
+
+# A session. After the table of constants comes the dict from the ids of loaded objects to their blocks.
+MEMO, IS_LOADING, OUTSIDE, VISIT, LOADED, DEPTH, NEWEST, FAILURES, PLACES = 8, 16, 24, 32, 40, 48, 56, 64, 72
+MAX_PLACES, MAX_DEPTH = 16, 1000
+BINS = PLACES + 8 * MAX_PLACES
+SESSION_SIZE = BINS + 8 * (LARGEST_KEPT // GRAIN + 1)
+
+
+@optimised("alwaysinline")
+def retain(block: Any) -> None:
+    if block:
+        count = peek(block, int, "count")
+        assume(count > 0)
+        poke(block, count + 1, "count")
+
+
+@optimised("alwaysinline")
+def release(block: Any) -> None:
+    if block:
+        count = peek(block, int, "count")
+        poke(block, count - 1, "count")
+        if count == 1:
+            destroy(block)
+
+
+def allocate(payload: Any) -> Any:
+    """A block with a count of one."""
+    size = (payload + HEADER + GRAIN - 1) & -GRAIN
+    bin_ = session() + BINS + (size >> 2)
+    block = peek(bin_, Address) if size <= LARGEST_KEPT else null()
+    if block:
+        poke(bin_, peek(block + DESTRUCTOR, Address))
+    else:
+        block = _new_block(size)
+    poke(block, 1, "count")
+    poke(block + DESTRUCTOR, null())
+    return block
+
+
+@optimised("noinline")
+def _new_block(size: Any) -> Any:
+    block = c("malloc", Address, size)
+    if not block:
+        raise MemoryError
+    newest = peek(session() + NEWEST, Address)
+    poke(block + SIZE, size)
+    poke(block + ORIGIN, null())
+    poke(block + PREVIOUS, newest)
+    poke(block + NEXT, null())
+    if newest:
+        poke(newest + NEXT, block)
+    poke(session() + NEWEST, block)
+    return block
+
+
+@optimised("noinline")  # also so that no access to the block is moved past its reuse
+def destroy(block: Any) -> None:
+    if destructor := peek(block + DESTRUCTOR, Address):
+        c(destructor, None, session(), block)
+    size = peek(block + SIZE, int)
+    if size > LARGEST_KEPT or peek(block + ORIGIN, Address):
+        _discard(block)
+    else:
+        bin_ = session() + BINS + (size >> 2)
+        poke(block + DESTRUCTOR, peek(bin_, Address))
+        poke(bin_, block)
+
+
+@optimised("noinline")
+def _discard(block: Any) -> None:
+    """A size of 0 says that a NumPy array has taken over the block, and will free it."""
+    previous, following, origin = peek(block + PREVIOUS, Address), peek(block + NEXT, Address), origin_of(block)
+    if previous:
+        poke(previous + NEXT, following)
+    poke(following + PREVIOUS if following else session() + NEWEST, previous)
+    if peek(block + SIZE, int):
+        c("free", None, block)
+    if origin:
+        lock = c("PyGILState_Ensure", np.int32)
+        c("Py_DecRef", None, origin)
+        c("PyGILState_Release", None, lock)
+
+
+def close() -> None:
+    while block := peek(session() + NEWEST, Address):
+        _discard(block)
+    c("memset", Address, session() + IS_LOADING, np.int32(0), SESSION_SIZE - IS_LOADING)
+    c("PyDict_Clear", None, peek(session() + MEMO, Address))
+
+
+def origin_of(block: Any) -> Any:
+    return peek(block + ORIGIN, Address)
+
+
+def outside() -> Any:
+    return peek(session() + OUTSIDE, Address, "constant")
+
+
+def add_to(counter: Any, amount: Any) -> Any:
+    """Raise one of the session's counters, and return it."""
+    poke(session() + counter, peek(session() + counter, int) + amount)
+    return peek(session() + counter, int)
+
+
+@optimised("noinline")
+def adopt(block: Any, origin: Any) -> Any:
+    """Let a block stand for a Python object."""
+    c("Py_IncRef", None, origin)
+    poke(block + ORIGIN, origin)
+    if peek(session() + IS_LOADING, int):
+        poke(block, LASTING, "count")
+    return block
+
+
+@optimised("noinline")
+def recall(origin: Any, block: Any) -> Any:
+    """The block that was loaded for an object, or null. If there is none, `block` is noted for it."""
+    if not peek(session() + IS_LOADING, int):
+        return null()
+    memo, key = peek(session() + MEMO, Address), c("PyLong_FromVoidPtr", Address, origin)
+    if block:
+        value = c("PyLong_FromVoidPtr", Address, block)
+        c("PyDict_SetItem", np.int32, memo, key, value)
+        c("Py_DecRef", None, value)
+    elif known := c("PyDict_GetItem", Address, memo, key):
+        block = c("PyLong_AsVoidPtr", Address, known)
+    c("Py_DecRef", None, key)
+    return block
+
+
+@optimised("noinline cold")
+def set_error(cls: Any, arguments: Any) -> None:
+    lock = c("PyGILState_Ensure", np.int32)
+    c("PyErr_SetObject", None, cls, arguments)
+    c("PyGILState_Release", None, lock)
+
+
+@optimised("noinline cold")
+def set_error_from(cls: Any, arguments: Any) -> None:
+    lock = c("PyGILState_Ensure", np.int32)
+    add_to(VISIT, 1)
+    boxed = box(arguments)
+    c("PyErr_SetObject", None, cls, boxed)
+    c("Py_DecRef", None, boxed)
+    c("PyGILState_Release", None, lock)
+
+
+def box(value: Any) -> Any:
+    """A new reference to the value as a Python object. `marshalling` writes the code."""
+
+
+@optimised("noinline cold")
+def note_place(number: Any) -> None:
+    """Add a line to the traceback of the error under way."""
+    count = peek(session() + FAILURES, int)
+    if count < MAX_PLACES:
+        poke(session() + PLACES + 8 * count, number)
+        add_to(FAILURES, 1)
+
+
+@optimised("noinline cold")
+def catch(classes: Any, never: Any) -> Any:
+    """Clear the error under way if it is one of these, and say so."""
+    lock = c("PyGILState_Ensure", np.int32)
+    is_caught = c("PyErr_ExceptionMatches", np.int32, classes) != 0 and not c("PyErr_ExceptionMatches", np.int32, never)
+    if is_caught:
+        c("PyErr_Clear", None)
+        poke(session() + FAILURES, 0)
+    c("PyGILState_Release", None, lock)
+    return cast(is_caught, bool)
+
+
+def descend() -> None:
+    if add_to(DEPTH, 1) > MAX_DEPTH:
+        poke(session() + DEPTH, 0)
+        raise RecursionError("maximum recursion depth exceeded")
+
+
+@optimised("noinline cold")
+def hear_signals() -> None:
+    """Let Ctrl-C and other threads through. Handing the lock over is what lets those run."""
+    lock = c("PyGILState_Ensure", np.int32)
+    c("PyEval_RestoreThread", None, c("PyEval_SaveThread", Address))
+    is_interrupted = c("PyErr_CheckSignals", np.int32)
+    c("PyGILState_Release", None, lock)
+    if is_interrupted:
+        fail()
+
+
+def none() -> Any:
+    c("Py_IncRef", None, handle(None))
+    return handle(None)
