@@ -7,8 +7,9 @@ from types import ModuleType
 from typing import Any, Literal
 
 from experiments.harness.tracebacks import OUR_PACKAGES
-from rlglue import BaseAgent, BaseEnvironment, SettingsError
+from rlglue import BaseAgent, BaseEnvironment, SettingsError, compiled
 from rlglue.errors import suggestion
+from rlglue.marks import is_marked, is_ours
 
 Role = Literal["agent", "environment"]
 _MARKS = {"agent": "agent_start", "environment": "env_step"}
@@ -92,6 +93,11 @@ def find_class(text: str, role: Role) -> type:
         raise SettingsError(f"{file} defines no {role}: no class there has {_MARKS[role]}.")
     problem = f"has no {role} {name!r}.{suggestion(name, defined)}" if name else f"defines several {role}s."
     raise SettingsError(f"{file} {problem} Name one of {', '.join(defined)}, as in {file}:{next(iter(defined))}.")
+
+
+def marked(cls: Any) -> Any:
+    """A user's class as if it had `@compiled`. Ours have the mark wherever it works."""
+    return cls if is_ours(cls) or is_marked(cls) else compiled(cls)
 
 
 def find_environment(text: str) -> tuple[type, dict[str, Any]]:

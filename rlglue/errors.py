@@ -19,6 +19,10 @@ class CompileError(RLGlueError):
     """A `@compiled` class holds something that cannot become machine code."""
 
 
+class Unforeseen(CompileError):
+    """A function that compiled code left to Python returned a new kind of value. A second attempt will allow for it."""
+
+
 class IntegerOverflow(CompileError, OverflowError):
     """Python would go on with a larger integer than machine code can hold."""
 

@@ -78,13 +78,12 @@ class Reach:
     Attributes:
         digest: Changes with any code or constant reached.
         located_digest: Also changes when code moves, since machine code holds the lines of its errors.
-        modules, files: Where the code comes from.
+        modules: Where the code comes from.
         strings: The string constants in the code.
     """
 
     def __init__(self, root: Any) -> None:
         self.modules: set[str] = set()
-        self.files: set[str] = set()
         self.strings: set[str] = set()
         self._seen: dict[int, Any] = {}
         self._places: list[object] = []
@@ -98,6 +97,10 @@ class Reach:
     def held(self) -> set[int]:
         """The ids of the objects that are reached, and which every run in a process would therefore share."""
         return {*self._seen, *(id(value) for value, _ in self._mutable)}
+
+    @property
+    def functions(self) -> list[FunctionType]:
+        return [value for value in self._seen.values() if isinstance(value, FunctionType)]
 
     def is_current(self) -> bool:
         """Whether everything is still as it was. This is far quicker than a new walk."""
@@ -184,7 +187,6 @@ class Reach:
 
     def _function(self, function: FunctionType) -> object:
         code = function.__code__
-        self.files.add(code.co_filename)
         self._places.append((code.co_filename, code.co_firstlineno, code.co_linetable))
         steps = instructions(code)
         attributes = frozenset(name for part in nested_code(code) for name in part.co_names)
@@ -206,7 +208,7 @@ def _is_written(member: Any) -> bool:
         isinstance(member, FunctionType)
         and "<locals>.__" not in member.__qualname__
         and not vars(member)
-        and (member.__code__.co_filename != "<string>")
+        and not member.__code__.co_filename.startswith(("<string>", "<added cell"))
     )
 
 

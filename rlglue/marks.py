@@ -40,9 +40,14 @@ def compiled(cls: Any = None, /, *, checked: bool = True) -> Any:
     return mark if cls is None else mark(cls)
 
 
+def is_marked(cls: type) -> bool:
+    """Whether this very class is marked `@compiled`."""
+    return "__compiled_checked__" in vars(cls)
+
+
 def is_compiled(cls: type) -> bool:
-    """Whether this very class is marked `@compiled`, and compiling is not switched off."""
-    return "__compiled_checked__" in vars(cls) and os.environ.get("NUMBA_DISABLE_JIT", "0") in ("", "0")
+    """Whether this very class is marked, and compiling is not switched off."""
+    return is_marked(cls) and os.environ.get("NUMBA_DISABLE_JIT", "0") in ("", "0")
 
 
 def is_ours(code: Any) -> bool:

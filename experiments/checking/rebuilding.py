@@ -49,10 +49,11 @@ class Library:
     def find_class(self, side: Mapping[str, Any], role: Role) -> type:
         name = side["class"]
         for ours in (True, False):
-            pool = [*self._built_ins, *self.members(ours)] if ours else self.members(ours)
+            pool = [*self._built_ins, marked, *self.members(ours)] if ours else self.members(ours)
             found = [it for it in pool if isinstance(it, type) and it.__name__ == name]
             found = [it for it in found if not ours or it.__module__ == side["module"]]
             if found:
+                found = [marked(it) if side["compiled"] else it for it in found]  # as --compile does
                 cls = max(found, key=lambda it: reach(it).digest == side["code"])
                 self.used |= set() if ours else {cls}
                 return cls

@@ -13,7 +13,7 @@ from typing import Any
 from experiments.checking.agent_probes import given_actions
 from experiments.checking.inspection import error_text
 from experiments.checking.suite import check
-from experiments.classes import classes_in, find_class, find_environment, import_file, split_reference
+from experiments.classes import classes_in, find_class, find_environment, import_file, marked, split_reference
 from rlglue import SettingsError
 from rlglue.errors import suggestion
 
@@ -72,7 +72,7 @@ def check_target(
         if len(classes) == 1 and is_agent and env_info and not env and options["alone"]:
             raise SettingsError("--env-set is for an environment. Name one with --env, or use --set.")
         report = check(
-            cls,
+            marked(cls) if options["marks"] else cls,
             agent_info if is_agent else implied | env_info,
             environment=partner,
             env_info=partner_info | env_info,

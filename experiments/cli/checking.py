@@ -5,6 +5,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
+from experiments.cli.options import Compile, refuse_both
+
 
 def check(
     *targets: str,
@@ -16,6 +18,7 @@ def check(
     workers: int | None = None,
     skip: list[str] | None = None,
     seed: int = 0,
+    compile: Compile = False,
     no_compile: bool = False,
 ) -> int:
     """Look for faults in agents and environments. It runs the files, and is no security sandbox.
@@ -32,6 +35,7 @@ def check(
         workers: Targets at a time; by default one for each core.
         skip: A probe to leave out. Repeat it for more.
         seed: The seed of the probes.
+        compile: Check your own classes as if they had @compiled.
         no_compile: Run @compiled classes as plain Python only.
     """
     from collections import Counter
@@ -51,6 +55,7 @@ def check(
         raise SettingsError(f"--time-limit must be more than 0 seconds, not {time_limit:g}.")
     if csv is not None and (csv.suffix.lower() != ".csv" or csv.is_dir()):  # `--csv *.py` would replace a file
         raise SettingsError(f"--csv must name a .csv file, not {csv}.")
+    refuse_both(compile, no_compile)
     refuse_unknown_probes(skip or ())
     names = [name for target in targets for name in _expanded(target)]
     job = {
@@ -60,6 +65,7 @@ def check(
         "alone": len(names) == 1,
         "seed": whole_number("--seed", seed, 0),
         "compiled": not no_compile,
+        "marks": compile,
         "skip": skip or (),
     }
     workers = core_count() if workers is None else whole_number("--workers", workers, 1)

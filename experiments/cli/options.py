@@ -11,6 +11,14 @@ if TYPE_CHECKING:
     from experiments.harness.experiment import Experiment
 
 DEFAULT_EPISODES = 200
+Compile = Annotated[bool, Parameter(negative="")]
+
+
+def refuse_both(compile: bool, no_compile: bool) -> None:
+    from rlglue import SettingsError
+
+    if compile and no_compile:
+        raise SettingsError("Give --compile or --no-compile, not both.")
 
 
 @Parameter(name="*")
@@ -37,19 +45,19 @@ class Task:
     step_budget: int | None = None
     seed: int = 0
 
-    def experiment(self, agent: str, runs: int) -> "Experiment":
+    def experiment(self, agent: str, runs: int, compile: bool = False) -> "Experiment":
         import warnings
 
-        from experiments.classes import find_class, find_environment
+        from experiments.classes import find_class, find_environment, marked
         from experiments.cli.values import read_settings
         from experiments.harness.experiment import Experiment
         from experiments.harness.preflight import UnusedSettingWarning
 
         warnings.simplefilter("error", UnusedSettingWarning)  # one typed by hand is a typo
         environment, implied = find_environment(self.env)
+        pair = environment, find_class(agent, "agent")
         return Experiment(
-            environment,
-            find_class(agent, "agent"),
+            *(map(marked, pair) if compile else pair),
             env_info=implied | read_settings(self.env_set, "--env-set"),
             agent_info=read_settings(self.set, "--set"),
             runs=runs,

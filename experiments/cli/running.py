@@ -2,21 +2,32 @@
 
 from pathlib import Path
 
-from experiments.cli.options import Task, Where
+from experiments.cli.options import Compile, Task, Where, refuse_both
 
 
-def run(*, agent: str, task: Task, runs: int = 30, out: Path | None = None, where: Where | None = None) -> None:
+def run(
+    *,
+    agent: str,
+    task: Task,
+    runs: int = 30,
+    out: Path | None = None,
+    compile: Compile = False,
+    where: Where | None = None,
+) -> None:
     """Run an agent on an environment, and print the mean total reward.
 
     Args:
         agent: A built-in agent, or file.py:Class.
         runs: Independent runs.
         out: A folder that keeps each finished run. The same command resumes there, and more runs are added.
+        compile: Run your own classes as machine code, as if they had @compiled.
     """
     import warnings
 
-    experiment = task.experiment(agent, runs)
-    with (where or Where()).options() as options:
+    where = where or Where()
+    refuse_both(compile, where.no_compile)
+    experiment = task.experiment(agent, runs, compile)
+    with where.options() as options:
         warnings.filterwarnings("ignore", f"{experiment.agent.__name__}: ")  # the table below repeats these
         print(experiment.run(store=out, **options))
 
@@ -30,6 +41,7 @@ def sweep(
     runs: int = 30,
     selection_runs: int | None = None,
     out: Path | None = None,
+    compile: Compile = False,
     where: Where | None = None,
 ) -> None:
     """Choose an agent's settings on one set of seeds, and report the winner on fresh ones.
@@ -41,19 +53,22 @@ def sweep(
         runs: Runs of the winner on fresh seeds.
         selection_runs: Runs of each setting; by default the same as --runs.
         out: A folder that keeps each finished run. Several agents get a folder each inside it.
+        compile: Run your own classes as machine code, as if they had @compiled.
     """
     import experiments
     from experiments.cli.values import read_space
     from rlglue import SettingsError
 
+    where = where or Where()
+    refuse_both(compile, where.no_compile)
     space = read_space(grid)
-    tuned = [task.experiment(name, runs) for name in agent]
+    tuned = [task.experiment(name, runs, compile) for name in agent]
     contenders = {experiment.agent.__name__: (experiment, space) for experiment in tuned}
     if len(contenders) < len(tuned):
         raise SettingsError("Two of the agents have the same class name. Sweep them into separate folders.")
     if twice := space.keys() & tuned[0].agent_info.keys():
         raise SettingsError(f"Both --set and --grid give {', '.join(sorted(twice))}.")
-    with (where or Where()).options() as options:
+    with where.options() as options:
         options |= {"samples": samples, "selection_runs": selection_runs, "store": out}
         if len(tuned) == 1:
             found = {"": experiments.sweep(tuned[0], space, **options)}

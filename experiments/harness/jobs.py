@@ -1,6 +1,7 @@
 """Make the missing runs of some experiments, and store each as it finishes."""
 
 import sys
+import threading
 import time
 import warnings
 from collections.abc import Sequence
@@ -21,8 +22,11 @@ from experiments.harness.store import Store
 from experiments.harness.tracebacks import OUR_PACKAGES
 from experiments.harness.workers import make_runs
 from rlglue.fingerprint import own_changes_ignored
+from rlglue.marks import is_marked, is_ours
 
 SAVE_SECONDS = 0.5  # a crash loses at most this much finished work
+SLOW_SECONDS = 10
+_HAS_MENTIONED = threading.Event()
 
 
 class _Job:
@@ -100,7 +104,10 @@ def _complete(jobs: list[_Job], workers: int | None, compiled: bool, executor: E
     work = [(job.experiment, job.missing) for job in jobs]
     bar = progress_bar(sum(job.left for job in jobs), label)
     saved_at = time.monotonic()
+    hint = threading.Timer(SLOW_SECONDS, _mention_compiling, [[job.experiment for job in jobs] if compiled else []])
     try:
+        hint.daemon = True
+        hint.start()
         with closing(make_runs(work, workers, compiled, executor)) as batches:
             for batch in batches:
                 for position, record in batch:
@@ -112,10 +119,21 @@ def _complete(jobs: list[_Job], workers: int | None, compiled: bool, executor: E
                         job.save()
                     saved_at = time.monotonic()
     finally:
+        hint.cancel()
         if bar is not None:
             bar.close()
         for job in jobs:
             job.save()
+
+
+def _mention_compiling(experiments: list[Experiment]) -> None:
+    """Tell the user of a slow job, once in a process, that their plain classes could be machine code."""
+    sides = dict.fromkeys(side for it in experiments for side in (it.environment, it.agent))
+    plain = [side.__name__ for side in sides if not (is_ours(side) or is_marked(side))]
+    if plain and not _HAS_MENTIONED.is_set():
+        _HAS_MENTIONED.set()
+        how = "Mark the classes @compiled, or add --compile to the command"
+        print(f"Plain Python is running {' and '.join(plain)}. {how}: it is often 50 times as fast.", file=sys.stderr)
 
 
 def progress_bar(total: int, label: str, unit: str = "run") -> Any:

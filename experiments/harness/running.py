@@ -23,6 +23,7 @@ from experiments.harness.seeding import (
 )
 from rlglue import ContractError, Diverged, SettingsError
 from rlglue.breaches import raise_breach
+from rlglue.errors import Unforeseen
 from rlglue.loop import FIRST_STRETCH, UNLIMITED, in_stretches, runnable, running
 from rlglue.marks import is_compiled, is_ours, is_trusted
 from rlglue.pairing import create, with_spec
@@ -110,12 +111,17 @@ def train(experiment: Experiment, run: int, compiled: bool) -> tuple[Any, Any]:
 @contextmanager
 def _finished_run(experiment: Experiment, run: int, compiled: bool, stop: Any) -> Iterator["_Run"]:
     seeds = seeds_of(experiment.seed, run)
-    with blamed_on(experiment, run, seeds), ExitStack() as seeded:
-        if not _is_built_in(experiment):
-            seeded.enter_context(global_generators(seeds))
-        made = _Run(experiment, *initialise(experiment, seeds), compiled, stop)
-        made.play(let_others_in=seeded.close)
-        yield made
+    while True:
+        with blamed_on(experiment, run, seeds), ExitStack() as seeded:
+            if not _is_built_in(experiment):
+                seeded.enter_context(global_generators(seeds))
+            made = _Run(experiment, *initialise(experiment, seeds), compiled, stop)
+            try:
+                made.play(let_others_in=seeded.close)
+            except Unforeseen:  # the compiler has learned from it, and the seeds give the same run again
+                continue
+            yield made
+            return
 
 
 class _Run:

@@ -22,7 +22,8 @@ from experiments.harness.running import Record, make_run
 from experiments.harness.seeding import random_module
 from experiments.harness.tracebacks import OUR_PACKAGES, is_ours, keep_user_traceback
 from rlglue import RLGlueError
-from rlglue.fingerprint import Reach, reach
+from rlglue.compiler.source import with_source
+from rlglue.fingerprint import Reach, is_installed, reach
 
 
 def _python_generator() -> random.Random:
@@ -48,7 +49,9 @@ def pack(experiment: Experiment, compiled: bool) -> bytes:
     reaches = [*map(reach, code_roots(experiment)), Reach((experiment.env_info, experiment.agent_info))]
     names = {name for it in reaches for name in it.modules if name.partition(".")[0] not in OUR_PACKAGES}
     modules = [sys.modules[name] for name in names - cloudpickle.list_registry_pickle_by_value() if name in sys.modules]
-    sources = {file: linecache.getlines(file) for it in reaches for file in it.files if not is_ours(file)}
+    functions = [function for it in reaches for function in it.functions]
+    files = {with_source(function).__code__.co_filename for function in functions}
+    sources = {file: linecache.getlines(file) for file in files if not (is_ours(file) or is_installed(file))}
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:

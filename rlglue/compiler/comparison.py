@@ -49,6 +49,7 @@ class Comparison:
         self.unseen, self.files = set(lines), {file for file, _ in lines}
         self.calls, self.seconds = 0, 0.0
         self.methods: list[str] = []
+        self.refusal = ""
 
     @property
     def is_over(self) -> bool:
@@ -72,6 +73,8 @@ class Comparison:
 
     def compare(self, held: Any, in_python: Callable[[], Any], compiled: Callable[[], Any], explain: Any) -> bool:
         """Make the call both ways, and say whether it went through. `explain` may raise a better error than Python's."""
+        if self.refusal:
+            raise CompileError(self.refusal)
         began, before = time.perf_counter(), Snapshot(held)
         before.restore(spare_sets=True)
         expected, error = _outcome(held, lambda: self._in_python(in_python))
@@ -94,11 +97,12 @@ class Comparison:
         methods = [name for name in dict.fromkeys(self.methods) if f".{role}" in name] or self.methods or ["the call"]
         for start, name in (("[0][0].", ""), ("[0][1]", "the arguments"), ("[1]", "the result")):
             path = path.replace(start, name, 1) if path.split(" ")[-1].startswith(start) else path
-        raise CompileError(
+        self.refusal = (
             f"Cannot compile {' and '.join(methods)}: machine code and Python disagree about {path}.\n"
             f"Python gives {_shown(expected)}, and machine code {_shown(found)}. Try writing that part another way.\n"
             "Without @compiled, or with compiled=False, the class runs as plain Python."
         )
+        raise CompileError(self.refusal)
 
 
 def _outcome(held: Any, call: Callable[[], Any]) -> tuple[Snapshot, Exception | None]:

@@ -25,8 +25,11 @@ def cache_folder() -> Path:
     """NUMBA_CACHE_DIR, else beside this file, else for a read-only installation the user's cache folder."""
     if given := os.environ.get("NUMBA_CACHE_DIR"):
         return Path(given, "rlglue")
-    here = Path(__file__).parent
-    return here / "__pycache__" / "rlglue" if os.access(here, os.W_OK) else Path("~/.cache/rlglue-lab").expanduser()
+    beside = Path(__file__).parent / "__pycache__" / "rlglue"
+    with suppress(OSError):
+        beside.mkdir(parents=True, exist_ok=True)
+    users = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "rlglue-lab").expanduser()
+    return beside if os.access(beside, os.W_OK) else users
 
 
 @functools.cache

@@ -5,7 +5,7 @@ import os
 import random
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from operator import is_
 from typing import Any
@@ -19,7 +19,7 @@ from rlglue.compiler.machine import Machine
 from rlglue.compiler.marshalling import Mismatch
 from rlglue.compiler.program import Program
 from rlglue.compiler.survey import Namespace
-from rlglue.errors import CompileError
+from rlglue.errors import CompileError, Unforeseen
 from rlglue.fingerprint import is_library, reach
 from rlglue.marks import is_ours, is_trusted
 from rlglue.state import Snapshot
@@ -48,7 +48,7 @@ class _Version:
             for identity in reach(it if callable(it) and hasattr(it, "__code__") else type(it)).held
         }
         self.calls, self.checked = calls, checked
-        with unnoticed(np.random, random):
+        with unnoticed(np.random, random) if shared else nullcontext():  # calls are tried on examples
             self.program = program = Program(root, calls, checked, shared, is_long=len(sides) == 2)
         python_code = b"".join(
             source.code.co_code + repr(source.code.co_names).encode()
@@ -163,7 +163,7 @@ class Mirror:
         is_unchanged = all(map(is_, map(dict.get, self._holders, self._names), self._values))
         if not is_unchanged and self._version:
             self._notice_new_sizes()
-        if not without and self._version and self._use(self._version):
+        if not without and self._version and not self._version.program.is_outdated and self._use(self._version):
             return
         key = (type(self._root), *self._calls, *map(type, self._sides), self._checks_all)
         with _COMPILING:
@@ -269,28 +269,32 @@ class Mirror:
 
     def compare(self, name: str, calls: Iterable[tuple[Any, ...]], explain: Any = lambda error: None) -> None:
         """In an open session, make calls in both modes while a new program needs it, and then put everything back."""
+        while (version := self._version).comparison:
+            try:
+                with _COMPILING, self.paused(), unnoticed(np.random, random):
+                    return self._compare(version, name, calls, explain)
+            except Unforeseen:
+                self._open()
+        return None
 
+    def _compare(self, version: _Version, name: str, calls: Iterable[tuple[Any, ...]], explain: Any) -> None:
         def compiled(arguments: tuple[Any, ...]) -> Any:
             with self.session():
                 return self.call(name, *arguments)
 
-        if (version := self._version).comparison is None:
-            return
-        outside = [it for it in vars(self._outside).values() if it is not self._root]
-        with _COMPILING, self.paused(), unnoticed(np.random, random):
-            start = None
-            try:
-                for arguments in calls:
-                    held = (self._root, arguments, *outside)
-                    start = start or Snapshot(held)
-                    both_ways = partial(getattr(self._root, name), *arguments), partial(compiled, arguments)
-                    can_go_on = version.comparison and version.comparison.compare(held, *both_ways, explain)
-                    version.note_comparison()
-                    if not can_go_on:
-                        break
-            finally:
-                if start:
-                    start.restore()
+        outside, start = [it for it in vars(self._outside).values() if it is not self._root], None
+        try:
+            for arguments in calls:
+                held = (self._root, arguments, *outside)
+                start = start or Snapshot(held)
+                both_ways = partial(getattr(self._root, name), *arguments), partial(compiled, arguments)
+                can_go_on = version.comparison and version.comparison.compare(held, *both_ways, explain)
+                version.note_comparison()
+                if not can_go_on:
+                    break
+        finally:
+            if start:
+                start.restore()
 
 
 def _is_resized(old: Any, new: Any) -> bool:

@@ -66,7 +66,7 @@ class Program:
         self.places: dict[tuple[str, int, str], int] = {}
         self.lines: set[tuple[str, int]] = set()
         self.sources: dict[Source, None] = {}
-        self.has_handlers = self.calls_python = False
+        self.has_handlers = self.calls_python = self.is_outdated = False
         self._declarations: dict[str, str] = {}
         self._routines: dict[Any, Routine] = {}
         self._outside_names: dict[Any, str] = {}
@@ -270,7 +270,7 @@ class Program:
         is_changed = lambda it: (
             "changed" in it.traits
             or (it.examples and any(field.is_assigned and name[0] != "_" for name, field in it.fields.items()))
-        )  # noqa: E731
+        )
         shared = [record.root for record in self.survey.records.values() if "shared" in record.root.traits]
         return bool(self._assigned) or self.survey.shares_memory or any(map(is_changed, shared))
 
@@ -304,7 +304,7 @@ class Program:
 
     def is_current(self) -> bool:
         """Whether the functions, classes and constants that were compiled in are still the same."""
-        return all(look() is value for look, value in self._guards.values())
+        return not self.is_outdated and all(look() is value for look, value in self._guards.values())
 
     def refuse(self, source: Source, line: int, error: Exception) -> None:
         reason = str(error)

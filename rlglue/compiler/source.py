@@ -100,9 +100,14 @@ def source_of(code: CodeType, namespace: dict[str, Any]) -> Source:
 
 
 def source_of_function(function: FunctionType) -> Source:
+    return source_of(with_source(function).__code__, function.__globals__)
+
+
+def with_source(function: FunctionType) -> FunctionType:
+    """The function, with its source found if that can be done."""
     if function.__code__.co_filename == "<string>":
         _adopt_executed_text(function)
-    return source_of(function.__code__, function.__globals__)
+    return function
 
 
 def within(*nodes: Any) -> list[Any]:

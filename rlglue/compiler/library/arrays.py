@@ -511,7 +511,7 @@ def elementwise(ufunc: Any, *operands: Any, out: Any = None) -> Any:
         return NotImplemented
     typed = tuple(
         to_class(cls, it) if isinstance(it, NUMBERS) else as_array(it, cls) for it, cls in zip(operands, classes)
-    )  # noqa: B905
+    )
     if out is None and all(isinstance(it, NUMBERS) for it in typed):
         result = _on_numbers(ufunc, *typed)
         if result is not NotImplemented and type(result) is classes[-1]:
@@ -536,7 +536,7 @@ def _run(ufunc: Any, classes: Any, operands: Any, out: Any) -> Any:
         result, inputs = (
             out,
             tuple(apart_from(out, it) if isinstance(given, np.ndarray) else it for it, given in zip(inputs, operands)),
-        )  # noqa: B905
+        )
     elif all(it.ndim == 0 for it in inputs):
         result = new_array(null(), on_stack(0), classes[-1], ())
     else:

@@ -97,7 +97,7 @@ def _offsets(a: Any, taken: Static, positions: Any) -> Any:
     tuple(
         _add_offsets(result, broadcast(it, result.shape), a.shape[axis], a.strides[axis], axis)
         for it, axis in zip(positions, taken)
-    )  # noqa: B905
+    )
     return result
 
 

@@ -236,6 +236,13 @@ def ask(function: Any, arguments: Any) -> Any:
     return call_once(function, heap.box(arguments))
 
 
+def replace_error(function: Any, result: Any) -> None:
+    """Put the error that `function(result)` raises in the place of the present one."""
+    c("PyErr_Clear", None)
+    forget(c("PyObject_CallOneArg", Address, function, result))
+    forget(result)
+
+
 def with_lock(function: Any, *arguments: Any) -> None:
     state = lock()
     function(*arguments)

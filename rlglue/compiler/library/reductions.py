@@ -128,7 +128,7 @@ def _reduced(function: Any, on_line: Any, a: Any, axis: Any = None, *, keepdims:
     moved = transposed(a, (*(at + (at >= axis) for at in range(a.ndim - 1)), axis))
     is_innermost = all(
         length == 1 or abs(stride) >= abs(moved.strides[-1]) for length, stride in zip(moved.shape, moved.strides)
-    )  # noqa: B905
+    )
     result = empty(moved.shape[:-1], cls)
     _each_line(on_line, result, moved, is_innermost)
     return (
