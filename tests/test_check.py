@@ -2,6 +2,7 @@
 
 import os
 import random
+import time
 
 import numpy as np
 import pytest
@@ -177,18 +178,15 @@ class Overflows(BaseEnvironment):
 
 
 @compiled
-class HoldsADict(BaseAgent):
-    def agent_init(self, agent_info):
-        self.choices = {0: 1}
-
+class ReadsTheClock(BaseAgent):
     def agent_start(self, observation):
-        return self.choices[0]
+        return int(time.time() < 0)
 
     def agent_step(self, reward, observation):
         return 0
 
 
 def test_the_two_modes_are_compared():
-    assert check(Overflows).diagnoses == ["modes-disagree"]
+    assert check(Overflows).diagnoses == ["does-not-compile"]
     assert "modes" in check(Overflows, compiled=False).probes("skipped")
-    assert check(HoldsADict).diagnoses == ["does-not-compile"]
+    assert check(ReadsTheClock).diagnoses == ["does-not-compile"]

@@ -12,6 +12,7 @@ from environments import MountainCar
 from experiments import Experiment, classes, load
 from experiments.cli import main
 from experiments.cli.values import read_settings, read_space, read_value
+from experiments.harness import jobs
 from experiments.harness.spaces import LogUniform
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -48,6 +49,43 @@ def rlglue(tmp_path, monkeypatch, capsys):
         return 0, "".join(capsys.readouterr())
 
     return run
+
+
+SLOPPY = """
+import numpy as np
+from rlglue import BaseAgent
+
+class Sloppy(BaseAgent):
+    def agent_init(self, info):
+        self.choices, self.bias = [0, 1, 2], info.get("bias", 0)
+    def agent_start(self, observation):
+        return np.random.choice(self.choices[self.bias :])
+    def agent_step(self, reward, observation):
+        return self.agent_start(observation)
+"""
+
+
+def test_compile_treats_a_users_classes_as_marked(rlglue):
+    Path("sloppy.py").write_text(SLOPPY)
+    task = "--env maze --agent sloppy.py --total-steps 3000 --runs 3 --workers 1"
+    plain = rlglue(f"run {task} --out plain")
+    assert rlglue(f"run {task} --compile --out fast") == plain and plain[0] == 0
+    assert [load(it).description["agent"]["compiled"] for it in ("plain", "fast")] == [False, True]
+    classes._LOADED.clear()
+    assert rlglue("verify fast sloppy.py --workers 1")[0] == 0
+    assert rlglue(f"sweep {task} --grid bias=0,1 --compile")[0] == 0
+    assert "not both" in rlglue(f"run {task} --compile --no-compile")[1]
+    Path("clock.py").write_text(SLOPPY.replace("self.bias :", "int(__import__('time').time() < 0) :"))
+    assert ["does-not-compile" in rlglue(f"check clock.py{flag}")[1] for flag in ("", " --compile")] == [False, True]
+
+
+def test_a_slow_plain_job_mentions_compiling_once(rlglue, monkeypatch):
+    monkeypatch.setattr(jobs, "SLOW_SECONDS", 0.0)
+    monkeypatch.setattr(jobs, "_HAS_MENTIONED", threading.Event())
+    Path("sloppy.py").write_text(SLOPPY)
+    command = "run --env maze --agent sloppy.py --total-steps 3000 --runs 2 --workers 1"
+    outputs = [rlglue(command + flag)[1] for flag in (" --no-compile", "", "")]
+    assert ["add --compile" in output for output in outputs] == [False, True, False]
 
 
 def test_from_a_file_to_an_answer(rlglue):

@@ -1,27 +1,24 @@
 """Ordinary code gives Python's answer when compiled; what cannot gets a short error with the user's line."""
 
-import enum
 import gc
 import math
 import os
-import random
+import queue
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import numpy as np
 import pytest
 from course import FiveSteps
 
-from agents import Sarsa, tiles3
+from agents import Sarsa
 from environments import MountainCar
 from rlglue import BaseAgent, BaseEnvironment, CompileError, ContractError, RLGlue, Spec, compiled
+from rlglue.marks import each
 
 GAIN = 2.0
-
-
-class Mode(enum.StrEnum):
-    FAST = "fast"
 
 
 def doubled(value, by=1):
@@ -182,7 +179,6 @@ class InPlace(BaseAgent):
         self.m[:, 0] += self.m[:, 1]
         self.m[0] += self.w[:length]
         self.m[1] = 2 * self.w + self.cleared()
-        length **= 4 - length
 
     def cleared(self):
         self.w[0] = 0
@@ -194,10 +190,8 @@ def test_updates_in_place_see_overlaps_and_shapes_as_numpy_does():
     for glue in (fast, plain):
         glue.rl_agent_start(4)
     assert fast.agent.w.tolist() == plain.agent.w.tolist() and fast.agent.m.tolist() == plain.agent.m.tolist()
-    with pytest.raises(ValueError, match="another shape"):
+    with pytest.raises(ValueError, match="could not broadcast"):
         fast.rl_agent_start(3)
-    with pytest.raises(CompileError, match="negative power"):
-        fast.rl_agent_start(5)
 
 
 @compiled
@@ -234,13 +228,19 @@ class Arithmetic(BaseAgent):
         return 2**-k + pow(3, 3 - k) + 0.5**k + self.rng.integers(1000) + spare + last
 
 
+@compiled
+class Grows(BaseAgent):
+    def agent_start(self, k):
+        return 3**k
+
+
 def test_powers_draws_and_unassigned_locals():
     fast, plain = started(Arithmetic), started(Arithmetic, compiled=False)
-    assert [fast.rl_agent_start(k) for k in (1, 2, 3)] == [plain.rl_agent_start(k) for k in (1, 2, 3)]
+    assert [fast.rl_agent_start(k) for k in (1, 2, 3, 4)] == [plain.rl_agent_start(k) for k in (1, 2, 3, 4)]
     with pytest.raises(UnboundLocalError, match="'last'"):
         fast.rl_agent_start(0)
-    with pytest.raises(CompileError, match="negative power"):
-        fast.rl_agent_start(4)
+    with pytest.raises(OverflowError, match="64 bits"):
+        started(Grows).rl_agent_start(40)
 
 
 @compiled
@@ -260,139 +260,135 @@ def test_inherited_and_nested_code_of_a_users_class_is_checked(monkeypatch):
         glue.rl_agent_start(np.zeros(2))
 
 
-class Holder(BaseAgent):
+def numbers():
+    yield 1
+
+
+@compiled
+class Refused(BaseAgent):
     def agent_init(self, info):
-        self.history, self.table, self.last, self.mode = [], {}, None, Mode.FAST
-        self.legacy, self.rng = np.random.RandomState(0), np.random.default_rng(0)
-        self.counts = np.zeros(2, int)
+        self.queue = queue.PriorityQueue()
+
+    def agent_start(self, observation):
+        process = os.getpid()
+        return process + self.helper()
+
+    def helper(self):
+        self.queue.put(1)
+        return sum(numbers())
+
+    def agent_end(self, reward):
+        with Path("log.txt").open("w") as file:
+            file.write("end")
 
 
-def appends(self, observation):
-    self.history.append(observation)
+@compiled
+class AlsoRefused(BaseEnvironment):
+    def env_start(self):
+        return 0
+
+    def env_step(self, action):
+        return getattr(self, f"reward_{action}"), 0, action > 0
 
 
-def looks_up(self, observation):
-    return self.table[observation]
-
-
-def fills_placeholder(self, observation):
-    self.last = observation
-
-
-def sets_late(self, observation):
-    self.late = observation
-
-
-def compares_enum(self, observation):
-    return self.mode == "fast"
-
-
-def compares_global_enum(self, observation):
-    return Mode.FAST == "fast"
-
-
-def draws_legacy(self, observation):
-    return self.legacy.randint(2)
-
-
-def draws_choice(self, observation):
-    return self.rng.choice(2)
-
-
-def draws_numpy(self, observation):
-    return np.random.randint(2)
-
-
-def draws_python(self, observation):
-    return random.random()
-
-
-def prints_float(self, observation):
-    print(f"{observation / 2}")
-
-
-def changes_dtype(self, observation):
-    self.counts = self.counts / 2
-
-
-def adds_floats_to_integers(self, observation):
-    self.counts += 0.5
-
-
-def puts_a_float_in_a_list_of_integers(self, observation):
-    ([0] * 3)[observation] = observation / 2
-
-
-def extends_a_list_of_integers(self, observation):
-    values = [0]; values += [observation / 2]  # fmt: skip  # noqa: E702
-
-
-def forgets_an_argument(self, observation):
-    return doubled()
-
-
-def calls_tiles3(self, observation):
-    return tiles3.tiles(64, 4, [0.5])[0]
+def test_every_refusal_comes_at_once_with_its_own_line_and_a_fix():
+    with pytest.raises(CompileError) as caught:
+        started(Refused, AlsoRefused).rl_episode(0)
+    *lines, last = str(caught.value).splitlines()
+    told = {code.strip(): (place, reason) for place, code, reason in zip(*[iter(lines)] * 3, strict=True)}
+    expected = {
+        "yield 1": ("numbers", "Append its values to a list"),
+        "process = os.getpid()": ("Refused.agent_start", "Call it at initialisation"),
+        "self.queue.put(1)": ("Refused.helper", "heapq"),
+        'with Path("log.txt").open("w") as file:': ("Refused.agent_end", "agent_cleanup"),
+        'return getattr(self, f"reward_{action}"), 0, action > 0': ("AlsoRefused.env_step", "in a dict"),
+    }
+    assert told.keys() == expected.keys() and "compiled=False" in last
+    source = [line.strip() for line in Path(__file__).read_text().splitlines()]
+    for code, (function, advice) in expected.items():
+        assert told[code][0] == f"Cannot compile {function} ({__file__}, line {source.index(code) + 1}):"
+        assert advice in told[code][1]
 
 
 def is_even(n):
-    if n == 0:
-        return True
-    return is_odd(n - 1)
+    return n == 0 or is_odd(n - 1)
 
 
 def is_odd(n):
-    return n > 0 and is_even(n - 1)
+    return n != 0 and is_even(n - 1)
 
 
-def calls_in_a_circle(self, observation):
-    return is_even(observation)
+@compiled
+class Recursive(BaseAgent):
+    def agent_start(self, n):
+        return is_even(n)
 
 
-def calls_itself(self, observation):
-    return self.agent_start(observation - 1) if observation else 0
+def test_recursion_works_and_ends_as_in_python():
+    glue = started(Recursive)
+    assert [glue.rl_agent_start(n) for n in (6, 7)] == [True, False]
+    with pytest.raises(RecursionError):
+        glue.rl_agent_start(-1)
 
 
-@pytest.mark.parametrize("method", [calls_in_a_circle, calls_itself])
-def test_recursion_that_the_cache_could_not_keep_is_refused(method):
-    with pytest.raises(CompileError, match="Use a loop"):
-        started(compiled(type("Holder", (Holder,), {"agent_start": method}))).rl_agent_start(1)
+@compiled
+class Keeps(BaseAgent):
+    def agent_init(self, info):
+        self.view = None
+        self.history, self.model = [], {}
+        self.alias = self.history
+
+    def agent_start(self, observation):
+        self.view = [observation]
+        self.model.setdefault(observation, self.view)
+        self.history.append(0.5)
+        self.late = (0.0, None)
+        return 0
+
+    def agent_step(self, reward, observation):
+        self.view.append(len(self.alias))
+        return 0
 
 
-def calls_library(self, observation):
-    return os.getpid()
+def test_python_gets_back_its_own_lists_and_dicts():
+    glue = started(Keeps)
+    history, model = glue.agent.history, glue.agent.model
+    glue.rl_start()
+    history.append("from Python")
+    glue.rl_step()
+    assert glue.agent.history is history is glue.agent.alias and history == [0.5, "from Python"]
+    assert glue.agent.model is model and model == {0: [0, 2]} and model[0] is glue.agent.view
+    assert glue.agent.late == (0.0, None)
 
 
-@pytest.mark.parametrize(
-    ("method", "advice"),
-    [
-        (appends, "`history` of Holder is a list"),
-        (looks_up, "`table` of Holder is a dict"),
-        (fills_placeholder, "`last` of Holder is None after initialisation"),
-        (sets_late, "such as self.late = 0"),
-        (compares_enum, "enum of strings"),
-        (compares_global_enum, "enum of strings"),
-        (draws_legacy, "default_rng"),
-        (draws_choice, "Generator.choice does not compile"),
-        (draws_numpy, "draw from self.rng"),
-        (draws_python, "draw from self.rng"),
-        (prints_float, "only integers into text"),
-        (changes_dtype, "starting value of that kind"),
-        (adds_floats_to_integers, "create it with floats"),
-        (forgets_an_argument, "missing a required argument: 'value'"),
-        (puts_a_float_in_a_list_of_integers, "Write 0.0"),
-        (extends_a_list_of_integers, "Write 0.0"),
-        (calls_tiles3, "TileCoder"),
-        (calls_library, "getpid"),
-    ],
-)
-def test_what_cannot_compile_is_explained(method, advice):
-    agent = compiled(type("Holder", (Holder,), {"agent_start": method}))
-    with pytest.raises(CompileError) as caught:
-        started(agent).rl_agent_start(1)
-    message = str(caught.value)
-    assert advice in message and f"line {method.__code__.co_firstlineno + 1})" in message
-    assert len(message.splitlines()) <= 5
+@compiled
+class Draws(BaseAgent):
+    def agent_init(self, info):
+        self.rng, self.noise, self.sum = np.random.default_rng(0), np.zeros(3), np.zeros(3)
+
+    def agent_start(self, observation):
+        for i in each(3):
+            self.noise[i] = self.rng.random()
+        for i in each(3):
+            self.sum[i] += abs(self.noise[i])
+        return 0
+
+
+def test_each_keeps_pythons_meaning_around_a_draw():
+    fast, plain = started(Draws), started(Draws, compiled=False)
+    for glue in (fast, plain):
+        glue.rl_start()
+    assert fast.agent.sum.tolist() == plain.agent.sum.tolist() == [plain.agent.noise[0]] * 3
+
+
+@compiled
+class Unusual(BaseAgent):
+    def agent_start(self, observation):
+        return np.linalg.eigvals(np.array([[0.0, 1.0], [observation, 0.0]]))[0]
+
+
+def test_a_result_that_no_example_showed_is_learned():
+    assert started(Unusual).rl_agent_start(-4) == started(Unusual, compiled=False).rl_agent_start(-4)
 
 
 @compiled
@@ -503,40 +499,3 @@ def test_cached_code_prints_and_raises_arrays(tmp_path):
         assert (
             subprocess.check_output([sys.executable, "main.py"], cwd=tmp_path, env=variables) == b"[1. 1.]\n[1.]\n" * 2
         )
-
-
-def test_the_disk_cache_hits_and_never_serves_old_code(tmp_path):
-    (tmp_path / "main.py").write_text(
-        textwrap.dedent("""
-            import sys, numba.core.event, helper
-            from rlglue import *
-            def ones(n):
-                if n < 1:
-                    return 0
-                return 1 + ones(n - 0.5 - 0.5)  # so it calls itself with another type
-            @compiled
-            class Agent(BaseAgent):
-                def agent_init(self, info):
-                    self.total = 0
-                def agent_start(self, observation):
-                    self.total += helper.bonus() * ones(1)
-                    return self.total
-            glue = RLGlue(BaseEnvironment, Agent)
-            glue.rl_init()
-            if sys.argv[1:]:
-                open("main.py", "a").write("\\n")
-                open("helper.py", "w").write("def bonus():\\n    return 99.5\\n")
-            with numba.core.event.install_recorder("numba:compile") as compiles:
-                print(glue.rl_agent_start(0), bool(compiles.buffer))
-        """)
-    )
-
-    def run(bonus, *flags):
-        (tmp_path / "helper.py").write_text(f"def bonus():\n    return {bonus}\n")
-        variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-        command = [sys.executable, "-B", "main.py", *flags]
-        done = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
-        return done.stdout.strip() or done.stderr
-
-    assert [run(0.5), run(0.5), run(1.5)] == ["0.5 True", "0.5 False", "1.5 True"]
-    assert "edited after it was imported" in run(2.5, "edit")

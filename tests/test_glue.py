@@ -205,12 +205,12 @@ def test_a_spec_takes_arrays():
     assert Spec(num_actions=np.int64(2), low=np.zeros(2), high=[1, 2]).high == (1.0, 2.0)
 
 
-def test_plain_classes_never_import_numba():
+def test_plain_classes_never_import_llvm():
     script = (
         "import sys, course, rlglue, experiments;"
         "experiments.Experiment(course.FiveSteps, course.Logger, runs=1, episodes=2).run();"
         "glue = rlglue.RLGlue(course.FiveSteps, course.Logger); glue.rl_init(); glue.rl_episode(0);"
-        "assert 'numba' not in sys.modules"
+        "assert 'llvmlite' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parent, check=True)
 

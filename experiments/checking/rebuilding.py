@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from experiments.classes import Role, built_ins
+from experiments.classes import Role, built_ins, marked
 from experiments.harness.experiment import Experiment, Measure
 from experiments.harness.tracebacks import OUR_PACKAGES
 from rlglue import RLGlueError, Spec
@@ -49,7 +49,7 @@ class Library:
     def find_class(self, side: Mapping[str, Any], role: Role) -> type:
         name = side["class"]
         for ours in (True, False):
-            pool = [*self._built_ins, marked, *self.members(ours)] if ours else self.members(ours)
+            pool = [*self._built_ins, *self.members(ours)] if ours else self.members(ours)
             found = [it for it in pool if isinstance(it, type) and it.__name__ == name]
             found = [it for it in found if not ours or it.__module__ == side["module"]]
             if found:

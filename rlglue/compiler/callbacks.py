@@ -42,12 +42,18 @@ from rlglue.errors import CompileError, Unforeseen
 # Modules whose functions only compute. Anything else might have effects that the examples would set off.
 _COMPUTING = {"builtins", "numpy", "scipy", "math", "cmath", "operator", "random", "statistics", "bisect", "fractions"}
 _COMPUTING |= {"decimal", "itertools", "collections", "string", "copy", "enum", "heapq"}
-_FINITE = {itertools.product, itertools.combinations, itertools.permutations, itertools.chain, itertools.accumulate}
+_FINITE: set[Any] = {
+    itertools.product,
+    itertools.combinations,
+    itertools.permutations,
+    itertools.chain,
+    itertools.accumulate,
+}
 _FINITE |= {itertools.pairwise, itertools.islice, itertools.chain.from_iterable, np.ndindex, np.ndenumerate}
 _EFFECTS = {"open", "input", "eval", "exec", "id", "globals", "locals", "vars", "dir", "next", "breakpoint", "super"}
 _EFFECTS |= {"load", "save", "savez", "savez_compressed", "savetxt", "loadtxt", "genfromtxt", "tofile", "fromfile"}
 _EFFECTS |= {"dump", "memmap", "seterr", "set_printoptions", "setflags", "savemat", "loadmat", "exit", "quit"}
-_EFFECTS |= {"insort_left", "insort_right"}
+_EFFECTS |= {"insort_left", "insort_right", "__import__", "compile", "help"}
 _ADVICE = {
     "queue": "Keep the queue in a list, with heapq or collections.deque.",
     "time": "Time the whole run from outside, or count steps.",

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from rlglue.compiler.builder import UNKNOWN, Value, literal, pack
-from rlglue.compiler.frame import FAULTY, Frame
+from rlglue.compiler.builder import UNKNOWN, Value, address, literal, pack
+from rlglue.compiler.frame import FAULTY, Frame, Routine
 from rlglue.compiler.kinds import (
     ADDRESS,
     REFUSED,
@@ -84,6 +84,7 @@ class Caller(Frame):
 
     def handle(self, value: Any) -> Value:
         """The address of a Python object, which the program keeps alive."""
+        value = sys.intern(value) if type(value) is str else value
         self.program.kept.append(value)
         return self.table_entry(id(value))
 
@@ -97,7 +98,7 @@ class Caller(Frame):
                 raise Refusal(f"{value} does not fit the 64 bits of a compiled integer. Use a float.")
             return literal(value)
         if cls is str:
-            return Value(TEXT, ["null", self.handle(sys.intern(value)).reg], value)
+            return Value(TEXT, ["null", self.handle(value).reg], value)
         if isinstance(value, tuple) and len(value) <= MAX_TUPLE:
             return pack([self.lift(item) for item in value], cls)
         if isinstance(value, Kind | Source) or is_constant(value):
@@ -109,9 +110,16 @@ class Caller(Frame):
     def outside(self, value: Any, key: Any = None) -> Value:
         """An object that lives outside the agent and the environment. It is read whenever they are."""
         self.routine.is_final = False
-        name = self.program.name_outside(value, key)
-        everything = Value(self.program.outside_kind, [self.call(self.program.heap.outside).reg])
-        return self.call(getattr, everything, name)
+        return self.call(getattr, self.everything(), self.program.name_outside(value, key))
+
+    def everything(self) -> Value:
+        """The record that holds the root, and all that is outside it."""
+        return Value(self.program.outside_kind, self.call(self.program.heap.outside).regs)
+
+    def pointer_to(self, routine: Routine) -> Value:
+        self.routine.callees.append(routine)
+        self.routine.is_final = False
+        return address(f"@{routine.name}")
 
     def call(self, target: Any, /, *arguments: Any, **keywords: Any) -> Value:
         lifted = {name: self.lift(value) for name, value in keywords.items()}
@@ -129,8 +137,8 @@ class Caller(Frame):
         if isinstance(kind, Union) or callee.known is Marker.REFUSED:
             return self.cases([callee], lambda case: self.apply(case, arguments, keywords))
         if isinstance(kind, Tuple) and kind.cls is MethodType:
-            function, receiver = callee.items
-            return self.apply(function, [receiver, *arguments], keywords)
+            method, receiver = callee.items
+            return self.apply(method, [receiver, *arguments], keywords)
         if isinstance(kind, Tuple) and kind.cls is FunctionType:
             source, defaults, *captured = callee.items
             return self.call_source(source.known, None, arguments, keywords, defaults.items, captured)

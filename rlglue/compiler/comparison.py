@@ -2,6 +2,7 @@
 
 import io
 import logging
+import re
 import sys
 import time
 import warnings
@@ -12,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from rlglue.compiler.program import PLAIN_PYTHON
 from rlglue.errors import CompileError
 from rlglue.state import Snapshot, generator_state, rewind
 
@@ -43,9 +45,11 @@ class Comparison:
 
     Args:
         lines: The user's lines, as (file, number).
+        is_coarse: Whether the program computes in float32, or lets sums be regrouped.
     """
 
-    def __init__(self, lines: set[tuple[str, int]]) -> None:
+    def __init__(self, lines: set[tuple[str, int]], is_coarse: bool) -> None:
+        self.tolerance = 1e-3 if is_coarse else 1e-10
         self.unseen, self.files = set(lines), {file for file, _ in lines}
         self.calls, self.seconds = 0, 0.0
         self.methods: list[str] = []
@@ -72,7 +76,7 @@ class Comparison:
             sys.settrace(tracer)
 
     def compare(self, held: Any, in_python: Callable[[], Any], compiled: Callable[[], Any], explain: Any) -> bool:
-        """Make the call both ways, and say whether it went through. `explain` may raise a better error than Python's."""
+        """Make the call both ways, and say if it went through. `explain` may raise a better error than Python's."""
         if self.refusal:
             raise CompileError(self.refusal)
         began, before = time.perf_counter(), Snapshot(held)
@@ -88,19 +92,20 @@ class Comparison:
             raise other_error
         if type(error) is not type(other_error):
             self._refuse("whether there is an error", error or "none", other_error or "none")
-        if error is None and (difference := expected.difference(found)):
+        if error is None and (difference := expected.difference(found, self.tolerance)):
             self._refuse(*difference)
         return error is None
 
     def _refuse(self, path: str, expected: Any, found: Any) -> None:
         role = "env_" if ".environment" in path else "agent_" if ".agent" in path else ""
         methods = [name for name in dict.fromkeys(self.methods) if f".{role}" in name] or self.methods or ["the call"]
-        for start, name in (("[0][0].", ""), ("[0][1]", "the arguments"), ("[1]", "the result")):
-            path = path.replace(start, name, 1) if path.split(" ")[-1].startswith(start) else path
+        path = re.sub(
+            r"^\[0\]\[\d+\]\.", "", re.sub(r"^\[0\]\[1\]", "the arguments", re.sub(r"^\[1\]", "the result", path))
+        )
         self.refusal = (
             f"Cannot compile {' and '.join(methods)}: machine code and Python disagree about {path}.\n"
             f"Python gives {_shown(expected)}, and machine code {_shown(found)}. Try writing that part another way.\n"
-            "Without @compiled, or with compiled=False, the class runs as plain Python."
+            f"{PLAIN_PYTHON}"
         )
         raise CompileError(self.refusal)
 

@@ -4,8 +4,9 @@ import ast
 import builtins
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
+from itertools import pairwise
 from types import FunctionType, MethodType
 from typing import Any
 
@@ -51,7 +52,7 @@ class Expressions(Caller):
     """A frame with source. In a user's code, what cannot be compiled is noted, and compiling goes on."""
 
     source: Source
-    function: FunctionType | None
+    function: Any
     assign: Callable[[ast.expr, Value], None]
     line = 0
     copy_number: tuple[int, ...] = ()  # which turn of the loops that are written out
@@ -112,8 +113,8 @@ class Expressions(Caller):
                 | ast.Call(ast.Name("isinstance"), [ast.Name(name), _])
             ) if isinstance((union := self.variables.get(name, MISSING)).kind, Union):
                 variables = self.variables
-                for position, self.block in enumerate(self.switch(union.regs[0], len(union.kind.members))):
-                    self.variables = variables | {name: union.member(position)}
+                for position, block in enumerate(self.switch(union.regs[0], len(union.kind.members))):
+                    self.block, self.variables = block, variables | {name: union.member(position)}
                     self.test(node, yes, no)
                 return None
         with suppress(Unreachable):
@@ -121,7 +122,8 @@ class Expressions(Caller):
                 condition = self.truth(self.visit(node))
             if condition.is_known:
                 return (yes if condition.known else no).arrive()
-            for self.block, junction in zip(self.fork(condition.reg), (yes, no), strict=True):
+            for block, junction in zip(self.fork(condition.reg), (yes, no), strict=True):
+                self.block = block
                 junction.arrive()
         return None
 
@@ -202,7 +204,7 @@ class Expressions(Caller):
     def attribute_name(self, node: ast.Attribute) -> str:
         """Python makes a name such as __x private to the class in which it is written."""
         scopes = self.source.code.co_qualname.split(".")
-        classes = [name for name, following in zip(scopes, scopes[1:], strict=False) if "<" not in name + following]
+        classes = [name for name, following in pairwise(scopes) if "<" not in name + following]
         is_private = node.attr.startswith("__") and not node.attr.endswith("__") and classes
         return f"_{classes[-1].lstrip('_')}{node.attr}" if is_private else node.attr
 
@@ -253,9 +255,9 @@ class Expressions(Caller):
 
     def read_only(self, node: ast.expr, displays: Any = ast.List, is_nested: bool = False) -> Value:
         """A value that nothing will change or keep, so that a list display can be a tuple."""
-        if not isinstance(node, displays) or not 0 < len(node.elts) <= MAX_TUPLE:  # type: ignore[attr-defined]
+        if not isinstance(node, displays) or not 0 < len(node.elts) <= MAX_TUPLE:
             return self.argument(node)
-        items = node.elts  # type: ignore[attr-defined]
+        items = node.elts
         if any(isinstance(item, ast.Starred) for item in items):
             return self.visit(node)
         return pack([self.read_only(item, is_nested=True) if is_nested else self.visit(item) for item in items])
@@ -444,7 +446,7 @@ class Expressions(Caller):
         arguments: list[Value] = []
         keywords: dict[str, Value] = {}
         read = partial(self.read_only, is_nested=is_numpy) if only_reads else self.argument
-        with self.cold() if any(function is it for it in REPORTERS) else suppress():
+        with self.cold() if any(function is it for it in REPORTERS) else nullcontext():
             for argument in node.args:
                 if isinstance(argument, ast.Starred):
                     spare = getattr(

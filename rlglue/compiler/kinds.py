@@ -4,13 +4,17 @@ import enum
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from types import FunctionType, MethodType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 
 class Address:
     """The class of raw pointers, which only the compiler's own library handles."""
+
+    if TYPE_CHECKING:
+
+        def __add__(self, distance: Any) -> "Address": ...
 
 
 class Marker(enum.Enum):
@@ -56,7 +60,7 @@ class Kind:
 
 @dataclass(frozen=True)
 class Scalar(Kind):
-    cls: type
+    cls: Any
 
     @cached_property
     def parts(self) -> tuple[str, ...]:
@@ -87,7 +91,7 @@ class Constant(Kind):
 class Object(Kind):
     """Something that stays a Python object, such as a string or a generator: its holder, and its address."""
 
-    cls: type
+    cls: Any
     example: Any = field(compare=False)
     layout: Any = None  # for an array of strings or the like, the class of its entries and its dimensions
     parts = ("ref", "ptr")
@@ -127,8 +131,8 @@ class Array(Kind):
 class Tuple(Kind):
     """A fixed number of values side by side: a tuple, range or slice, a bound method, or a function's closure."""
 
-    cls: type
-    items: tuple[Kind, ...]
+    cls: Any
+    items: tuple[Any, ...]
 
     @cached_property
     def parts(self) -> tuple[str, ...]:
@@ -167,7 +171,7 @@ class Union(Kind):
 
     @cached_property
     def parts(self) -> tuple[str, ...]:
-        used = {}
+        used: dict[int, str] = {}
         for member, slots in zip(self.members, self.slots, strict=True):
             used.update(zip(slots, member.parts, strict=True))
         return ("i64", *used.values()) if self.members else ()
@@ -330,7 +334,8 @@ def join(first: Kind, second: Kind) -> Kind:
 
 
 def join_all(kinds: Any) -> Kind:
-    return reduce(join, kinds, NEVER)
+    nothing: Kind = NEVER
+    return reduce(join, kinds, nothing)
 
 
 def leaves(kind: Kind) -> list[Kind]:

@@ -29,9 +29,9 @@ def _word(place: int) -> int:
 
 
 @functools.cache
-def can_share(cls: type) -> bool:
+def can_share(cls: Any) -> bool:
     """Whether this release keeps a generator's state where we expect it. If not, Python makes the draws."""
-    generator = np.random.default_rng(0) if cls is np.random.Generator else cls(0)
+    generator: Any = np.random.default_rng(0) if cls is np.random.Generator else cls(0)
     if cls is random.Random:
         generator.random()
         *words, position = generator.getstate()[1]
@@ -51,9 +51,9 @@ _SPARE_GENERATORS: list[Any] = []
 
 
 def deep_copy(value: Any) -> Any:
-    """A new RandomState takes as long as a thousand compiled steps, so a copy that nothing uses any more is refilled."""
+    """A new RandomState takes as long as a thousand compiled steps, so an old copy that is unused is refilled."""
     is_twister = type(value) is np.random.RandomState and type(value._bit_generator) is np.random.MT19937
-    if not (is_twister and can_share(type(value))):
+    if not (is_twister and can_share(np.random.RandomState)):
         return copy.deepcopy(value)
     spare = next(
         (it for it in _SPARE_GENERATORS if sys.getrefcount(it) <= _UNUSED and sys.getrefcount(it._bit_generator) <= 2),
@@ -68,7 +68,7 @@ def deep_copy(value: Any) -> Any:
 
 @functools.cache
 def _samplers() -> ctypes.CDLL:
-    return ctypes.CDLL(np.random._generator.__file__)  # type: ignore[attr-defined]
+    return ctypes.CDLL(np.random._generator.__file__)
 
 
 def c_function(name: str) -> int | None:

@@ -55,11 +55,14 @@ class _Version:
             for source in program.sources
             if not source.is_ours
         )
-        self.machine = Machine(program.text, program.c_functions, python_code)
+        self.machine = Machine(program.text, program.declarations, python_code)
         self.load, self.store, self.close = map(self.machine.function, ("load", "store", "close"))
         self.methods = {name: self.machine.function(f"call.{name}") for name in calls}
         self.table = (ctypes.c_size_t * len(program.table))(*program.table)
-        self.comparison = Comparison(program.lines) if program.lines and not self.machine.was_compared() else None
+        is_coarse = " float " in program.text or "reassoc" in program.text
+        self.comparison = (
+            Comparison(program.lines, is_coarse) if program.lines and not self.machine.was_compared() else None
+        )
 
     def note_comparison(self) -> None:
         if self.comparison and self.comparison.is_over:
@@ -126,7 +129,8 @@ class Mirror:
 
     def _watch(self, watched: list[tuple[Any, str, Any]]) -> None:
         self._watched = watched
-        self._holders, self._names, self._values = ([it[column] for it in watched] for column in range(3))
+        self._holders: Any = [holder for holder, _, _ in watched]
+        self._names, self._values = [name for _, name, _ in watched], [value for _, _, value in watched]
 
     def _notice_new_sizes(self) -> None:
         assigned = self._version.program.assigned_attributes if self._version else set()

@@ -15,7 +15,7 @@ from rlglue.compiler.builder import WORD, Value, address, literal, pack
 from rlglue.compiler.calls import Caller, ask_python, construct, is_immutable, own_function
 from rlglue.compiler.frame import MISSING, NOTHING, Unreachable
 from rlglue.compiler.kinds import ABSENT, ADDRESS, NEVER, Constant, Record, Refusal, Scalar, Tuple
-from rlglue.compiler.library import heap, sequences
+from rlglue.compiler.library import copying, heap, lists, sequences
 from rlglue.compiler.primitives import c, cast, cast_to, put
 from rlglue.compiler.registry import NATIVES, STAND_INS, Struct, intrinsic
 from rlglue.compiler.survey import ClassData, Namespace, constant_key, is_constant, unbound
@@ -177,7 +177,7 @@ def inherited(frame: Caller, receiver: Value, name: str, after: type) -> Value:
     """`super(after, receiver).name`, where the receiver may be a class."""
     is_class = isinstance(receiver.known, type)
     found = class_attribute(
-        frame, *((receiver.known, name, None) if is_class else (receiver.kind.cls, name, receiver)), after
+        frame, receiver.known if is_class else receiver.kind.cls, name, None if is_class else receiver, after
     )
     return frame.unless_absent(found, partial(_lacks, frame, receiver, name))
 
@@ -256,14 +256,14 @@ def destructor_of(frame: Caller, record: Record) -> Value:
                     inside.release(inside.references(inside.load(field.kind, field_address(inside, owner, name))))
         return NOTHING
 
-    return frame.program.pointer_to(frame, frame.program.helper("destroy", (record,), [ADDRESS], destroy))
+    return frame.pointer_to(frame.program.helper("destroy", (record,), [ADDRESS], destroy))
 
 
 def allocate(frame: Caller, record: Record) -> Value:
     """An owned record whose attributes are all absent, or an empty container."""
     record.counted()
     size = heap.FIELDS - heap.HEADER + WORD * record.offset(None)
-    room = sequences.ROOM if record.cls in STAND_INS else 0
+    room = lists.ROOM if record.cls in STAND_INS else 0
     block = frame.call(heap.allocate, size + room)
     c(
         frame,
@@ -345,7 +345,7 @@ def _replace(frame: Caller, original: Value, **changes: Value) -> Value:
     return frame.call(original.kind.cls, **{name: get(frame, original, name) for name in kept}, **changes)
 
 
-@intrinsic(sequences.twin_of)
+@intrinsic(copying.twin_of)
 def _twin_of(frame: Caller, original: Value, visit: Value, duplicate: Value) -> Value:
     """A copy of a record, whose parts have gone through `duplicate(part, visit)`. Each is copied once in a visit."""
     record = original.kind
@@ -360,7 +360,7 @@ def _twin_of(frame: Caller, original: Value, visit: Value, duplicate: Value) -> 
 
     def make() -> Value:
         twin = frame.temporary(allocate(frame, record))
-        frame.call(sequences.note_twin, original, twin, visit)
+        frame.call(copying.note_twin, original, twin, visit)
         for name, field in list(record.root.fields.items()):
             is_internal = record.cls in STAND_INS and (name == "item" or name.startswith("_"))
             if not is_internal and field.kind != ABSENT:
@@ -369,15 +369,15 @@ def _twin_of(frame: Caller, original: Value, visit: Value, duplicate: Value) -> 
             frame.call(frame.method(twin, "copy_items"), twin, original, visit, duplicate)
         return twin
 
-    known = frame.call(sequences.known_twin, original, visit)
+    known = frame.call(copying.known_twin, original, visit)
     return frame.either(frame.call(bool, known), lambda: Value(record, known.regs), make)
 
 
-@intrinsic(sequences.with_items)
+@intrinsic(copying.with_items)
 def _with_items(frame: Caller, original: Value, items: Value) -> Value:
     return pack(items.items, original.kind.cls)
 
 
-@intrinsic(sequences.parts_of)
+@intrinsic(copying.parts_of)
 def _parts_of(frame: Caller, original: Value) -> Value:
     return pack(original.items)

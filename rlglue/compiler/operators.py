@@ -12,10 +12,11 @@ from rlglue.compiler import scalars
 from rlglue.compiler.builder import Value, integer, pack, truth_value
 from rlglue.compiler.calls import Caller, is_declined
 from rlglue.compiler.kinds import TEXT, Array, Constant, Object, Record, Refusal, Scalar, Tuple
-from rlglue.compiler.library import arrays, sequences
+from rlglue.compiler.library import aggregates, arrays, sequences
 from rlglue.compiler.primitives import cast_to
 from rlglue.compiler.registry import NATIVES, Native, Struct, intrinsic
 from rlglue.compiler.survey import MAX_TUPLE
+from rlglue.marks import each
 
 UFUNCS = {
     operator.add: np.add,
@@ -105,7 +106,7 @@ for _operation in (operator.lt, operator.le, operator.gt, operator.ge):
     intrinsic(_operation)(lambda frame, a, b, it=_operation: frame.call(sequences.ordered, it, a, b))
 for _function, _operation in ((max, operator.gt), (min, operator.lt)):
     intrinsic(_function, splits=False)(
-        lambda frame, *a, _it=_operation, **k: frame.call(sequences.extreme, _it, *a, **k)
+        lambda frame, *a, _it=_operation, **k: frame.call(aggregates.extreme, _it, *a, **k)
     )
 
 
@@ -117,6 +118,11 @@ def _range(frame: Caller, *bounds: Value) -> Value:
     )
     frame.require(frame.call(bool, step), partial(frame.throw, ValueError, "range() arg 3 must not be zero"))
     return pack([start, stop, step], range)
+
+
+@intrinsic(each)
+def _each(frame: Caller, count: Value) -> Value:
+    return pack([frame.call(slice, count)])
 
 
 @intrinsic(slice, splits=False)

@@ -33,9 +33,15 @@ def kind_of(frame: Caller, value: Value) -> Any:
     return value.kind
 
 
-@intrinsic(splits=False)
-def is_known(frame: Caller, value: Value) -> bool:
-    return value.is_known
+@intrinsic()
+def is_fixed(frame: Caller, value: Value) -> bool:
+    """Whether it is a tuple whose length is known when compiling."""
+    return isinstance(value.kind, Tuple) and issubclass(value.kind.cls, tuple)
+
+
+@intrinsic()
+def is_contiguous(frame: Caller, array: Value) -> bool:
+    return array.kind.is_contiguous
 
 
 @intrinsic()
@@ -104,7 +110,10 @@ def c(frame: Caller, function: Value, result: Value, *arguments: Value) -> Value
     if function.is_known:
         frame.program.declare(function.known, returned, [typed.split()[0] for typed in given])
     text = f"call {returned} {callee}({', '.join(given)})"
-    return Value(kind, [frame.get(text)]) if kind else frame.do(text) or NOTHING
+    if kind is None:
+        frame.do(text)
+        return NOTHING
+    return Value(kind, [frame.get(text)])
 
 
 @intrinsic()

@@ -1,30 +1,29 @@
 """A whole program: everything that some methods of one object can reach, compiled until no kind grows any more."""
 
-import dataclasses
 import gc
 import linecache
+import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from types import FunctionType
 from typing import Any
-
-import numpy as np
 
 from rlglue.compiler import callbacks, marshalling, objects, subscripts  # noqa: F401  (they register their operations)
 from rlglue.compiler.builder import METADATA, Value, address
 from rlglue.compiler.calls import Caller
 from rlglue.compiler.frame import Routine, Unreachable
-from rlglue.compiler.kinds import ADDRESS, NEVER, Array, Kind, Refusal, holds_records
-from rlglue.compiler.library import draws, entries, heap, mappings, python, reductions, shaping  # noqa: F401
-from rlglue.compiler.source import Source, written_out
+from rlglue.compiler.kinds import ADDRESS, NEVER, Array, Kind, Record, Refusal, holds_records
+from rlglue.compiler.library import draws, entries, heap, mappings, reductions, sets, shaping  # noqa: F401
+from rlglue.compiler.source import Source
 from rlglue.compiler.statements import Statements
+from rlglue.compiler.surroundings import Surroundings
 from rlglue.compiler.survey import Namespace, Survey
 from rlglue.errors import CompileError
 
 MAX_PASSES, MAX_NESTING = 60, 150
-_UNSET = object()
+PLAIN_PYTHON = "Without @compiled, or with compiled=False, the class runs as plain Python."
 _ENTRY = """define ptr @{name}(ptr %self, ptr %arguments) nounwind {{
 %number = call ptr @PyTuple_GetItem(ptr %arguments, i64 0)
 %session = call ptr @PyLong_AsVoidPtr(ptr %number)
@@ -37,7 +36,7 @@ ret ptr %result
 }}"""
 
 
-class Program:
+class Program(Surroundings):
     """LLVM's text for the entries "load", "store", "close" and one for each method, with the addresses that it needs.
 
     Args:
@@ -47,10 +46,12 @@ class Program:
         is_long: Whether a call lasts long enough to let other threads run meanwhile.
 
     Attributes:
-        outside: The namespaces, default arguments and global generators that the code reads, beside "root".
         table: The addresses. `kept` keeps their objects alive.
+        declarations: The C functions that it calls, by name.
         places: The file, line and function of each place that can fail.
         lines: The user's lines that can run.
+        calls_python: Whether it leaves any call to Python, other than to report something.
+        shares_state: Whether two runs in one process could get in each other's way.
     """
 
     heap = heap
@@ -58,66 +59,56 @@ class Program:
     def __init__(
         self, root: Any, calls: dict[str, list[Any]], checked_classes: set[type], shared: set[int], is_long: bool
     ) -> None:
+        super().__init__(root)
         self.checked_classes, self.is_long, self.survey = checked_classes, is_long, Survey(shared)
-        self.outside: dict[str, Any] = {"root": root}
         self.outside_kind = self.survey.new_record(Namespace, [Namespace(self.outside)])
         self.table: dict[int, int] = {}
         self.kept: list[Any] = []
+        self.declarations: dict[str, str] = {}
         self.places: dict[tuple[str, int, str], int] = {}
         self.lines: set[tuple[str, int]] = set()
         self.sources: dict[Source, None] = {}
-        self.has_handlers = self.calls_python = self.is_outdated = False
-        self._declarations: dict[str, str] = {}
+        self.has_handlers = False
         self._routines: dict[Any, Routine] = {}
-        self._outside_names: dict[Any, str] = {}
-        self._assigned: set[tuple[int, str]] = set()
-        self._members: dict[tuple[Any, ...], tuple[Any, Any]] = {}
-        self._guards: dict[tuple[int, str], tuple[Callable[[], Any], Any]] = {}
         self._refusals: dict[tuple[str, int], tuple[str, str]] = {}
         self._pass = self._nesting = 0
-        self.text = self._compile({name: self.survey.kind_of_all(examples) for name, examples in calls.items()})
-        self.shares_state = self._shares_state()
-        self.assigned_attributes = {
-            name for it in self.survey.records.values() for name, field in it.root.fields.items() if field.is_assigned
-        }
-        del self.outside["root"], self.survey, self._routines, self.outside_kind
-
-    def _compile(self, calls: dict[str, Kind]) -> str:
-        limit = sys.getrecursionlimit()
-        sys.setrecursionlimit(max(limit, 20_000))
-        was_collecting = gc.isenabled()
-        gc.disable()  # a third of the time, with nothing to find
-        try:
-            for self._pass in range(1, MAX_PASSES):
-                growth = self.survey.growth
-                bodies = {f"call.{name}": partial(self._call, name, kind) for name, kind in calls.items()}
-                found = {name: self.helper(name, (), [ADDRESS], body, result=ADDRESS) for name, body in bodies.items()}
-                self.calls_python = any(routine.calls_python for routine in found.values())
-                if growth == self.survey.growth:  # the rest adds no field, and so can wait until now
-                    bodies = {"load": self._load, "store": self._store, "close": self._close}
-                    found |= {name: self.helper(name, (), [ADDRESS], it, result=ADDRESS) for name, it in bodies.items()}
-                if growth == self.survey.growth:
-                    break
-            else:
-                raise CompileError("Cannot compile: some value is nested more deeply on every step.")
-        finally:
-            sys.setrecursionlimit(limit)
-            if was_collecting:
-                gc.enable()
+        with _room_to_compile():
+            found = self._compile({name: self.survey.kind_of_all(examples) for name, examples in calls.items()})
         if self._refusals:
             raise CompileError(self._report())
-        reached = list(found.values())
-        for routine in reached:
-            reached += [callee for callee in dict.fromkeys(routine.callees) if callee not in reached]
-        for name in ("PyTuple_GetItem", "PyLong_AsVoidPtr"):
-            self.declare(name, "ptr", ["ptr", "i64"][: 1 + ("Tuple" in name)])
-        wrappers = [_ENTRY.format(name=name, routine=routine.name) for name, routine in found.items()]
-        extras = [marshalling.FREE_CAPSULE] if "PyCapsule_GetPointer" in self._declarations else []
-        return "\n".join([*(it.text for it in reached), *wrappers, *extras, *self._declarations.values(), METADATA])
+        self.text = self._link(found)
+        self.calls_python = any(found[f"call.{name}"].calls_python for name in calls)
+        records = [record.root for record in self.survey.records.values()]
+        self.assigned_attributes = {name for it in records for name, field in it.fields.items() if field.is_assigned}
+        self.shares_state = (
+            bool(self.assigned) or self.survey.shares_memory or any(map(_is_shared_and_changed, records))
+        )
+        self.survey.forget_objects()
+        del self.outside["root"], self._routines
 
-    @property
-    def c_functions(self) -> Iterable[str]:
-        return self._declarations
+    def _compile(self, calls: dict[str, Kind]) -> dict[str, Routine]:
+        methods = {f"call.{name}": partial(self._call, name, kind) for name, kind in calls.items()}
+        others = {"load": self._load, "store": self._store, "close": self._close}
+        for self._pass in range(1, MAX_PASSES):
+            growth = self.survey.growth
+            found: dict[str, Routine] = {}
+            for bodies in (methods, others):
+                if growth == self.survey.growth:  # what is loaded depends on what the methods use
+                    found |= {name: self.helper(name, (), [ADDRESS], it, ADDRESS) for name, it in bodies.items()}
+            if growth == self.survey.growth:
+                return found
+        raise CompileError(f"Cannot compile: some value is nested more deeply on every step.\n{PLAIN_PYTHON}")
+
+    def _link(self, found: dict[str, Routine]) -> str:
+        reached = dict.fromkeys(waiting := list(found.values()))
+        for routine in waiting:
+            waiting += [callee for callee in dict.fromkeys(routine.callees) if callee not in reached]
+            reached |= dict.fromkeys(routine.callees)
+        self.declare("PyTuple_GetItem", "ptr", ["ptr", "i64"])
+        self.declare("PyLong_AsVoidPtr", "ptr", ["ptr"])
+        wrappers = [_ENTRY.format(name=name, routine=routine.name) for name, routine in found.items()]
+        extras = [marshalling.FREE_CAPSULE] if "PyCapsule_GetPointer" in self.declarations else []
+        return "\n".join([*(it.text for it in reached), *wrappers, *extras, *self.declarations.values(), METADATA])
 
     def _load(self, frame: Caller, outside: Value) -> Value:
         frame.call(entries.begin_loading)
@@ -125,7 +116,7 @@ class Program:
         return frame.call(entries.end_loading, address(loaded.reg))
 
     def _store(self, frame: Caller, nothing: Value) -> Value:
-        return frame.call(entries.store, Value(self.outside_kind, frame.call(heap.outside).regs))
+        return frame.call(entries.store, frame.everything())
 
     def _close(self, frame: Caller, nothing: Value) -> Value:
         frame.call(heap.close)
@@ -133,79 +124,74 @@ class Program:
 
     def _call(self, name: str, kind: Kind, frame: Caller, given: Value) -> Value:
         def run(inside: Caller, arguments: Value) -> Value:
-            root = objects.get(inside, Value(self.outside_kind, inside.call(heap.outside).regs), "root")
+            root = objects.get(inside, inside.everything(), "root")
             return inside.cases([arguments], lambda case: inside.call(objects.get(inside, root, name), *case.items))
+
+        def give_up() -> None:
+            frame.call(entries.end_call, thread)
+            frame.fail()
 
         frame.call(entries.begin_loading)
         arguments = marshalling.unbox(frame, given, kind)
         routine = self.helper(f"run.{name}", (), [kind], run)
         thread = frame.call(entries.begin_call, self.is_long and not routine.calls_python)
-        result = frame.invoke(routine, [arguments], lambda: (frame.call(entries.end_call, thread), frame.fail()))
+        result = frame.invoke(routine, [arguments], give_up)
         frame.call(entries.end_call, thread)
         return frame.call(heap.box, result)
 
     def helper(
-        self, name: str, key: tuple[Any, ...], kinds: Sequence[Kind], body: Any, result: Kind = NEVER
+        self, name: str, key: tuple[Kind, ...], kinds: Sequence[Kind], body: Any, result: Kind = NEVER
     ) -> Routine:
         """A function whose instructions `body(frame, *arguments)` writes."""
-        is_final = not any(holds_records(kind) for kind in key) and name in ("box", "unbox", "python")
-        attributes = "noinline" if name.startswith(("run.", "destroy")) else "noinline optsize"
-        return self._routine(
-            (name, *key), name, [Value(kind) for kind in kinds], Caller, body, attributes, result, is_final
-        )
+        routine = self._routine(name, (name, *key, *kinds), result)
+        if self._is_due(routine):
+            routine.is_final = name in ("box", "unbox", "python") and not any(map(holds_records, (*key, *kinds)))
+            attributes = "noinline" if name.startswith(("run.", "destroy")) else "noinline optsize"
+            self._write(Caller(self, routine), list(map(Value, kinds)), body, attributes)
+        return routine
 
-    def routine_of(
-        self, source: Source, function: FunctionType | None, given: dict[str, Value], is_checked: bool
-    ) -> Routine:
-        reorder = getattr(function, "__kernel_reorder__", None)
-
-        def body(frame: Statements, *arguments: Value) -> Value:
+    def routine_of(self, source: Source, function: Any, given: dict[str, Value], is_checked: bool) -> Routine:
+        """A function of the source, for these kinds of argument and those of their values that are known."""
+        signature = [(value.kind, _signature(value.known)) for value in given.values()]
+        routine = self._routine(source.code.co_qualname, (function, source, is_checked, *signature))
+        if self._is_due(routine):
             self.sources[source] = None
+            routine.is_final = not any(holds_records(value.kind) for value in given.values())
+            reorder, frame = getattr(function, "__kernel_reorder__", None), Statements(self, routine)
             frame.is_checked, frame.float_flags = is_checked, "reassoc contract nsz " if reorder else ""
-            return frame.run(source, function, dict(zip(given, arguments, strict=True)))
 
-        is_tuned = (source.is_ours or not is_checked) and reorder is None  # a kernel is best optimised alone first
-        usual = "" if source.is_library else "alwaysinline" if is_tuned else "inlinehint"
-        attributes = getattr(function, "llvm_attributes", usual)
-        key = (function or source, source, is_checked, *(_signature(value.known) for value in given.values()))
-        name = source.code.co_qualname.replace("<", "").replace(">", "").encode("ascii", "ignore").decode()
-        return self._routine(
-            key, name, list(given.values()), Statements, body, attributes, is_kernel=reorder is not None
-        )
+            def body(frame: Statements, *arguments: Value) -> Value:
+                return frame.run(source, function, dict(zip(given, arguments, strict=True)))
 
-    def _routine(
-        self,
-        key: tuple[Any, ...],
-        name: str,
-        parameters: Sequence[Value],
-        frame_class: Any,
-        body: Any,
-        attributes: str = "noinline",
-        result: Kind = NEVER,
-        is_final: bool = True,
-        is_kernel: bool = False,
-    ) -> Routine:
-        key = (*key, *(value.kind for value in parameters))
-        routine = self._routines.get(key) or self._routines.setdefault(
-            key, Routine(f"{name}.{len(self._routines)}", result)
-        )
+            attributes = _inlining(source, function, is_checked)
+            self._write(frame, list(given.values()), body, attributes, is_kernel=reorder is not None)
+        return routine
+
+    def _routine(self, label: str, key: tuple[Any, ...], result: Kind = NEVER) -> Routine:
+        if (routine := self._routines.get(key)) is None:
+            name = re.sub(r"[^A-Za-z0-9_.]", "", label) or "function"
+            routine = self._routines[key] = Routine(f"{name}.{len(self._routines)}", result)
+        return routine
+
+    def _is_due(self, routine: Routine) -> bool:
+        """Whether a routine that is being called has yet to be written in this pass."""
         if routine.is_under_way and not routine.is_recursive:
             routine.is_recursive = True
             self.survey.growth += 1
-        if routine.is_under_way or routine.is_final or routine.made_in_pass == self._pass:
-            return routine
-        if self._nesting > MAX_NESTING:
-            raise Refusal("This function calls itself with ever new kinds of argument. Write it as a loop.")
+        return not (routine.is_under_way or routine.is_final or routine.made_in_pass == self._pass)
+
+    def _write(self, frame: Caller, given: list[Value], body: Any, attributes: str, is_kernel: bool = False) -> None:
+        routine = frame.routine
         routine.callees, routine.can_fail, routine.calls_python, routine.is_under_way = [], False, False, True
-        routine.is_final = is_final and not any(holds_records(value.kind) for value in parameters)
-        frame = frame_class(self, routine)
-        arguments = [Value(it.kind, frame.fresh(it.kind).regs, it.known) for it in parameters]
-        usable = [frame.lift(it.known) if isinstance(it.known, int | float) and it.regs else it for it in arguments]
+        parameters = [Value(it.kind, frame.fresh(it.kind).regs, it.known) for it in given]
+        arguments = [frame.lift(it.known) if isinstance(it.known, int | float) and it.regs else it for it in parameters]
         self._nesting += 1
         try:
+            if self._nesting > MAX_NESTING:
+                raise Refusal("This function calls itself with ever new kinds of argument. Write it as a loop.")
             returned = None
             with suppress(Unreachable), frame.scope():
-                returned = frame.own(body(frame, *usable))
+                returned = frame.own(body(frame, *arguments))
             frame.finish(returned)
         except BaseException:
             routine.is_final = False
@@ -213,25 +199,18 @@ class Program:
         finally:
             routine.is_under_way = False
             self._nesting -= 1
-        routine.made_in_pass = self._pass
         listed = ["ptr %session"]
-        for value in arguments:
-            is_private = is_kernel and isinstance(value.kind, Array)
-            listed += [
-                it.replace(" ", " noalias ") if is_private and at == 1 else it for at, it in enumerate(value.typed())
-            ]
-        text = frame.text()
+        for value in parameters:
+            typed = value.typed()
+            if is_kernel and isinstance(value.kind, Array):
+                typed[1] = typed[1].replace("ptr", "ptr noalias")
+            listed += typed
         attributes = attributes.replace("alwaysinline", "") if routine.is_recursive else attributes
-        routine.text = f"define internal {routine.result_type} @{routine.name}({', '.join(listed)}) nounwind {attributes} {{\n{text}\n}}"
-        return routine
-
-    def pointer_to(self, frame: Caller, routine: Routine) -> Value:
-        frame.routine.callees.append(routine)
-        frame.routine.is_final = False
-        return address(f"@{routine.name}")
+        head = f"define internal {routine.result_type} @{routine.name}({', '.join(listed)}) nounwind {attributes}"
+        routine.text, routine.made_in_pass = f"{head} {{\n{frame.text()}\n}}", self._pass
 
     def declare(self, name: str, result: str, parameters: Sequence[str]) -> None:
-        self._declarations.setdefault(name, f"declare {result} @{name}({', '.join(parameters)})")
+        self.declarations.setdefault(name, f"declare {result} @{name}({', '.join(parameters)})")
 
     def position_in_table(self, word: int) -> int:
         return self.table.setdefault(word, len(self.table))
@@ -239,25 +218,14 @@ class Program:
     def number_of_place(self, source: Source, line: int) -> int:
         return self.places.setdefault((source.code.co_filename, line, source.code.co_name), len(self.places))
 
-    def name_outside(self, value: Any, key: Any) -> str:
-        key = id(value) if key is None else key
-        if key not in self._outside_names:
-            is_global = value is np.random.mtrand._rand or _is_global(value)
-            name = self._outside_names[key] = f"{'generator' if is_global else 'outside'} {len(self.outside)}"
-            self.outside[name] = value
-        return self._outside_names[key]
-
     def note_handler(self) -> None:
         if not self.has_handlers:
             self.has_handlers = True
             self._start_again()
 
-    def is_assigned(self, namespace: Any, name: str) -> bool:
-        return (id(namespace), name) in self._assigned
-
     def note_assigned(self, namespace: Any, name: str) -> None:
         if not self.is_assigned(namespace, name):
-            self._assigned.add((id(namespace), name))
+            self.assigned.add((id(namespace), name))
             self._start_again()
 
     def _start_again(self) -> None:
@@ -265,51 +233,10 @@ class Program:
         for routine in self._routines.values():
             routine.is_final = False
 
-    def _shares_state(self) -> bool:
-        """Whether two runs in one process could get in each other's way."""
-        is_changed = lambda it: (
-            "changed" in it.traits
-            or (it.examples and any(field.is_assigned and name[0] != "_" for name, field in it.fields.items()))
-        )
-        shared = [record.root for record in self.survey.records.values() if "shared" in record.root.traits]
-        return bool(self._assigned) or self.survey.shares_memory or any(map(is_changed, shared))
-
-    def class_member(self, cls: type, name: str, after: type | None = None) -> tuple[Any, Any]:
-        """The first class in the order of inheritance that has this name, and what it has."""
-        key = cls, name, after
-        if key not in self._members:
-            self._members[key] = None, None
-            for base in cls.__mro__[cls.__mro__.index(after) + 1 if after else 0 :]:
-                member = vars(base).get(name, _UNSET)
-                if (
-                    base.__flags__ & 512
-                    and not base.__module__.startswith(__package__)
-                    and (member is _UNSET or hasattr(member, "__get__"))
-                ):
-                    self.guard(vars(base), name, owner=base)
-                if member is not _UNSET:
-                    is_generated = (
-                        dataclasses.is_dataclass(base)
-                        and getattr(getattr(member, "__code__", 0), "co_filename", 0) == "<string>"
-                    )
-                    is_known = name in ("__init__", "__hash__", "__eq__", "__lt__", "__le__", "__gt__", "__ge__")
-                    self._members[key] = base, written_out(base, name) if is_generated and is_known else member
-                    break
-        return self._members[key]
-
-    def guard(self, holder: Any, name: str, owner: Any = None) -> Any:
-        """Note that the program holds only while an entry or attribute stays as it is, and return it."""
-        look = partial(holder.get, name, _UNSET) if hasattr(holder, "keys") else partial(getattr, holder, name, _UNSET)
-        return self._guards.setdefault((id(owner or holder), name), (look, look()))[1]
-
-    def is_current(self) -> bool:
-        """Whether the functions, classes and constants that were compiled in are still the same."""
-        return not self.is_outdated and all(look() is value for look, value in self._guards.values())
-
     def refuse(self, source: Source, line: int, error: Exception) -> None:
-        reason = str(error)
-        if not isinstance(error, Refusal):
-            reason = f"The compiler failed here ({error!r}; {', '.join(getattr(error, '__notes__', ()))}). Try writing the line another way."
+        where = ", ".join(dict.fromkeys(getattr(error, "__notes__", ())))
+        crash = f"The compiler failed here ({error!r}{where and ' in ' + where}). Try writing the line another way."
+        reason = str(error) if isinstance(error, Refusal) else crash
         self._refusals.setdefault((source.code.co_filename, line), (source.code.co_qualname, reason))
 
     def _report(self) -> str:
@@ -317,12 +244,33 @@ class Program:
             f"Cannot compile {function} ({file}, line {line}):\n    {linecache.getline(file, line).strip()}\n{reason}"
             for (file, line), (function, reason) in sorted(self._refusals.items())
         ]
-        return "\n".join([*told, "Without @compiled, or with compiled=False, the class runs as plain Python."])
+        return "\n".join([*told, PLAIN_PYTHON])
 
 
-def _is_global(value: Any) -> bool:
-    """Whether it is the one behind `random`'s own functions, or behind those of a worker's copy of that module."""
-    return type(value).__module__ == "random" and type(value).__init__.__globals__["_inst"] is value
+@contextmanager
+def _room_to_compile() -> Iterator[None]:
+    """Each call in the source is some dozens of frames here. Collecting garbage would be a third of the time."""
+    limit, was_collecting = sys.getrecursionlimit(), gc.isenabled()
+    sys.setrecursionlimit(max(limit, 20_000))
+    gc.disable()
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+        if was_collecting:
+            gc.enable()
+
+
+def _inlining(source: Source, function: FunctionType | None, is_checked: bool) -> str:
+    """Unchecked code is tuned, and is inlined whole, so that its constants spread. A kernel is best optimised by itself first."""
+    if source.is_library:
+        return getattr(function, "llvm_attributes", "")
+    return "inlinehint" if is_checked or hasattr(function, "__kernel_reorder__") else "alwaysinline"
+
+
+def _is_shared_and_changed(record: Record) -> bool:
+    is_assigned = "item" not in record.fields and any(field.is_assigned for field in record.fields.values())
+    return "shared" in record.traits and ("changed" in record.traits or is_assigned)
 
 
 def _signature(known: Any) -> Any:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 Static = Any  # annotates a parameter for whose every known value the function is compiled anew
 
@@ -58,6 +58,11 @@ def stands_for(*classes: type) -> Callable[[Any], Any]:
 
 class Struct:
     """A library class whose annotated fields are set once, in order, and kept in registers."""
+
+    if TYPE_CHECKING:
+
+        def __init__(self, *fields: Any) -> None: ...
+        def __iter__(self) -> Any: ...
 
 
 def follows_caller(function: Any) -> Any:

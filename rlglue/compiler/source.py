@@ -22,6 +22,15 @@ _OURS = tuple(str(_PROJECT / package / "_")[:-1] for package in OUR_PACKAGES)
 _LIBRARY = str(Path(__file__).parent)
 _SCOPES = (ast.FunctionDef, ast.Lambda, ast.ClassDef)
 _LOOPS = (ast.For, ast.While, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+GENERATED = {
+    "__init__": "",
+    "__hash__": "",
+    "__eq__": "==",
+    "__lt__": "<",
+    "__le__": "<=",
+    "__gt__": ">",
+    "__ge__": ">=",
+}
 _STARTED = psutil.Process().create_time()
 
 
@@ -70,7 +79,7 @@ class Source:
         return next(it for code in codes if (it := source_of(code, self.namespace)).node is node)
 
     def captured_too_early(self, node: Any, names: tuple[str, ...]) -> str | None:
-        """A variable that changes while a nested function may still be kept. Compiled, that has the value it was made with."""
+        """A variable that changes while a nested function may be kept. Compiled, that would not see it."""
         parts = list(within(*self.body))
         used_at_once = [it.value for it in parts if isinstance(it, ast.keyword) and it.arg == "key"]
         used_at_once += [it.value for it in parts if isinstance(it, ast.Assign) and isinstance(it.targets[0], ast.Name)]
@@ -114,14 +123,14 @@ def within(*nodes: Any) -> list[Any]:
     """The nodes and their parts, but not the insides of nested functions."""
     found = list(nodes)
     for node in found:
-        for name in () if isinstance(node, _SCOPES) else _parts_of(type(node)):
+        for name in () if isinstance(node, _SCOPES) else _parts_of(node.__class__):
             part = getattr(node, name, None)
             found += part if type(part) is list else [part] if part else ()
     return found
 
 
 @functools.cache
-def _parts_of(cls: type) -> list[str]:
+def _parts_of(cls: Any) -> list[str]:
     return [
         name
         for name in getattr(cls, "_fields", ())
@@ -245,30 +254,41 @@ def _adopt_executed_text(function: FunctionType) -> None:
 
 
 def written_out(cls: Any, name: str) -> FunctionType:
-    """A method that `dataclass` generated, as a function with source."""
-    fields = dataclasses.fields(cls)
+    """One of the methods that `dataclass` generates, as a function with source."""
     namespace: dict[str, Any] = {"cls": cls}
-    own, others = ("".join(f"{side}.{it.name}, " for it in fields if it.compare) for side in ("self", "other"))
-    signs = {"__eq__": "==", "__lt__": "<", "__le__": "<=", "__gt__": ">", "__ge__": ">="}
-    if name == "__hash__":
-        text = f"def __hash__(self):\n    return hash(({own}))"
-    elif name in signs:
-        text = f"def {name}(self, other):\n    return ({own}) {signs[name]} ({others}) if type(other) is cls else NotImplemented"
+    compared = [it.name for it in dataclasses.fields(cls) if it.compare]
+    own, others = ("".join(f"{side}.{field}, " for field in compared) for side in ("self", "other"))
+    if name == "__init__":
+        lines = _initialiser(cls, namespace)
+    elif name == "__hash__":
+        lines = ["def __hash__(self):", f"return hash(({own}))"]
     else:
-        parameters, lines = {False: ["self"], True: []}, ["pass"]
-        for it in fields:
-            has_factory = it.default_factory is not dataclasses.MISSING
-            namespace[f"{it.name}_"] = it.default_factory if has_factory else it.default
-            default = f"{it.name}_()" if has_factory else f"{it.name}_"
-            if not has_factory and it.default is dataclasses.MISSING:
-                parameters[bool(it.kw_only)] += [it.name] * it.init
-                lines += [f"object.__setattr__(self, {it.name!r}, {it.name})"] * it.init
-                continue
-            parameters[bool(it.kw_only)] += [f"{it.name}=..."] if it.init else []
-            value = f"{default} if {it.name} is ... else {it.name}" if it.init else default
-            lines.append(f"object.__setattr__(self, {it.name!r}, {value})")
-        lines += ["self.__post_init__()"] if hasattr(cls, "__post_init__") else []
-        listed = ", ".join([*parameters[False], "*", *parameters[True]] if parameters[True] else parameters[False])
-        text = "\n    ".join([f"def __init__({listed}):", *lines])
+        result = f"({own}) {GENERATED[name]} ({others}) if type(other) is cls else NotImplemented"
+        lines = [f"def {name}(self, other):", f"return {result}"]
+    text = "\n    ".join(lines)
     exec(compile(text, remember(text, f"dataclass {cls.__name__}"), "exec"), namespace)
     return namespace[name]
+
+
+def _initialiser(cls: Any, namespace: dict[str, Any]) -> list[str]:
+    """The lines of a dataclass's `__init__`. The defaults go into the namespace."""
+    named: list[str] = []
+    positional, lines = ["self"], ["pass"]
+    for field in dataclasses.fields(cls):
+        has_factory = field.default_factory is not dataclasses.MISSING
+        parameter = value = field.name
+        if has_factory or field.default is not dataclasses.MISSING:
+            namespace[f"{field.name}_"] = field.default_factory if has_factory else field.default
+            default = f"{field.name}_()" if has_factory else f"{field.name}_"
+            parameter, value = (
+                f"{field.name}=...",
+                f"{default} if {value} is ... else {value}" if field.init else default,
+            )
+        elif not field.init:
+            continue
+        if field.init:
+            (named if field.kw_only else positional).append(parameter)
+        lines.append(f"object.__setattr__(self, {field.name!r}, {value})")
+    if hasattr(cls, "__post_init__"):
+        lines.append("self.__post_init__()")
+    return [f"def __init__({', '.join([*positional, '*', *named] if named else positional)}):", *lines]

@@ -111,13 +111,14 @@ class Statements(Expressions):
             )
             return read, write, lambda: (read(), write(MISSING))
         owner = self.visit(target.value)
+        functions: Any
         if isinstance(target, ast.Attribute):
             key, functions = self.lift(self.attribute_name(target)), (getattr, setattr, delattr)
         else:
             key, functions = self.visit(target.slice), (operator.getitem, operator.setitem, operator.delitem)
         return tuple(partial(self.call, function, owner, key) for function in functions)  # type: ignore[return-value]
 
-    def assign(self, target: Any, value: Value) -> None:  # type: ignore[override]
+    def assign(self, target: Any, value: Value) -> None:
         if not isinstance(target, ast.Tuple | ast.List):
             self.accessors(target)[1](value)
             return
@@ -144,7 +145,7 @@ class Statements(Expressions):
             write(new)
 
     def is_own_field(self, target: ast.Attribute) -> bool:
-        """Whether an array that `+=` has changed in place need not be stored again, which keeps the attribute constant."""
+        """Whether an array that `+=` changed in place need not be stored again. The attribute then stays constant."""
         owner = self.variables.get(getattr(target.value, "id", ""), MISSING)
         return hasattr(owner.kind, "fields") and self.program.class_member(owner.kind.cls, target.attr)[0] is None
 
@@ -327,15 +328,17 @@ class Statements(Expressions):
 
     def visit_With(self, node: ast.With) -> None:
         for item in node.items:  # compiled code gives none of NumPy's warnings, so there are none to switch off
-            call = item.context_expr
-            is_quiet = isinstance(call, ast.Call) and all(
-                getattr(it.value, "value", None) in ("ignore", "warn") for it in call.keywords
-            )
-            if not (is_quiet and self.visit(call.func).known is np.errstate):  # type: ignore[attr-defined]
+            call: Any = item.context_expr
+            is_quiet = isinstance(call, ast.Call) and ast.unparse(call.func).endswith("errstate")
+            if not is_quiet or any(getattr(it.value, "value", None) not in ("ignore", "warn") for it in call.keywords):
                 raise Refusal(
                     "`with` does not compile. Keep what you would write in a list, and write it in agent_cleanup."
                 )
         self.block_of(node.body)
+
+
+def _known(value: Any) -> ast.expr:
+    return ast.Constant(value)
 
 
 def _matches(subject: ast.expr, pattern: ast.pattern) -> ast.expr:
@@ -353,9 +356,9 @@ def _matches(subject: ast.expr, pattern: ast.pattern) -> ast.expr:
             return ast.BoolOp(ast.And(), [*tests, *binding])
         case ast.MatchClass(cls, [], names, parts):
             tests = [_matches(ast.Attribute(subject, name), part) for name, part in zip(names, parts, strict=True)]
-            return ast.BoolOp(ast.And(), [ast.Call(ast.Constant(isinstance), [subject, cls], []), *tests])
+            return ast.BoolOp(ast.And(), [ast.Call(_known(isinstance), [subject, cls], []), *tests])
         case ast.MatchSequence(parts) if not any(isinstance(part, ast.MatchStar) for part in parts):
-            fits = ast.Call(ast.Constant(sequences.has_length), [subject, ast.Constant(len(parts))], [])
+            fits = ast.Call(_known(sequences.has_length), [subject, ast.Constant(len(parts))], [])
             items = [_matches(ast.Subscript(subject, ast.Constant(at)), part) for at, part in enumerate(parts)]
             return ast.BoolOp(ast.And(), [fits, *items])
     raise Refusal("This pattern does not compile. Write the case with `if`.")

@@ -156,10 +156,10 @@ def _select(frame: Caller, array: Value, parts: list[Value], value: Value | None
             stride = old_strides[axis] if is_unit_step else frame.get(f"mul i64 {step}, {old_strides[axis]}")
             shape, strides, axis = [*shape, count], [*strides, stride], axis + 1
         else:
-            count = spare if part.known is ... else _axes_taken(part)
+            taken = spare if part.known is ... else _axes_taken(part)
             chosen += [(len(shape), part)] if isinstance(part.kind, Array) else []
-            shape, strides = shape + lengths[axis : axis + count], strides + old_strides[axis : axis + count]
-            axis += count
+            shape, strides = shape + lengths[axis : axis + taken], strides + old_strides[axis : axis + taken]
+            axis += taken
     steps = NOTHING if is_contiguous else pack([integer(frame.get(f"mul i64 {it}, {unit}")) for it in strides])
     selected = view(frame, array, address(data), pack(list(map(integer, shape))), steps)
     if chosen:

@@ -26,10 +26,11 @@ from rlglue.compiler.registry import STAND_INS
 from rlglue.compiler.source import source_of_function
 from rlglue.fingerprint import is_library
 from rlglue.marks import Fixed
-from rlglue.state import GENERATORS
+from rlglue.state import GENERATORS, Window
 
 MAX_TUPLE = 32  # a longer tuple is kept as a list is
 MAX_KEYED = 64
+MADE_IN_PYTHON = 1 << 9  # the flag of a class that a `class` statement made
 _NAMED = (
     type,
     ModuleType,
@@ -44,19 +45,20 @@ _NAMED = (
 )
 
 
-class Namespace:
+class Namespace(Window):
     """An object whose attributes are the entries of a dict, such as a module's globals."""
 
     __slots__ = ("__dict__", "names_in_use")
 
     def __init__(self, entries: dict[str, Any]) -> None:
-        self.__dict__, self.names_in_use = entries, set()
+        self.__dict__ = entries
+        self.names_in_use: set[str] = set()
 
     def attributes_in_use(self) -> dict[str, Any]:
         return {name: vars(self)[name] for name in self.names_in_use if name in vars(self)}
 
 
-class ClassData:
+class ClassData(Window):
     """An object whose attributes are those of a class."""
 
     def __init__(self, cls: type) -> None:
@@ -76,6 +78,11 @@ def is_in_dict(cls: type, name: str) -> bool:
     """Whether objects of this class keep the attribute in their `__dict__`, and not in a slot."""
     is_slot = isinstance(inspect.getattr_static(cls, name, None), MemberDescriptorType)
     return bool(cls.__dictoffset__) and not (is_slot or cls is ClassData)
+
+
+def _holds_only_attributes(cls: type) -> bool:
+    """Not so a built-in class such as list or Exception, whose contents a subclass would inherit."""
+    return cls is object or bool(cls.__flags__ & MADE_IN_PYTHON) or cls.__basicsize__ == object.__basicsize__
 
 
 def is_constant(value: Any) -> bool:
@@ -126,6 +133,12 @@ class Survey:
         self.records: dict[int, Record] = {}
         self._kept: list[Any] = []  # so that no id is used twice
 
+    def forget_objects(self) -> None:
+        """Let the first run's objects go, although the records stay."""
+        for record in self.records.values():
+            record.examples.clear()
+        self._kept.clear()
+
     def new_record(self, cls: type, examples: list[Any]) -> Record:
         record = Record(cls, self, examples)
         if cls in STAND_INS:
@@ -141,11 +154,8 @@ class Survey:
         if is_in_dict(record.cls, name):
             values = [vars(example).get(name, ABSENT.value) for example in examples]
         else:
-            values = (
-                [getattr(example, name, ABSENT.value) for example in examples]
-                if hasattr(record.cls, name) or record.cls is ClassData
-                else [ABSENT.value] * len(examples)
-            )
+            has_slot = hasattr(record.cls, name) or record.cls is ClassData
+            values = [getattr(example, name, ABSENT.value) if has_slot else ABSENT.value for example in examples]
         field = record.field(name)
         if field.kind == NEVER and values and type(values[0]) is Fixed:
             field.fixed = values[0]
@@ -158,8 +168,8 @@ class Survey:
         return join_all(dict.fromkeys(self.kind_of(value, is_new) for value in values))
 
     def kind_of(self, value: Any, is_new: bool = False) -> Kind:
-        """The kind of a value. One that `is_new` is made while the program runs, and lives only as long as it is used."""
-        cls = type(value)
+        """The kind of a value. One that `is_new` is made while the program runs, and lives only while it is used."""
+        cls: Any = type(value)
         if is_scalar_class(cls) and (cls is not int or -(2**63) <= value < 2**63):
             return Scalar(cls)
         if isinstance(value, enum.Enum):
@@ -182,10 +192,7 @@ class Survey:
         if cls is np.ndarray and is_scalar_class(value.dtype.type) and value.dtype.isnative and value.flags.aligned:
             flags = value.flags
             return Array(value.dtype.type, value.ndim, flags.c_contiguous and not is_new, not is_new, flags.writeable)
-        is_plain = not any(
-            is_library(it.__module__) and it.__basicsize__ > object.__basicsize__ + 16 for it in cls.__mro__
-        )
-        is_own = is_plain and not is_library(cls.__module__) and not isinstance(value, tuple | float | BaseException)
+        is_own = not is_library(cls.__module__) and all(map(_holds_only_attributes, cls.__mro__))
         if cls in STAND_INS or cls is SimpleNamespace or is_own or hasattr(cls, "__pydantic_fields__"):
             return self.records.get(id(value)) or self._record_of(value, is_new)
         return Object(cls, value, (value.dtype.type, value.ndim) if cls is np.ndarray else None)

@@ -1,4 +1,4 @@
-"""Making arrays, copying into them, and NumPy's elementwise functions, which run NumPy's own inner loops."""
+"""Making arrays, and copying into them."""
 
 import math
 import operator
@@ -7,31 +7,27 @@ from typing import Any
 
 import numpy as np
 
-from rlglue.compiler import layouts
-from rlglue.compiler.calls import apply_ufunc
-from rlglue.compiler.kinds import NONE, Address, Array, Kind, Record, Scalar, Tuple, is_scalar_class
+from rlglue.compiler.kinds import NONE, Address, Array, Kind, Record, Scalar, Tuple
 from rlglue.compiler.library import heap
-from rlglue.compiler.library.numbers import FLOATS, INTEGERS, NUMBERS, NUMPY_CLASSES, as_python, to_class
+from rlglue.compiler.library.numbers import INTEGERS, NUMBERS, NUMPY_CLASSES, as_python, to_class
 from rlglue.compiler.library.sequences import Enumerated, Zipped, in_python, unpacked
 from rlglue.compiler.primitives import (
     address_of,
     at_compile_time,
     c,
     cast,
+    is_contiguous,
+    is_fixed,
     kind_of,
-    machine,
     new_array,
     null,
     on_stack,
     peek,
     poke,
-    table_entry,
     view,
 )
 from rlglue.compiler.registry import Static, follows_caller, implements, optimised
 from rlglue.errors import CompileError
-
-_COMPARISONS = (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal)
 
 
 @at_compile_time
@@ -85,17 +81,12 @@ def class_of_numbers(value: Any) -> Any:
         return value.dtype.type
     if isinstance(value, NUMBERS):
         return promoted(None, type(value))
-    if _is_fixed(kind_of(value)):
+    if is_fixed(value):
         return promoted(class_of_numbers(value[0]), class_of_numbers(value[1:])) if value else None
     cls = None
     for item in value:
         cls = promoted(cls, class_of_numbers(item))
     return cls
-
-
-@at_compile_time
-def _is_fixed(kind: Any) -> bool:
-    return isinstance(kind, Tuple) and kind.cls is not range
 
 
 @implements()
@@ -137,11 +128,7 @@ def _usual_length(kind: Any) -> int:
 
 
 def is_shape(shape: Any) -> Any:
-    return (
-        isinstance(shape, INTEGERS)
-        or _is_fixed(kind_of(shape))
-        or (isinstance(shape, list) and _is_keyed(kind_of(shape)))
-    )
+    return isinstance(shape, INTEGERS) or is_fixed(shape) or (isinstance(shape, list) and _is_keyed(kind_of(shape)))
 
 
 @at_compile_time
@@ -363,7 +350,9 @@ def set_element(target: Any, value: Any) -> None:
             raise ValueError("setting an array element with a sequence.")
         poke(address_of(target), cast(first_of(value), cls), "element")
     elif value is None:
-        set_element(target, False if cls is np.bool_ else math.nan if issubclass(cls, FLOATS) else int(value))
+        if issubclass(cls, INTEGERS):
+            raise TypeError("int() argument must be a string, a bytes-like object or a real number, not 'NoneType'")
+        set_element(target, False if cls is np.bool_ else math.nan)
     elif not isinstance(value, NUMBERS):
         in_python(None, operator.setitem, target[None], 0, value)
     elif issubclass(cls, np.signedinteger) and type(value) is not cls:
@@ -392,12 +381,7 @@ def _fill(target: Any, number: Any) -> None:
 
 def row_of(a: Any, position: Any) -> Any:
     data = address_of(a) + position * a.strides[0]
-    return view(a, data, a.shape[1:]) if _is_contiguous(kind_of(a)) else view(a, data, a.shape[1:], a.strides[1:])
-
-
-@at_compile_time
-def _is_contiguous(kind: Any) -> bool:
-    return kind.is_contiguous
+    return view(a, data, a.shape[1:]) if is_contiguous(a) else view(a, data, a.shape[1:], a.strides[1:])
 
 
 def copy_into(target: Any, source: Any) -> None:
@@ -439,9 +423,9 @@ def broadcast(a: Any, shape: Any) -> Any:
             raise ValueError(f"could not broadcast input array from shape {a.shape} into shape {shape}")
         return broadcast(row_of(a, 0), shape)
     spare = len(shape) - a.ndim
-    if not all(length in (1, wanted) for length, wanted in zip(a.shape, shape[spare:])):  # noqa: B905
+    if not all(length in (1, wanted) for length, wanted in zip(a.shape, shape[spare:])):
         raise ValueError(f"could not broadcast input array from shape {a.shape} into shape {shape}")
-    steps = tuple(0 if length == 1 else stride for length, stride in zip(a.shape, a.strides))  # noqa: B905
+    steps = tuple(0 if length == 1 else stride for length, stride in zip(a.shape, a.strides))
     return view(a, address_of(a), shape, (0,) * spare + steps)
 
 
@@ -450,140 +434,4 @@ def common_shape(*arrays: Any) -> Any:
         return arrays[0].shape
     first, rest = arrays[0].shape, common_shape(*arrays[1:])
     first, rest = (1,) * (len(rest) - len(first)) + first, (1,) * (len(first) - len(rest)) + rest
-    return tuple(other if length == 1 else length for length, other in zip(first, rest))  # noqa: B905
-
-
-@at_compile_time
-def loop_classes(ufunc: np.ufunc, operands: Any) -> Any:
-    """The classes of the inputs and the output of the loop that NumPy would choose, or None if we cannot call it."""
-    kinds = operands.items
-    given = [it.dtype if isinstance(it, Array) else it.cls for it in kinds]
-    is_comparison = ufunc in _COMPARISONS  # those take any Python integer, as if it had 64 bits
-    is_weak = [
-        cls is float or (cls is int and not (is_comparison and all(issubclass(it, INTEGERS) for it in given)))
-        for cls in given
-    ]
-    dtypes = [
-        cls if weak else np.dtype(cls if cls in (*NUMPY_CLASSES, bool) else int)
-        for cls, weak in zip(given, is_weak, strict=True)
-    ]
-    try:
-        classes = tuple(dtype.type for dtype in ufunc.resolve_dtypes((*dtypes, None)))
-    except (TypeError, ValueError):
-        return None
-    return classes if all(map(is_scalar_class, classes)) and layouts.ufunc_loop(ufunc, classes) else None
-
-
-def _loop_part(part: int, ufunc: np.ufunc, classes: tuple[type, ...]) -> int:
-    return (layouts.ufunc_loop(ufunc, classes) or (0, 0))[part]
-
-
-def inner_loop(ufunc: Any, classes: Any) -> Any:
-    return table_entry(_loop_part, 0, ufunc, classes), table_entry(_loop_part, 1, ufunc, classes)
-
-
-@optimised("noinline")
-def sweep(loop: Any, shape: Any, places: Any, strides: Any) -> None:
-    """Call an inner loop over every row of some operands, with dimensions merged where the strides allow."""
-    if len(shape) <= 1:
-        steps = tuple(it[0] if it else 0 for it in strides)
-        c(loop[0], None, on_stack(places), on_stack(shape[0] if shape else 1), on_stack(steps), loop[1])
-        return
-    is_column = shape[1] == 1
-    is_merged = is_column or all(it[0] == it[1] * shape[1] for it in strides)
-    inner = tuple((it[0] if is_column else it[1], *it[2:]) for it in strides)
-    for row in range(1 if is_merged else shape[0]):
-        moved = tuple(place + row * it[0] for place, it in zip(places, strides))  # noqa: B905
-        sweep(loop, (shape[0] * shape[1] if is_merged else shape[1], *shape[2:]), moved, inner)
-
-
-@implements(apply_ufunc)
-@follows_caller
-def elementwise(ufunc: Any, *operands: Any, out: Any = None) -> Any:
-    if len(operands) == ufunc.nin + 1 and out is None:
-        return elementwise(ufunc, *operands[:-1], out=operands[-1])
-    if ufunc.signature or len(operands) != ufunc.nin or not all(is_numeric(it) for it in operands):
-        return NotImplemented
-    if not all(isinstance(it, (np.ndarray, *NUMBERS)) for it in operands):
-        return ufunc(*(it if isinstance(it, NUMBERS) else np.asarray(it) for it in operands), out=out)
-    classes = loop_classes(ufunc, kind_of(operands))
-    if classes is None or not (out is None or _can_take(kind_of(out), classes[-1])):
-        return NotImplemented
-    typed = tuple(
-        to_class(cls, it) if isinstance(it, NUMBERS) else as_array(it, cls) for it, cls in zip(operands, classes)
-    )
-    if out is None and all(isinstance(it, NUMBERS) for it in typed):
-        result = _on_numbers(ufunc, *typed)
-        if result is not NotImplemented and type(result) is classes[-1]:
-            return result
-    return _run(ufunc, classes, typed, out)
-
-
-@at_compile_time
-def _can_take(out: Any, cls: type) -> bool:
-    return isinstance(out, Array) and out.is_writable and np.can_cast(cls, out.dtype, "same_kind")
-
-
-def _run(ufunc: Any, classes: Any, operands: Any, out: Any) -> Any:
-    inputs = tuple(
-        it if isinstance(it, np.ndarray) else new_array(null(), on_stack(it), type(it), ()) for it in operands
-    )
-    if ufunc is np.power and issubclass(classes[-1], INTEGERS) and inputs[1].size and inputs[1].min() < 0:
-        raise ValueError("Integers to negative integer powers are not allowed.")
-    if out is not None and out.dtype.type is classes[-1]:
-        if any(it.ndim > out.ndim for it in inputs):
-            raise ValueError("non-broadcastable output operand doesn't match the broadcast shape")
-        result, inputs = (
-            out,
-            tuple(apart_from(out, it) if isinstance(given, np.ndarray) else it for it, given in zip(inputs, operands)),
-        )
-    elif all(it.ndim == 0 for it in inputs):
-        result = new_array(null(), on_stack(0), classes[-1], ())
-    else:
-        result = empty(common_shape(*inputs), classes[-1])
-    views = (*(broadcast(it, result.shape) for it in inputs), result)
-    sweep(
-        inner_loop(ufunc, classes),
-        result.shape,
-        tuple(address_of(it) for it in views),
-        tuple(it.strides for it in views),
-    )
-    if out is None:
-        return result if result.ndim else first_of(result)
-    if out.dtype.type is not classes[-1]:
-        copy_into(out, broadcast(result, out.shape))
-    return out
-
-
-def _on_numbers(ufunc: Any, a: Any, b: Any = None) -> Any:
-    """The functions that are exact, and so need no call."""
-    if ufunc is np.maximum:
-        return a if a > b or a != a else b
-    if ufunc is np.minimum:
-        return a if a < b or a != a else b
-    if ufunc is np.absolute:
-        return abs(a)
-    if ufunc is np.square:
-        return a * a
-    if ufunc is np.sign:
-        return type(a)(1) if a > 0 else -type(a)(1) if a < 0 else type(a)(0) if a == a else a
-    if not isinstance(a, FLOATS):
-        return NotImplemented
-    if ufunc is np.sqrt or ufunc is np.floor or ufunc is np.ceil:
-        return machine("llvm.sqrt" if ufunc is np.sqrt else "llvm.floor" if ufunc is np.floor else "llvm.ceil", a)
-    return a != a if ufunc is np.isnan else abs(a) < math.inf if ufunc is np.isfinite else NotImplemented
-
-
-@implements(np.clip, np.ndarray.clip, np.generic.clip)
-def clip(a: Any, a_min: Any, a_max: Any, out: Any = None) -> Any:
-    if not is_numeric(a) or a_min is None or a_max is None or _may_not_fit(kind_of(a)):
-        return NotImplemented
-    a = cast(a, class_of_numbers(a)) if isinstance(a, NUMBERS) else a
-    return np.minimum(a_max, np.maximum(a_min, a), out=out)
-
-
-@at_compile_time
-def _may_not_fit(kind: Any) -> bool:
-    """NumPy clips a narrow integer to a Python bound beyond its range without complaint."""
-    cls = getattr(kind, "dtype", kind.cls)
-    return issubclass(cls, np.integer) and cls is not np.int64
+    return tuple(other if length == 1 else length for length, other in zip(first, rest))

@@ -92,7 +92,7 @@ def _positions(a: Any, axes: Static, indices: Any) -> Any:
 def _offsets(a: Any, taken: Static, positions: Any) -> Any:
     """How many bytes from the array's start each selected part lies."""
     result = np.zeros(common_shape(*positions), np.int64)
-    if not all(all(n in (1, m) for n, m in zip(it.shape[::-1], result.shape[::-1])) for it in positions):  # noqa: B905
+    if not all(all(n in (1, m) for n, m in zip(it.shape[::-1], result.shape[::-1])) for it in positions):
         raise IndexError("shape mismatch: indexing arrays could not be broadcast together")
     tuple(
         _add_offsets(result, broadcast(it, result.shape), a.shape[axis], a.strides[axis], axis)
@@ -101,7 +101,7 @@ def _offsets(a: Any, taken: Static, positions: Any) -> Any:
     return result
 
 
-def _add_offsets(result: Any, index: Any, length: Any, stride: Any, axis: Any) -> None:
+def _add_offsets(result: Any, index: Any, length: Any, stride: Any, axis: Any) -> Any:
     for position in range(len(result)):
         if result.ndim > 1:
             _add_offsets(result[position], index[position], length, stride, axis)

@@ -1,4 +1,4 @@
-"""Dicts and sets."""
+"""Dicts, and the hash table that sets use too."""
 
 import collections
 import enum
@@ -8,8 +8,9 @@ import numpy as np
 
 from rlglue.compiler.kinds import Address, Constant, Object
 from rlglue.compiler.library import heap, python
+from rlglue.compiler.library.lists import Storage
 from rlglue.compiler.library.numbers import FLOATS, INTEGERS, NUMBERS
-from rlglue.compiler.library.sequences import Storage, contains, in_python, is_equal, itself
+from rlglue.compiler.library.sequences import contains, in_python, is_equal
 from rlglue.compiler.primitives import (
     address_of,
     at_compile_time,
@@ -18,6 +19,7 @@ from rlglue.compiler.primitives import (
     cast,
     drop,
     handle,
+    is_fixed,
     kind_of,
     machine,
     null,
@@ -59,8 +61,8 @@ def scatter(key: Any) -> Any:
         return cast(key, int)
     if isinstance(key, tuple):
         code = 0
-        for part in tuple(scatter(item) for item in key) if _is_fixed(kind_of(key)) else key:
-            code = machine("add", machine("mul", code, 1000003), part if _is_fixed(kind_of(key)) else scatter(part))
+        for part in tuple(scatter(item) for item in key) if is_fixed(key) else key:
+            code = machine("add", machine("mul", code, 1000003), part if is_fixed(key) else scatter(part))
         return code
     if _hashing(kind_of(key)) == "never":
         raise TypeError(f"unhashable type: {type(key).__name__!r}")
@@ -73,11 +75,6 @@ def scatter(key: Any) -> Any:
     return (
         in_python(0, hash, key) if _hashing(kind_of(key)) == "python" or isinstance(key, frozenset) else key.__hash__()
     )
-
-
-@at_compile_time
-def _is_fixed(kind: Any) -> bool:
-    return hasattr(kind, "items")
 
 
 @implements(hash)
@@ -140,7 +137,7 @@ class Table(Storage):
         return iter(View(self, Part.KEY, None))
 
     def __contains__(self, key: Any) -> Any:
-        return self.find(key, _code(key)) >= 0
+        return self.find(key, code_of(key)) >= 0
 
     def slot(self, number: Any) -> Any:
         return self._slots + heap.HEADER + 8 * (number & machine("lshr", -1, self._shift))
@@ -199,7 +196,7 @@ class Table(Storage):
             self.enter(self._size - 1)
 
     def replace(self, key: Any, value: Any) -> None:
-        code = _code(key)
+        code = code_of(key)
         position = self.find(key, code)
         if position < 0:
             self.add_entry(code, key, value)
@@ -237,7 +234,7 @@ def _is_same_key(first: Any, second: Any) -> Any:
     return isinstance(first, tuple) == isinstance(second, tuple) and is_equal(first, second)
 
 
-def _code(key: Any) -> Any:
+def code_of(key: Any) -> Any:
     return machine("lshr", machine("mul", scatter(key), _MIX), 2)
 
 
@@ -251,7 +248,7 @@ class Dict(Table):
         raise KeyError(key)
 
     def __getitem__(self, key: Any) -> Any:
-        position = self.find(key, _code(key))
+        position = self.find(key, code_of(key))
         return self.missing(key) if position < 0 else borrow(self, position)[2]
 
     def __setitem__(self, key: Any, value: Any) -> None:
@@ -278,7 +275,7 @@ class Dict(Table):
         return self
 
     def get(self, key: Any, default: Any = None) -> Any:
-        position = self.find(key, _code(key))
+        position = self.find(key, code_of(key))
         return default if position < 0 else borrow(self, position)[2]
 
     def setdefault(self, key: Any, default: Any = None) -> Any:
@@ -287,7 +284,7 @@ class Dict(Table):
         return self[key]
 
     def pop(self, key: Any, default: Any = ...) -> Any:
-        position = self.find(key, _code(key))
+        position = self.find(key, code_of(key))
         if position >= 0:
             return self.take(position)[1]
         if default is ...:
@@ -325,7 +322,7 @@ class Dict(Table):
         for position in range(c("PyList_Size", int, pairs)):
             pair = c("PyList_GetItem", Address, pairs, position)
             key = python.unbox_item(python.tuple_item(pair, 0), self, 1)
-            self.add_entry(_code(key), key, python.unbox_item(python.tuple_item(pair, 1), self, 2))
+            self.add_entry(code_of(key), key, python.unbox_item(python.tuple_item(pair, 1), self, 2))
         python.forget(pairs)
 
     def refill(self, origin: Any) -> None:
@@ -373,112 +370,14 @@ class Counter(Dict):
     def __delitem__(self, key: Any) -> None:
         self.pop(key, None)
 
-    def update(self, items: Any) -> None:
+    def update(self, items: Any = (), **named: Any) -> None:
         for key in items:
             self[key] += items[key] if isinstance(items, dict) else 1
+        for key, count in named.items():
+            self[key] += count
 
     def most_common(self, count: Any = None) -> Any:
         return sorted(self.items(), key=lambda pair: pair[1], reverse=True)[:count]
 
     def __or__(self, other: Any) -> Any:
         return NotImplemented
-
-
-@stands_for(set, frozenset)
-class Set(Table):
-    """Membership is ours. The order of a loop is an accident of CPython's table, so Python's set gets every change."""
-
-    _is_out_of_order: bool
-
-    def __init__(self, items: Any = None) -> None:
-        if items is not None:
-            self.learn(items)
-            poke(address_of(self) + heap.ORIGIN, python.made_by(type(self), items))
-
-    def learn(self, items: Any) -> None:
-        for item in items:
-            self.replace(item, None)
-        self._is_out_of_order = True
-
-    def __iter__(self) -> Any:
-        if self._is_out_of_order:
-            self.reload()
-        return iter(View(self, Part.KEY, None))
-
-    def reload(self) -> None:
-        Table.clear(self)
-        self._is_out_of_order = False
-        python.with_lock(Set.load, self, heap.origin_of(address_of(self)))
-
-    def load(self, origin: Any) -> None:
-        items = python.checked(c("PySequence_List", Address, origin))
-        heap.add_to(heap.LOADED, c("PyList_Size", int, items))
-        for position in range(c("PyList_Size", int, items)):
-            item = python.unbox_item(c("PyList_GetItem", Address, items, position), self, 1)
-            self.add_entry(_code(item), item, None)
-        python.forget(items)
-
-    def store(self) -> None:
-        python.ensure_origin(address_of(self), handle(type(self)), handle(()))
-
-    def add(self, item: Any) -> None:
-        if item not in self:
-            touch(self)
-            self.learn((item,))
-            in_python(None, set.add, self, item)
-
-    def discard(self, item: Any) -> None:
-        position = self.find(item, _code(item))
-        if position >= 0:
-            self.take(position)
-            in_python(None, set.discard, self, item)
-
-    def remove(self, item: Any) -> None:
-        if item not in self:
-            raise KeyError(item)
-        self.discard(item)
-
-    def pop(self) -> Any:
-        if not self:
-            raise KeyError("pop from an empty set")
-        item = in_python(next(iter(self)), set.pop, self)
-        self.take(self.find(item, _code(item)))
-        return item
-
-    def update(self, items: Any) -> None:
-        touch(self)
-        self.learn(items)
-        in_python(None, set.update, self, items)
-
-    def clear(self) -> None:
-        Table.clear(self)
-        in_python(None, set.clear, self)
-
-    def difference_update(self, items: Any) -> None:
-        in_python(None, set.difference_update, self, items)
-        self.reload()
-
-    def intersection_update(self, items: Any) -> None:
-        in_python(None, set.intersection_update, self, items)
-        self.reload()
-
-    def __ior__(self, other: Any) -> Any:
-        if isinstance(self, frozenset):
-            return NotImplemented
-        self.update(other)
-        return self
-
-    def __isub__(self, other: Any) -> Any:
-        if isinstance(self, frozenset):
-            return NotImplemented
-        self.difference_update(other)
-        return self
-
-    def __iand__(self, other: Any) -> Any:
-        if isinstance(self, frozenset):
-            return NotImplemented
-        self.intersection_update(other)
-        return self
-
-    def copy_items(self, original: Any, visit: Any, duplicate: Any) -> None:
-        Set.__init__(self, original if duplicate is itself else [duplicate(item, visit) for item in original])

@@ -9,14 +9,13 @@ from rlglue.compiler.library.arrays import (
     depth_of,
     empty,
     first_of,
-    inner_loop,
     is_numeric,
-    loop_classes,
     non_empty,
     row_of,
 )
 from rlglue.compiler.library.numbers import INTEGERS, NUMBERS
 from rlglue.compiler.library.shaping import axis_within, transposed
+from rlglue.compiler.library.ufuncs import inner_loop, loop_classes
 from rlglue.compiler.primitives import address_of, at_compile_time, c, cast, kind_of, new_array, null, on_stack, poke
 from rlglue.compiler.registry import implements, intrinsic
 

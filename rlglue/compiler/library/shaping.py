@@ -24,7 +24,7 @@ from rlglue.compiler.library.arrays import (
 )
 from rlglue.compiler.library.numbers import INTEGERS, NUMBERS
 from rlglue.compiler.library.sequences import in_python
-from rlglue.compiler.primitives import address_of, at_compile_time, kind_of, view
+from rlglue.compiler.primitives import address_of, at_compile_time, is_contiguous, kind_of, view
 from rlglue.compiler.registry import implements
 from rlglue.errors import CompileError
 
@@ -55,12 +55,7 @@ def axis_within(axis: Any, ndim: Any) -> Any:
 def ravel(a: Any) -> Any:
     if not is_array(kind_of(a)):
         return np.array(a).ravel() if is_numeric(a) else NotImplemented
-    return flat(a) if _is_contiguous(kind_of(a)) or is_packed(a) else flatten(a)
-
-
-@at_compile_time
-def _is_contiguous(kind: Any) -> bool:
-    return kind.is_contiguous
+    return flat(a) if is_contiguous(a) or is_packed(a) else flatten(a)
 
 
 @implements(np.ndarray.flatten)
@@ -80,7 +75,7 @@ def reshape(a: Any, *lengths: Any) -> Any:
     if math.prod(shape) != a.size or sum(length < 0 for length in wanted) > 1:
         raise ValueError(f"cannot reshape array of size {a.size} into shape {wanted}")
     packed = view(a, address_of(a), shape)
-    if _is_contiguous(kind_of(a)) or is_packed(a):
+    if is_contiguous(a) or is_packed(a):
         return packed
     if a.ndim == 1:
         return view(a, address_of(a), shape, tuple(stride // a.itemsize * a.strides[0] for stride in packed.strides))
@@ -206,7 +201,7 @@ def ravel_multi_index(index: Any, shape: Any) -> Any:
     result = 0
     if len(index) != len(shape):
         raise ValueError("parameter multi_index must be a sequence of the shape's length")
-    for position, length in zip(index, shape):  # noqa: B905
+    for position, length in zip(index, shape):
         if not 0 <= operator.index(position) < length:
             raise ValueError("invalid entry in coordinates array")
         result = result * operator.index(length) + operator.index(position)

@@ -1,0 +1,73 @@
+"""What a program takes from around its objects: globals, classes and default arguments."""
+
+import dataclasses
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from rlglue.compiler.source import GENERATED, written_out
+from rlglue.compiler.survey import MADE_IN_PYTHON
+
+_UNSET = object()
+
+
+class Surroundings:
+    """Code is compiled in, under guards that notice when it is replaced. Data is loaded with the objects.
+
+    Attributes:
+        outside: That data by name, beside the "root". The names of the global generators begin with "generator".
+    """
+
+    def __init__(self, root: Any) -> None:
+        self.outside: dict[str, Any] = {"root": root}
+        self.assigned: set[tuple[int, str]] = set()
+        self.is_outdated = False
+        self._names: dict[Any, str] = {}
+        self._members: dict[tuple[Any, ...], tuple[Any, Any]] = {}
+        self._guards: dict[tuple[int, str], tuple[Callable[[], Any], Any]] = {}
+
+    def name_outside(self, value: Any, key: Any) -> str:
+        key = id(value) if key is None else key
+        if key not in self._names:
+            self._names[key] = f"{'generator' if _is_global_generator(value) else 'outside'} {len(self.outside)}"
+            self.outside[self._names[key]] = value
+        return self._names[key]
+
+    def is_assigned(self, namespace: Any, name: str) -> bool:
+        """Whether compiled code assigns this global, or this attribute of a class."""
+        return (id(namespace), name) in self.assigned
+
+    def class_member(self, cls: type, name: str, after: type | None = None) -> tuple[Any, Any]:
+        """The first class in the order of inheritance that has this name, and what it has."""
+        if (key := (cls, name, after)) not in self._members:
+            self._members[key] = self._look_up(cls.__mro__[cls.__mro__.index(after) + 1 if after else 0 :], name)
+        return self._members[key]
+
+    def _look_up(self, bases: tuple[type, ...], name: str) -> tuple[Any, Any]:
+        for base in bases:
+            member = vars(base).get(name, _UNSET)
+            is_data = member is not _UNSET and not hasattr(member, "__get__")
+            if base.__flags__ & MADE_IN_PYTHON and not (is_data or base.__module__.startswith(__package__)):
+                self.guard(vars(base), name, owner=base)
+            if member is not _UNSET:
+                has_no_file = getattr(getattr(member, "__code__", None), "co_filename", None) == "<string>"
+                is_generated = has_no_file and name in GENERATED and dataclasses.is_dataclass(base)
+                return base, written_out(base, name) if is_generated else member
+        return None, None
+
+    def guard(self, holder: Any, name: str, owner: Any = None) -> Any:
+        """Note that the program holds only while an entry or attribute stays as it is, and return it."""
+        look = partial(holder.get, name, _UNSET) if hasattr(holder, "keys") else partial(getattr, holder, name, _UNSET)
+        return self._guards.setdefault((id(owner or holder), name), (look, look()))[1]
+
+    def is_current(self) -> bool:
+        """Whether the functions, classes and constants that were compiled in are still the same."""
+        return not self.is_outdated and all(look() is value for look, value in self._guards.values())
+
+
+def _is_global_generator(value: Any) -> bool:
+    """Whether it is behind `np.random`'s functions or `random`'s. A worker may have its own copy of that module."""
+    is_pythons = type(value).__module__ == "random" and type(value).__init__.__globals__["_inst"] is value
+    return is_pythons or value is np.random.mtrand._rand

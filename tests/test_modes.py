@@ -1,0 +1,178 @@
+"""The comparison of modes, state that runs could share, and the checks that built-in classes go without."""
+
+import logging
+import random
+
+import numpy as np
+import pytest
+
+from agents import FixedPolicy
+from experiments import Experiment, sweep
+from experiments.classes import built_ins
+from experiments.harness.running import runs_without_python
+from rlglue import BaseAgent, BaseEnvironment, CompileError, RLGlue, Spec, compiled
+from rlglue.compiler import comparison
+from rlglue.compiler.library import numbers
+from rlglue.compiler.registry import NATIVES, Native
+from rlglue.state import Snapshot
+
+MEANS = np.zeros(2)
+CHANCE = 0.5
+VISITS = []
+
+
+@compiled
+class Bandit(BaseEnvironment):
+    def env_init(self, info):
+        self.spec = Spec(num_actions=2, num_states=1)
+
+    def env_start(self):
+        return 0
+
+    def env_step(self, action):
+        return float(action), 0, True
+
+
+@compiled
+class GlobalArms(Bandit):
+    def env_init(self, info):
+        super().env_init(info)
+        MEANS[:] = np.random.default_rng(info["seed"]).normal(size=2)
+
+    def env_step(self, action):
+        return MEANS[action], 0, True
+
+
+@compiled
+class GlobalSetting(BaseAgent):
+    def agent_init(self, info):
+        global CHANCE
+        CHANCE = info.get("p", 0.5)
+
+    def agent_start(self, observation):
+        return int(np.random.rand() < CHANCE)
+
+
+@compiled
+class ClassTable(BaseAgent):
+    q = np.zeros(2)
+
+    def agent_init(self, info):
+        self.q[:] = 0
+
+    def agent_start(self, observation):
+        self.action = int(random.random() < 1 / (1 + np.exp(self.q[0] - self.q[1])))
+        return self.action
+
+    def agent_end(self, reward):
+        self.q[self.action] += 1e-3 * reward
+
+
+@pytest.mark.parametrize(("environment", "agent"), [(GlobalArms, GlobalSetting), (Bandit, ClassTable)])
+def test_what_initialisation_puts_in_globals_and_classes_is_each_runs_own(environment, agent):
+    experiment = Experiment(environment, agent, runs=4, episodes=5000)
+    plain = experiment.run(compiled=False, workers=1).returns
+    for workers in (1, 2):
+        np.testing.assert_array_equal(experiment.run(workers=workers).returns, plain)
+    assert not runs_without_python(experiment, compiled=True)
+
+
+def test_a_global_setting_follows_a_sweep_on_threads():
+    experiment = Experiment(Bandit, GlobalSetting, runs=3, episodes=200)
+    assert runs_without_python(experiment, compiled=True)
+    fast = str(sweep(experiment, {"p": [0.1, 0.9]}, workers=2))
+    plain = str(sweep(experiment, {"p": [0.1, 0.9]}, compiled=False, workers=1))
+    assert fast == plain and "p=0.9" in fast
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+
+
+def late_rounder():
+    @compiled
+    class Rounder(BaseAgent):
+        def agent_init(self, info):
+            self.price, self.count = 0.0, 0
+
+        def agent_start(self, observation):
+            return 0
+
+        def agent_end(self, reward):
+            self.count += 1
+            if self.count == 150:
+                self.price = round(self.count / 1000, 1)
+
+    return Rounder
+
+
+def round_by_scaling(value, digits):
+    return numbers.rounded(value * 10.0**digits) / 10.0**digits
+
+
+def test_a_class_is_refused_when_a_known_fix_is_switched_off(empty_cache, monkeypatch):
+    assert Experiment(Bandit, late_rounder(), episodes=200).train()[0].price == 0.1
+    monkeypatch.setitem(NATIVES, round, [Native(round_by_scaling, is_intrinsic=False, splits=True)])
+    experiment = Experiment(Bandit, late_rounder(), episodes=200)
+    for _ in range(2):
+        with pytest.raises(CompileError, match=r"Rounder.agent_end: .* agent\.price\.\nPython gives 0.1, .* code 0.2"):
+            experiment.train()
+
+
+def talker():
+    @compiled
+    class Talker(BaseAgent):
+        def agent_init(self, info):
+            self.rng, self.seen = np.random.RandomState(0), {8, 0, 16}
+
+        def agent_start(self, observation):
+            VISITS.append(self.rng.randn() + np.random.randn() + random.random())
+            self.seen.add(len(VISITS) * 8)
+            print(VISITS[-1], list(self.seen))
+            logging.warning("start")
+            return 0
+
+    return Talker
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_the_comparison_runs_once_and_leaves_no_trace(by_hand, empty_cache, monkeypatch, capsys, caplog):
+    def play(mode):
+        VISITS.clear()
+        caplog.clear()
+        np.random.seed(0)
+        random.seed(0)
+        glue = RLGlue(Bandit, talker(), compiled=mode)
+        glue.rl_init()
+        for _ in range(40):
+            (glue.rl_start(), glue.rl_step()) if by_hand else glue.rl_episode(0)
+        return capsys.readouterr(), len(caplog.records), list(VISITS), np.random.randn(), random.random()
+
+    calls, compare = [], comparison.Comparison.compare
+    monkeypatch.setattr(comparison.Comparison, "compare", lambda *given: calls.append(1) or compare(*given))
+    assert play(False) == play(True) and calls
+    calls.clear()
+    assert play(False) == play(True) and not calls
+
+
+PARTNERS = {"DynaQ": "Maze", "DynaQPlus": "Maze", "GradientBandit": "PredictionTargets", "QLearning": "ThrustCar"}
+PARTNERS |= {"RandomAgent": "CarOnHill", "ParametricQLearning": "CarOnHill"}
+COMPILED = {name: cls for name, cls in built_ins("agent").items() if "__compiled_checked__" in vars(cls)}
+
+
+def test_every_compiled_environment_has_a_partner_below():
+    marked = {name for name, cls in built_ins("environment").items() if "__compiled_checked__" in vars(cls)}
+    assert marked == {"MountainCar", *PARTNERS.values()} and FixedPolicy not in COMPILED.values()
+
+
+@pytest.mark.parametrize("name", COMPILED)
+def test_checked_and_unchecked_built_ins_agree(name, monkeypatch):
+    environment = built_ins("environment")[PARTNERS.get(name, "MountainCar")]
+    info = {"lambda_": 0.9} if name == "Sarsa" else {"features": "rbf"} if name == "ExpectedSarsa" else {}
+    states = []
+    for checked in "10":
+        monkeypatch.setenv("RLGLUE_CHECKED", checked)
+        states.append(Snapshot(Experiment(environment, COMPILED[name], agent_info=info, total_steps=300).train()))
+    is_regrouped = name in ("LinearDyna", "NeuralExpectedSarsa", "ParametricQLearning")  # their sums vectorise
+    assert states[0].difference(states[1], 1e-5 if is_regrouped else 0) is None
