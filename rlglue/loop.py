@@ -3,12 +3,12 @@
 import functools
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from rlglue.breaches import check_start, raise_breach
 from rlglue.errors import ContractError
-from rlglue.fingerprint import instructions
+from rlglue.fingerprint import instructions, reach
 from rlglue.marks import compiled, is_compiled
 from rlglue.pairing import AGENT_METHODS, ENVIRONMENT_METHODS, callable_side, spec_of
 
@@ -132,11 +132,19 @@ def runnable(loop: Loop, method: str, compiled: bool, is_watched: bool = True) -
     return None
 
 
+def agents_mirror(loop: Loop) -> Any:
+    """That of a compiled agent in a Python loop, unless the environment's own code can reach the agent."""
+    if not hasattr(type(loop.agent), "is_held") or id(loop.agent.side) in reach(type(loop.environment)).held:
+        return None
+    return loop.agent.mirror
+
+
 @contextmanager
 def running(loop: Loop, method: str, mirror: Any) -> Iterator[Callable[..., Any]]:
     """The loop's method, as machine code if it has a mirror. New machine code is first compared with Python."""
     if mirror is None:
-        yield getattr(loop, method)
+        with loop.agent.held() if agents_mirror(loop) else nullcontext():
+            yield getattr(loop, method)
         return
     with mirror.session():
         explain = functools.partial(raise_breach, environment=loop.environment, agent=loop.agent)

@@ -85,6 +85,6 @@ def callable_side(side: Any, methods: tuple[str, ...], compiled: bool) -> Any:
     """The object itself, or for a `@compiled` class a stand-in whose methods run as machine code."""
     if not (compiled and is_compiled(type(side))):
         return side
-    from rlglue.compiler.mirror import StandIn
+    from rlglue.compiler.stand_in import StandIn
 
     return StandIn(side, methods)

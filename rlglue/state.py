@@ -3,6 +3,7 @@
 import _random
 import collections
 import enum
+import operator
 from collections.abc import Iterator
 from types import FunctionType, MemberDescriptorType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
@@ -123,6 +124,15 @@ class Snapshot:
             if id(value := waiting.pop()) not in self._held:
                 self._held[id(value)] = value, (contents := _contents_of(value))
                 waiting += [part for part in _parts(value, contents) if type(part) not in _ATOMS]
+
+    def is_current(self) -> bool:
+        """Whether every list, dict, set and object still holds the very same things."""
+        for value, contents in self._held.values():
+            if isinstance(contents, list | dict) and not isinstance(value, GENERATORS):
+                now, then = (list(_parts(value, it)) for it in (_contents_of(value), contents))
+                if len(now) != len(then) or not all(map(operator.is_, now, then)):
+                    return False
+        return True
 
     def restore(self, spare_sets: bool = False) -> None:
         """Put it all back.

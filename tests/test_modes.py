@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from agents import FixedPolicy
-from experiments import Experiment, sweep
+from experiments import Experiment, Measure, sweep
 from experiments.classes import built_ins
 from experiments.harness.running import runs_without_python
 from rlglue import BaseAgent, BaseEnvironment, CompileError, RLGlue, Spec, compiled
@@ -176,3 +176,61 @@ def test_checked_and_unchecked_built_ins_agree(name, monkeypatch):
         states.append(Snapshot(Experiment(environment, COMPILED[name], agent_info=info, total_steps=300).train()))
     is_regrouped = name in ("LinearDyna", "NeuralExpectedSarsa", "ParametricQLearning")  # their sums vectorise
     assert states[0].difference(states[1], 1e-5 if is_regrouped else 0) is None
+
+
+LEVEL = 0
+
+
+class Shifting(BaseEnvironment):
+    """Plain, and tells the agent something through a global and through the list that it returns."""
+
+    def env_init(self, info):
+        global LEVEL
+        self.seen, self.as_list, LEVEL = [0], info["as_list"], 0
+
+    def env_start(self):
+        return self.seen if self.as_list else np.zeros(1)
+
+    def env_step(self, action):
+        global LEVEL
+        self.seen[0] += 1
+        LEVEL = self.seen[0] // 100
+        return float(action), self.seen if self.as_list else np.ones(1), False
+
+
+@compiled
+class Hoarder(BaseAgent):
+    def agent_init(self, info):
+        self.log = []
+
+    def agent_start(self, observation):
+        self.first = observation
+        return 0
+
+    def agent_step(self, reward, observation):
+        self.log.append((reward, len(self.log)))
+        return LEVEL + self.first[0]
+
+
+@pytest.mark.parametrize("as_list", [False, True])
+def test_a_compiled_agent_beside_a_plain_environment_sees_all_that_python_would(as_list):
+    measures = {"length": Measure(lambda agent, _: len(agent.log), every=1000)}
+    job = Experiment(Shifting, Hoarder, env_info={"as_list": as_list}, total_steps=3000, runs=1, measures=measures)
+    assert job.train()[0].log == job.train(compiled=False)[0].log
+    assert job.run().measures["length"].tolist() == [[1000, 2000, 3000]]
+
+
+def test_a_method_replaced_between_episodes_takes_effect():
+    @compiled
+    class Patched(BaseAgent):
+        def agent_start(self, observation):
+            return 0
+
+    def pull_the_other(self, observation):
+        return 1
+
+    glue = RLGlue(Bandit, Patched)
+    glue.rl_init()
+    glue.rl_episode(0), glue.rl_start()
+    Patched.agent_start = pull_the_other
+    assert (glue.rl_start()[1], glue.rl_episode(0), glue.rl_return()) == (1, True, 1)

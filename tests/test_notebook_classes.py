@@ -47,7 +47,7 @@ def agent_start(self, observation):
     self.seen.append(np.random.choice([{options}]))
     return sum(self.seen)
 """
-COUNTER = """
+COUNTER = """%%time
 import jdc, numpy as np
 
 @compiled

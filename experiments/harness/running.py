@@ -24,7 +24,7 @@ from experiments.harness.seeding import (
 from rlglue import ContractError, Diverged, SettingsError
 from rlglue.breaches import raise_breach
 from rlglue.errors import Unforeseen
-from rlglue.loop import FIRST_STRETCH, UNLIMITED, in_stretches, runnable, running
+from rlglue.loop import FIRST_STRETCH, UNLIMITED, agents_mirror, in_stretches, runnable, running
 from rlglue.marks import is_compiled, is_ours, is_trusted
 from rlglue.pairing import create, with_spec
 
@@ -131,6 +131,7 @@ class _Run:
         self.experiment, self.environment, self.agent, self.stop = experiment, environment, agent, stop
         self.recorder = Recorder(environment, agent, experiment)
         self.mirror = runnable(self.recorder, "advance", compiled, is_watched=bool(experiment.measures))
+        self.image = self.mirror or agents_mirror(self.recorder)  # whatever holds a copy of the agent
         self.last_step = min(experiment.total_steps or UNLIMITED, experiment.step_budget or UNLIMITED)
         self.periods = [it.every for it in experiment.measures.values() if isinstance(it.every, int)]
         by_episode = any(it.every == "episode" for it in experiment.measures.values())
@@ -202,8 +203,8 @@ class _Run:
         return True
 
     def bring_up_to_date(self) -> None:
-        if self.mirror is not None:
-            self.mirror.store()
+        if self.image:
+            self.image.store()
 
     def has_new_nans(self, is_over: bool) -> bool:
         """Look at the end, and meanwhile as often as takes a twentieth of the time."""
@@ -236,7 +237,7 @@ class _Run:
     def measure(self, *moments: object) -> None:
         due = [(name, measure) for name, measure in self.experiment.measures.items() if measure.every in moments]
         if due:
-            with self.mirror.paused() if self.mirror else nullcontext():  # a measure may also change the objects
+            with self.image.paused() if self.image else nullcontext():  # a measure may also change the objects
                 for name, measure in due:
                     self.measured[name].append(np.array(measure.function(self.agent, self.environment), float))
 

@@ -1,1 +1,1 @@
-"""The bridge to Numba, imported only when a `@compiled` class runs. docs/architecture.md explains the steps."""
+"""From Python to machine code, imported only when a `@compiled` class runs. docs/architecture.md has the steps."""

@@ -175,7 +175,7 @@ def _check_computes(function: Any, values: Sequence[Value]) -> None:
     ):
         usual = "Call it at initialisation or from a Measure, and keep the result in an attribute."
         raise Refusal(
-            f"{_name(function)} of {module} runs only as Python. {_ADVICE.get(name, _ADVICE.get(module, usual))}"
+            f"{module}.{_name(function)} runs only as Python. {_ADVICE.get(name, _ADVICE.get(module, usual))}"
         )
     for cls in (value.kind.cls for value in values if isinstance(value.kind, Object)):
         if cls is int:

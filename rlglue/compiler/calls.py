@@ -207,7 +207,7 @@ class Caller(Frame):
     def call_function(self, function: FunctionType, arguments: Sequence[Value], keywords: Keywords) -> Value:
         source = source_of_function(function)
         if not source.is_library:
-            for name in ("__code__", "__defaults__"):
+            for name in ("__code__", "__defaults__") if function.__defaults__ else ("__code__",):
                 self.program.guard(function, name)
         defaults = [self.lift(default) for default in function.__defaults__ or ()]
         return self.call_source(source, function, arguments, keywords, defaults, [])

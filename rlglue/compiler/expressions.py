@@ -3,25 +3,22 @@
 import ast
 import builtins
 import operator
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import pairwise
-from types import FunctionType, MethodType
+from types import FunctionType
 from typing import Any
 
-import numpy as np
-
 from rlglue.compiler import objects
-from rlglue.compiler.builder import Value, literal, pack, truth_value
-from rlglue.compiler.callbacks import REPORTERS
-from rlglue.compiler.calls import Caller, own_function
+from rlglue.compiler.builder import Value, pack, truth_value
+from rlglue.compiler.calls import Caller
 from rlglue.compiler.frame import FAULTY, MISSING, NOTHING, Junction, Unreachable
-from rlglue.compiler.kinds import ABSENT, REFUSED, Constant, Record, Refusal, Tuple, Union
-from rlglue.compiler.library import heap, sequences
+from rlglue.compiler.kinds import REFUSED, Constant, Refusal, Tuple, Union
+from rlglue.compiler.library import heap
 from rlglue.compiler.operators import is_tuple
 from rlglue.compiler.source import Source, assigned_names
-from rlglue.compiler.survey import GENERATORS, MAX_TUPLE
+from rlglue.compiler.survey import MAX_TUPLE
 from rlglue.errors import CompileError
 
 _NAMES = {"Mult": "mul", "Div": "truediv", "BitAnd": "and_", "BitOr": "or_", "BitXor": "xor", "MatMult": "matmul"}
@@ -53,7 +50,8 @@ class Expressions(Caller):
 
     source: Source
     function: Any
-    assign: Callable[[ast.expr, Value], None]
+    assign: Any  # these two come with the subclasses
+    generated: Any
     line = 0
     copy_number: tuple[int, ...] = ()  # which turn of the loops that are written out
 
@@ -298,189 +296,6 @@ class Expressions(Caller):
                 self.call(operator.setitem, made, self.visit(key), self.visit(value))
         return made
 
-    def hold(self, iterable: Value) -> str:
-        """Keep what a loop runs over in a hidden variable, and return its name."""
-        name = f"#sequence {len(self.variables)}"
-        self.variables[name] = self.own(self.call(iter, iterable))
-        return name
-
-    def for_each(self, sequence: str, names: Sequence[str], turn: Callable[..., Any], until: str = "") -> Junction:
-        """Run `turn(get the item, where to continue)` for each item, and return where the items run out."""
-        position = f"{sequence} position"
-        self.variables[position] = literal(0)
-
-        def one_turn(again: Junction) -> Junction:
-            done, items, count = Junction(self), self.variables[sequence], self.variables[position]
-            with suppress(Unreachable):
-                with self.scope():
-                    has_more = self.unless_settled(
-                        until, lambda: self.truth(self.call(operator.lt, count, self.call(len, items)))
-                    )
-                onward, self.block = self.fork(has_more.reg)
-                done.arrive()
-                self.block = onward
-                self.variables[position] = Value(count.kind, [self.get(f"add nsw i64 {count.reg}, 1")])
-                turn(partial(self.call, sequences.item_at, items, count), again)
-                again.arrive()
-            return done
-
-        return self.loop([position, *names], one_turn)
-
-    def unless_settled(self, answer: str, go_on: Callable[[], Any]) -> Value:
-        """False if a search has its answer in this variable already."""
-        is_open = self.holds(self.variables.get(answer, MISSING), {ABSENT.key})
-        return self.either(is_open, lambda: go_on() or literal(False), partial(literal, False))
-
-    def comprehend(self, node: Any, take: Callable[[], Any], first: Value | None = None, until: str = "") -> None:
-        """Run a comprehension's loops around `take`. Their variables hide any of the same name meanwhile."""
-        first = first or self.read_only(node.generators[0].iter)
-        names = sorted({it.id for loop in node.generators for it in ast.walk(loop.target) if isinstance(it, ast.Name)})
-        shelf = {name: f"#outer {name} {len(self.variables)}" for name in names}
-        self.variables |= {shelf[name]: self.variables.pop(name, MISSING) for name in names}
-        assigned = [*names, *assigned_names(node), *filter(None, [until])]
-
-        def level(depth: int, iterable: Value) -> None:
-            def inner() -> None:
-                level(depth + 1, self.read_only(node.generators[depth + 1].iter))
-
-            def turn(item: Callable[[], Value], again: Any = None) -> None:
-                with self.scope():
-                    self.assign(loop.target, item())
-                conditions = ast.BoolOp(ast.And(), loop.ifs) if loop.ifs else ast.Constant(True)
-                self.branch(
-                    conditions, lambda: (take if loop is node.generators[-1] else inner)() and None, lambda: None
-                )
-
-            loop, outer = node.generators[depth], self.copy_number
-            if is_tuple(iterable) and len(node.generators) == 1 and isinstance(node, ast.GeneratorExp):
-                try:  # written out turn by turn, since each item may be of another kind
-                    for position, item in enumerate(iterable.items):
-                        self.copy_number = (*outer, position)
-                        self.unless_settled(until, partial(turn, partial(self.lift, item)))
-                finally:
-                    self.copy_number = outer
-            else:
-                self.place, sequence = (loop, outer), self.hold(iterable)
-                self.for_each(sequence, assigned, turn, until).close()
-                self.temporary(self.variables.pop(sequence))
-                del self.variables[f"{sequence} position"]
-
-        level(0, first)
-        for name, hidden in shelf.items():
-            self.temporary(self.variables.pop(name, MISSING))
-            if (value := self.variables.pop(hidden)) is not MISSING:
-                self.variables[name] = value
-
-    def visit_ListComp(self, node: Any, cls: type = list, first: Value | None = None) -> Value:
-        made = self.call(sequences.new, cls)
-        add = self.method(made, "add" if cls is set else "append")
-        self.comprehend(node, lambda: self.call(add, made, self.visit(node.elt)), first)
-        return made
-
-    def visit_SetComp(self, node: ast.SetComp) -> Value:
-        return self.visit_ListComp(node, set)
-
-    def visit_DictComp(self, node: ast.DictComp) -> Value:
-        made = self.call(sequences.new, dict)
-        self.comprehend(node, lambda: self.call(operator.setitem, made, self.visit(node.key), self.visit(node.value)))
-        return made
-
     def argument(self, node: ast.expr) -> Value:
         """An expression that is used up at once, so that a generator can give all its values now."""
         return self.visit(node, self.generated if isinstance(node, ast.GeneratorExp) else None)
-
-    def generated(self, node: ast.GeneratorExp) -> Value:
-        first = self.read_only(node.generators[0].iter)
-        if first.kind.cls is range and first.is_known and self.source.is_library:
-            first = self.lift(tuple(range(*first.known)))
-        if not is_tuple(first) or len(node.generators) > 1 or node.generators[0].ifs:
-            return self.visit_ListComp(node, list, first)
-        names: list[str] = []
-
-        def keep() -> None:
-            names.append(f"#item {len(self.variables)} {len(names)}")
-            self.bind(names[-1], self.visit(node.elt))
-
-        self.comprehend(node, keep, first)
-        return pack([self.temporary(self.variables.pop(name)) for name in names])
-
-    def search(self, node: ast.GeneratorExp, consumer: Any, default: Callable[[], Value]) -> Value:
-        """`any`, `all` or `next` of a generator, which stops at the first item that settles it."""
-        answer = f"#answer {len(self.variables)}"
-        self.variables[answer] = MISSING
-
-        def take() -> None:
-            settle = partial(self.bind, answer, literal(consumer is any))
-            if consumer is next:
-                self.bind(answer, self.visit(node.elt))
-            else:
-                self.branch(node.elt, *((settle, lambda: None) if consumer is any else (lambda: None, settle)))
-
-        self.comprehend(node, take, until=answer)
-        return self.unless_absent(self.temporary(self.variables.pop(answer)), default)
-
-    def visit_Call(self, node: ast.Call) -> Value:
-        callee = self.visit(node.func)
-        target = callee.known
-        match node.args:
-            case [ast.GeneratorExp() as generator] if target is any or target is all:
-                return self.search(generator, target, partial(self.lift, target is all))
-            case [first, *default] if target is next and (isinstance(first, ast.GeneratorExp | ast.Call)):
-                fallback = partial(self.lift, self.visit(default[0])) if default else partial(self.throw, StopIteration)
-                if isinstance(first, ast.GeneratorExp):
-                    return self.search(first, next, fallback)
-                items = self.call(iter, self.visit(first))
-                return self.either(
-                    self.truth(self.call(len, items)), partial(self.call, sequences.item_at, items, 0), fallback
-                )
-            case [ast.Starred(rows)] if target is zip:
-                table = self.argument(rows)
-                return self.call(zip, *table.items) if is_tuple(table) else self.call(sequences.columns, table)
-        function = callee.items[0].known if isinstance(callee.kind, Tuple) and callee.kind.cls is MethodType else target
-        is_numpy = isinstance(function, np.ufunc) or str(getattr(function, "__module__", "")).startswith("numpy")
-        only_reads = (
-            is_numpy
-            or any(function is it for it in (min, max, sum, zip, enumerate))
-            or (function is not target and callee.items[1].kind.cls in GENERATORS)
-        )
-        arguments: list[Value] = []
-        keywords: dict[str, Value] = {}
-        read = partial(self.read_only, is_nested=is_numpy) if only_reads else self.argument
-        with self.cold() if any(function is it for it in REPORTERS) else nullcontext():
-            for argument in node.args:
-                if isinstance(argument, ast.Starred):
-                    spare = getattr(
-                        getattr(own_function(function), "__code__", None), "co_argcount", getattr(function, "nin", 0)
-                    )
-                    spare -= len(node.args) - 1 + len(node.keywords) + (function is not target)
-                    arguments += self.spread(self.argument(argument.value), spare)
-                else:
-                    arguments.append(read(argument))
-            for keyword in node.keywords:
-                if keyword.arg:
-                    keywords[keyword.arg] = read(keyword.value)
-                else:
-                    keywords |= self.spread_keywords(self.visit(keyword.value))
-        return self.apply(callee, arguments, keywords)
-
-    def spread_keywords(self, given: Value) -> dict[str, Value]:
-        """The arguments that `**given` stands for."""
-        advice = "Compiled code cannot pass keywords from a dict whose keys change. Write them out."
-        if not isinstance(given.kind, Record) or given.kind.root.keyed is None:
-            raise Refusal(advice)
-        names = [name for name, members in given.kind.root.keyed.items() if members]
-        self.require(
-            self.call(operator.eq, self.call(len, given), len(names)), partial(self.throw, CompileError, advice)
-        )
-        return {name: self.call(operator.getitem, given, name) for name in names}
-
-    def spread(self, value: Value, expected: int) -> list[Value]:
-        """The arguments that `*value` stands for."""
-        if is_tuple(value) or value.kind == REFUSED:
-            return value.items if is_tuple(value) else [value]
-        lengths = [it for it in map(sequences.usual_length, value.kind.members) if it]
-        advice = "The number of these arguments is not known when compiling. Write them out, or pass the list itself."
-        if (count := (lengths or [expected])[0]) <= 0:
-            raise Refusal(advice)
-        self.require(self.call(operator.eq, self.call(len, value), count), partial(self.throw, CompileError, advice))
-        return self.call(sequences.unpacked, value, count).items

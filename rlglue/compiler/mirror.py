@@ -17,7 +17,7 @@ from rlglue.compiler.layouts import deep_copy
 from rlglue.compiler.library import heap
 from rlglue.compiler.machine import Machine
 from rlglue.compiler.marshalling import Mismatch
-from rlglue.compiler.program import Program
+from rlglue.compiler.program import PLAIN_PYTHON, Program
 from rlglue.compiler.survey import Namespace
 from rlglue.errors import CompileError, Unforeseen
 from rlglue.fingerprint import is_library, reach
@@ -25,7 +25,9 @@ from rlglue.marks import is_ours, is_trusted
 from rlglue.state import Snapshot
 
 MAX_VERSIONS = 16  # of one pair's program, for different kinds of state
-LOADED_PER_STEP = 400  # loading and storing this many items takes about as long as a step of plain Python
+MAX_EXAMPLES = 32  # of one method's arguments
+LEAST_EFFORT = 100  # of any step of Python, in the time that it takes to load and store one item
+CALLS_PER_SESSION = 10_000  # a session keeps every argument, so a long one is renewed
 _COMPILING = threading.RLock()
 
 
@@ -116,7 +118,8 @@ class Mirror:
         self._memo: dict[int, int] = {}
         self._words[heap.MEMO // 8], self._session = id(self._memo), ctypes.addressof(self._words)
         self._is_open = False
-        self.size = 0
+        self.size = self._sessions = self._calls_left = 0
+        self._around = Snapshot(None)
         # Unchecked code relies on the sizes that its own initialisation set up.
         watched = [
             (vars(it), name, value)
@@ -143,11 +146,8 @@ class Mirror:
     def _use(self, version: _Version) -> bool:
         """Load the objects for a program, if they are of its kinds."""
         if version is not self._version:
-            self._words[0], self._outside = (
-                ctypes.addressof(version.table),
-                Namespace(version.program.outside | {"root": self._root}),
-            )
-        self._version = version
+            self._version, self._words[0] = version, ctypes.addressof(version.table)
+            self._outside = Namespace(version.program.outside | {"root": self._root})
         try:
             self.size = version.load(self._session, self._outside)
         except Mismatch:
@@ -156,7 +156,7 @@ class Mirror:
         except BaseException:
             self._close()
             raise
-        self._is_open = True
+        self._is_open, self._sessions = True, self._sessions + 1
         return True
 
     def _close(self) -> None:
@@ -164,29 +164,32 @@ class Mirror:
         self._version.close(self._session, None)
 
     def _open(self, without: tuple[_Version, ...] = ()) -> None:
-        is_unchanged = all(map(is_, map(dict.get, self._holders, self._names), self._values))
+        is_unchanged = not self._names or all(map(is_, map(dict.get, self._holders, self._names), self._values))
         if not is_unchanged and self._version:
             self._notice_new_sizes()
-        if not without and self._version and not self._version.program.is_outdated and self._use(self._version):
+        latest = None if without else self._version
+        if latest and latest.program.is_current(with_ours=False) and self._use(latest):
             return
-        key = (type(self._root), *self._calls, *map(type, self._sides), self._checks_all)
-        with _COMPILING:
-            versions = _VERSIONS.setdefault(key, [])
-            if not any(it not in without and it.program.is_current() and self._use(it) for it in versions):
-                known = versions[0].calls if versions else {}
-                calls = {name: [*known.get(name, ()), *examples][-32:] for name, examples in self._calls.items()}
-                versions[:] = [
-                    _Version(self._root, calls, self._sides, self._checks_all),
-                    *versions[: MAX_VERSIONS - 1],
-                ]
-                if not self._use(versions[0]):
-                    raise CompileError(
-                        f"Cannot compile {type(self._sides[-1]).__name__}: its attributes change as they are read."
-                    )
+        self._find_version(without)
         if not is_unchanged:  # only now is it known which attributes the methods themselves assign
             self._close()
             self._notice_new_sizes()
             self._open()
+
+    def _find_version(self, without: tuple[_Version, ...]) -> None:
+        """Open a session with a program that fits the objects, which is compiled if there is none."""
+        key = (type(self._root), *self._calls, *map(type, self._sides), self._checks_all)
+        with _COMPILING:
+            versions = _VERSIONS.setdefault(key, [])
+            if any(it not in without and it.program.is_current() and self._use(it) for it in versions):
+                return
+            known = versions[0].calls if versions else {}
+            calls = {name: [*known.get(name, ()), *examples][-MAX_EXAMPLES:] for name, examples in self._calls.items()}
+            versions.insert(0, _Version(self._root, calls, self._sides, self._checks_all))
+            del versions[MAX_VERSIONS:]
+            if not self._use(versions[0]):
+                name = type(self._sides[-1]).__name__
+                raise CompileError(f"Cannot compile {name}: its attributes change as they are read.\n{PLAIN_PYTHON}")
 
     @contextmanager
     def session(self) -> Iterator["Mirror"]:
@@ -194,30 +197,35 @@ class Mirror:
         try:
             yield self
         finally:
-            self._end()
+            self.end()
 
     @contextmanager
     def paused(self) -> Iterator[None]:
         """Within a session, let Python see the objects up to date, and change them."""
         was_open = self._is_open
-        self._end()
+        self.end()
         yield
         if was_open:
             self._open()
 
     def store(self) -> None:
-        self._version.store(self._session, None)
+        if self._is_open:
+            self._version.store(self._session, None)
 
-    def _end(self) -> None:
+    def end(self) -> None:
+        """Write back and close the session, if one is open."""
         if self._is_open:
             try:
                 self.store()
             finally:
                 self._close()
 
-    def repays(self, steps: int) -> bool:
-        """Whether a session for so many steps is quicker than Python, which gives the same numbers."""
-        return self.size <= LOADED_PER_STEP * steps
+    def repays(self, steps: int = 1) -> bool:
+        """Whether a session for so many steps is quicker than Python, which gives the same numbers.
+
+        It goes by counts and not by the clock, so that a run takes the same path every time.
+        """
+        return self.size <= LEAST_EFFORT * steps + self._words[heap.EFFORT // 8] / max(1, self._sessions)
 
     @property
     def is_self_contained(self) -> bool:
@@ -240,7 +248,7 @@ class Mirror:
             except Mismatch:  # raised before the method begins
                 tried += (self._version,)
                 self._calls = self._calls | {name: [*self._calls[name], arguments]}
-                self._end()
+                self.end()
                 self._open(without=tried)
                 if len(tried) > MAX_VERSIONS + 1:
                     raise CompileError(f"Cannot call {name} as compiled code with {arguments!r}.") from None
@@ -269,7 +277,26 @@ class Mirror:
                 self.compare(name, [arguments])
             return self.call(name, *arguments)
         finally:
-            self._end()
+            self.end()
+
+    def again(self, name: str, *arguments: Any) -> Any:
+        """Run a method, and leave the session open for the next if only the caller can reach the object.
+
+        The caller then ends it. What Python does to globals meanwhile is noticed.
+        """
+        program = self._version and self._version.program
+        if not program or self._version.comparison or program.shares_state or program.passes_objects:
+            self.end()
+            return self.once(name, *arguments) if self.repays() else getattr(self._root, name)(*arguments)
+        if not (self._is_open and self._calls_left and self._around.is_current()):
+            self.end()
+            self._open()
+            self._calls_left, self._around = max(CALLS_PER_SESSION, self.size), Snapshot(self._surroundings())
+        self._calls_left -= 1
+        return self.call(name, *arguments)
+
+    def _surroundings(self) -> tuple[Any, ...]:
+        return tuple(it for it in vars(self._outside).values() if it is not self._root)
 
     def compare(self, name: str, calls: Iterable[tuple[Any, ...]], explain: Any = lambda error: None) -> None:
         """In an open session, make calls in both modes while a new program needs it, and then put everything back."""
@@ -286,7 +313,7 @@ class Mirror:
             with self.session():
                 return self.call(name, *arguments)
 
-        outside, start = [it for it in vars(self._outside).values() if it is not self._root], None
+        outside, start = self._surroundings(), None
         try:
             for arguments in calls:
                 held = (self._root, arguments, *outside)
@@ -306,36 +333,3 @@ def _is_resized(old: Any, new: Any) -> bool:
     if old is new or isinstance(old, np.random.Generator):
         return False
     return not (isinstance(old, np.ndarray) and old.dtype.kind == "f" and np.shape(new) == old.shape)
-
-
-class StandIn:
-    """Takes the place of one compiled side in a Python loop."""
-
-    def __init__(self, side: Any, methods: tuple[str, ...]) -> None:
-        self._side, self._methods = side, methods
-        self._mirror = Mirror(side, {name: [] for name in methods}, sides=(side,))
-        for name in methods:
-            setattr(self, name, partial(self._first_call, name))
-
-    def _first_call(self, name: str, *arguments: Any) -> Any:
-        """Guess the other methods' arguments from this one's, so that all compile together."""
-        rewards, observation = (0.0, 0, np.float64(0)), arguments[-1] if arguments else None
-        guesses: dict[str, list[Any]] = {"env_start": [()], "env_step": [(0,), (np.int64(0),)]}
-        if name in ("agent_start", "agent_step"):
-            guesses = {"agent_start": [(observation,)], "agent_step": [(it, observation) for it in rewards]}
-            guesses |= {"agent_end": [(it,) for it in rewards], "agent_truncate": [()]}
-        for method in self._methods:
-            self._mirror._calls[method] += [*guesses.get(method, ()), *[arguments] * (method == name)]
-            setattr(self, method, partial(self._call, method))
-        return self._call(name, *arguments)
-
-    def _call(self, name: str, *arguments: Any) -> Any:
-        return self._mirror.once(name, *arguments) if self._mirror.repays(1) else getattr(self._side, name)(*arguments)
-
-    @property
-    def truncated(self) -> bool:
-        return self._side.truncated
-
-    @truncated.setter
-    def truncated(self, value: bool) -> None:
-        self._side.truncated = value

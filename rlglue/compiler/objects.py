@@ -68,7 +68,7 @@ def outer_value(frame: Caller, namespace: Any, name: str) -> Value:
         namespace, name
     ):
         if not frame.is_in_library:
-            frame.program.guard(entries, name)
+            frame.program.guard(namespace, name)
         return frame.lift(value)
     return read_field(frame, _holder(frame, namespace), name)
 

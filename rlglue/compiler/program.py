@@ -16,7 +16,7 @@ from rlglue.compiler.calls import Caller
 from rlglue.compiler.frame import Routine, Unreachable
 from rlglue.compiler.kinds import ADDRESS, NEVER, Array, Kind, Record, Refusal, holds_records
 from rlglue.compiler.library import draws, entries, heap, mappings, reductions, sets, shaping  # noqa: F401
-from rlglue.compiler.source import Source
+from rlglue.compiler.source import NoSource, Source
 from rlglue.compiler.statements import Statements
 from rlglue.compiler.surroundings import Surroundings
 from rlglue.compiler.survey import Namespace, Survey
@@ -51,6 +51,7 @@ class Program(Surroundings):
         places: The file, line and function of each place that can fail.
         lines: The user's lines that can run.
         calls_python: Whether it leaves any call to Python, other than to report something.
+        passes_objects: Whether a list, a dict or an object goes into a method or comes out of one.
         shares_state: Whether two runs in one process could get in each other's way.
     """
 
@@ -68,12 +69,18 @@ class Program(Surroundings):
         self.places: dict[tuple[str, int, str], int] = {}
         self.lines: set[tuple[str, int]] = set()
         self.sources: dict[Source, None] = {}
-        self.has_handlers = False
+        self.has_handlers = self.passes_objects = False
         self._routines: dict[Any, Routine] = {}
         self._refusals: dict[tuple[str, int], tuple[str, str]] = {}
         self._pass = self._nesting = 0
-        with _room_to_compile():
-            found = self._compile({name: self.survey.kind_of_all(examples) for name, examples in calls.items()})
+        try:
+            with _room_to_compile():
+                arguments = {name: self.survey.kind_of_all(examples) for name, examples in calls.items()}
+                found = self._compile(arguments)
+        except Refusal as error:  # one that no line of the user's is to blame for
+            reason, *code = error.args
+            what = code[0].co_qualname if code else type(root).__name__
+            raise CompileError(f"Cannot compile {what}: {reason}\n{PLAIN_PYTHON}") from None
         if self._refusals:
             raise CompileError(self._report())
         self.text = self._link(found)
@@ -83,6 +90,7 @@ class Program(Surroundings):
         self.shares_state = (
             bool(self.assigned) or self.survey.shares_memory or any(map(_is_shared_and_changed, records))
         )
+        self.passes_objects |= any(map(holds_records, arguments.values()))
         self.survey.forget_objects()
         del self.outside["root"], self._routines
 
@@ -137,6 +145,7 @@ class Program(Surroundings):
         thread = frame.call(entries.begin_call, self.is_long and not routine.calls_python)
         result = frame.invoke(routine, [arguments], give_up)
         frame.call(entries.end_call, thread)
+        self.passes_objects |= holds_records(result.kind)
         return frame.call(heap.box, result)
 
     def helper(
@@ -237,7 +246,11 @@ class Program(Surroundings):
         where = ", ".join(dict.fromkeys(getattr(error, "__notes__", ())))
         crash = f"The compiler failed here ({error!r}{where and ' in ' + where}). Try writing the line another way."
         reason = str(error) if isinstance(error, Refusal) else crash
-        self._refusals.setdefault((source.code.co_filename, line), (source.code.co_qualname, reason))
+        code = source.code
+        if isinstance(error, NoSource):
+            reason, code = error.args
+            line = code.co_firstlineno
+        self._refusals.setdefault((code.co_filename, line), (code.co_qualname, reason))
 
     def _report(self) -> str:
         told = [
@@ -262,7 +275,7 @@ def _room_to_compile() -> Iterator[None]:
 
 
 def _inlining(source: Source, function: FunctionType | None, is_checked: bool) -> str:
-    """Unchecked code is tuned, and is inlined whole, so that its constants spread. A kernel is best optimised by itself first."""
+    """Unchecked code is inlined whole, so that its constants spread. A kernel is best optimised by itself first."""
     if source.is_library:
         return getattr(function, "llvm_attributes", "")
     return "inlinehint" if is_checked or hasattr(function, "__kernel_reorder__") else "alwaysinline"

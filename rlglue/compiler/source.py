@@ -34,6 +34,10 @@ GENERATED = {
 _STARTED = psutil.Process().create_time()
 
 
+class NoSource(Refusal):
+    """A refusal of a whole function, whose code is the second argument."""
+
+
 class Source:
     """A function's code and syntax tree, with the globals that it sees.
 
@@ -114,7 +118,8 @@ def source_of_function(function: FunctionType) -> Source:
 
 def with_source(function: FunctionType) -> FunctionType:
     """The function, with its source found if that can be done."""
-    if function.__code__.co_filename == "<string>":
+    file = function.__code__.co_filename
+    if file.startswith("<") and file not in linecache.cache:
         _adopt_executed_text(function)
     return function
 
@@ -170,13 +175,13 @@ def _definition(code: CodeType, namespace: dict[str, Any]) -> Any:
         linecache.checkcache(code.co_filename)  # the module may have been reloaded since the lines were read
         text = "".join(linecache.getlines(code.co_filename))
         if not _twin(text, code, on_same_line=True) and "@pytest_ar" not in code.co_names:
-            raise Refusal(f"{file} was edited after it was imported. Reload it or restart.")
+            raise NoSource(f"{file} was edited after it was imported. Reload it or restart.", code)
     found = _definitions(text, code.co_name == "<lambda>").get((code.co_name, code.co_firstlineno), [])
     if len(found) > 1:  # lambdas on one line: the innermost that covers all the instructions
         spans = [(line, start, last, end) for line, last, start, end in code.co_positions() if start or end]
         found = [it for it in found if all(_covers(it, *span) for span in spans)]
     if not found:
-        raise Refusal(f"There is no source for {code.co_qualname}. Write it in a file or a notebook cell.")
+        raise NoSource("Python has kept no source for it. Write it in a file, or in a notebook cell.", code)
     return found[-1]
 
 
@@ -240,7 +245,7 @@ def remember(text: str, label: str) -> str:
 
 
 def _adopt_executed_text(function: FunctionType) -> None:
-    """`%%add_to` passes its cell to `exec`, which keeps no source. The cell is still there, as a string in a call."""
+    """`%%add_to` and `%%time` pass their cell to `exec`, which keeps no source. It is still there, as a string."""
     code, namespace = function.__code__, function.__globals__
     cells = [*namespace.get("_ih", ()), "".join(linecache.getlines(namespace.get("__file__") or ""))]
     cells += ["".join(entry[2]) for entry in list(linecache.cache.values()) if len(entry) == 4 and entry[1] is None]

@@ -13,7 +13,8 @@ import numpy as np
 
 from rlglue.compiler import objects
 from rlglue.compiler.builder import Value, address, literal, truth_value
-from rlglue.compiler.expressions import Expressions, operation_of
+from rlglue.compiler.call_sites import CallSites
+from rlglue.compiler.expressions import operation_of
 from rlglue.compiler.frame import FAULTY, MISSING, NOTHING, Junction, Unreachable
 from rlglue.compiler.kinds import Object, Refusal
 from rlglue.compiler.library import heap, python, sequences
@@ -26,7 +27,7 @@ _ITERATORS = ("zip", "enumerate", "reversed", "map", "filter", "iter")
 TURNS_BETWEEN_SIGNALS = 2**20
 
 
-class Statements(Expressions):
+class Statements(CallSites):
     """Compiles one function for the kinds of its arguments.
 
     Attributes:
@@ -57,6 +58,8 @@ class Statements(Expressions):
         raise Unreachable
 
     def block_of(self, statements: Sequence[Any]) -> None:
+        if statements and self.is_checked and not (self.source.is_library or self.program.is_long):
+            self.call(heap.add_to, heap.EFFORT, sum(map(_effort, statements)))
         for statement in statements:
             if not (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)):
                 if not self.source.is_ours and not isinstance(statement, ast.Global | ast.Raise | ast.Pass):
@@ -335,6 +338,12 @@ class Statements(Expressions):
                     "`with` does not compile. Keep what you would write in a list, and write it in agent_cleanup."
                 )
         self.block_of(node.body)
+
+
+def _effort(statement: ast.stmt) -> int:
+    """A guess at Python's time for a statement without its blocks, in the time that loading one item takes."""
+    parts = within(*(part for part in ast.iter_child_nodes(statement) if isinstance(part, ast.expr)))
+    return 2 + 12 * sum(isinstance(part, ast.Call) for part in parts)
 
 
 def _known(value: Any) -> ast.expr:

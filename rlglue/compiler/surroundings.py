@@ -1,6 +1,7 @@
 """What a program takes from around its objects: globals, classes and default arguments."""
 
 import dataclasses
+import operator
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,6 +10,8 @@ import numpy as np
 
 from rlglue.compiler.source import GENERATED, written_out
 from rlglue.compiler.survey import MADE_IN_PYTHON
+from rlglue.fingerprint import is_library
+from rlglue.marks import OUR_PACKAGES
 
 _UNSET = object()
 
@@ -26,7 +29,9 @@ class Surroundings:
         self.is_outdated = False
         self._names: dict[Any, str] = {}
         self._members: dict[tuple[Any, ...], tuple[Any, Any]] = {}
-        self._guards: dict[tuple[int, str], tuple[Callable[[], Any], Any]] = {}
+        self._guarded: set[tuple[int, str]] = set()
+        self._our_guards: tuple[list[Any], list[Any]] = ([], [])  # how to look each up, and what it was
+        self._users_guards: tuple[list[Any], list[Any]] = ([], [])
 
     def name_outside(self, value: Any, key: Any) -> str:
         key = id(value) if key is None else key
@@ -48,23 +53,43 @@ class Surroundings:
     def _look_up(self, bases: tuple[type, ...], name: str) -> tuple[Any, Any]:
         for base in bases:
             member = vars(base).get(name, _UNSET)
-            is_data = member is not _UNSET and not hasattr(member, "__get__")
-            if base.__flags__ & MADE_IN_PYTHON and not (is_data or base.__module__.startswith(__package__)):
-                self.guard(vars(base), name, owner=base)
+            if base.__flags__ & MADE_IN_PYTHON and not is_library(base.__module__):
+                if member is _UNSET:  # a new member makes it longer
+                    self._note((id(base), ""), base.__module__, partial(_length_mark, vars(base)))
+                elif hasattr(member, "__get__"):
+                    self._note((id(base), name), base.__module__, partial(vars(base).get, name))
             if member is not _UNSET:
                 has_no_file = getattr(getattr(member, "__code__", None), "co_filename", None) == "<string>"
                 is_generated = has_no_file and name in GENERATED and dataclasses.is_dataclass(base)
                 return base, written_out(base, name) if is_generated else member
         return None, None
 
-    def guard(self, holder: Any, name: str, owner: Any = None) -> Any:
-        """Note that the program holds only while an entry or attribute stays as it is, and return it."""
-        look = partial(holder.get, name, _UNSET) if hasattr(holder, "keys") else partial(getattr, holder, name, _UNSET)
-        return self._guards.setdefault((id(owner or holder), name), (look, look()))[1]
+    def guard(self, holder: Any, name: str) -> Any:
+        """Note that the program holds only while a global or an attribute stays as it is, and return it."""
+        if isinstance(holder, dict):
+            return self._note((id(holder), name), holder.get("__name__"), partial(holder.get, name, _UNSET))
+        return self._note((id(holder), name), getattr(holder, "__module__", ""), partial(getattr, holder, name, _UNSET))
 
-    def is_current(self) -> bool:
+    def _note(self, key: Any, module: Any, look: Callable[[], Any]) -> Any:
+        if key not in self._guarded:
+            looks, values = self._our_guards if str(module).partition(".")[0] in OUR_PACKAGES else self._users_guards
+            self._guarded.add(key)
+            looks.append(look)
+            values.append(look())
+        return look()
+
+    def is_current(self, with_ours: bool = True) -> bool:
         """Whether the functions, classes and constants that were compiled in are still the same."""
-        return not self.is_outdated and all(look() is value for look, value in self._guards.values())
+        return not self.is_outdated and _hold(*self._users_guards) and (not with_ours or _hold(*self._our_guards))
+
+
+def _length_mark(members: Any) -> object:
+    """Guards compare by identity, and Python keeps one object only for each small integer."""
+    return len(members) % 256
+
+
+def _hold(looks: list[Callable[[], Any]], values: list[Any]) -> bool:
+    return all(map(operator.is_, map(operator.call, looks), values))
 
 
 def _is_global_generator(value: Any) -> bool:

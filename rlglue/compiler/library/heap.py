@@ -14,8 +14,9 @@ VISITED, TWIN, FIELDS = HEADER, HEADER + 8, HEADER + 16  # in a record
 LASTING = 2**60  # the count of what was loaded from Python, so that it needs no counting
 GRAIN, LARGEST_KEPT = 32, 1024  # freed blocks up to this size are kept for reuse, in a bin for each multiple of GRAIN
 
-# A session. After the table of constants comes the dict from the ids of loaded objects to their blocks.
-MEMO, IS_LOADING, OUTSIDE, VISIT, LOADED, DEPTH, NEWEST, FAILURES, PLACES = 8, 16, 24, 32, 40, 48, 56, 64, 72
+# A session, after the address of its table of constants. The first two outlast it: the dict from the ids of loaded
+# objects to their blocks, and the effort that the user's statements would have cost Python.
+MEMO, EFFORT, IS_LOADING, OUTSIDE, VISIT, LOADED, DEPTH, NEWEST, FAILURES, PLACES = range(8, 88, 8)
 MAX_PLACES, MAX_DEPTH = 16, 1000
 BINS = PLACES + 8 * MAX_PLACES
 SESSION_SIZE = BINS + 8 * (LARGEST_KEPT // GRAIN + 1)
