@@ -15,7 +15,7 @@ from rlglue import CompileError
 from rlglue.compiler.mirror import Mirror
 from rlglue.state import Snapshot
 
-TOPICS = ("numbers", "flow", "containers", "arrays", "draws", "objects")
+TOPICS = ("numbers", "flow", "containers", "arrays", "draws", "objects", "corners")
 GROUP = 6  # methods compiled together
 REFUSED = {
     "flow.generator_function": "Append its values to a list",
@@ -27,6 +27,13 @@ REFUSED = {
     "flow.try_except_else_finally": "`finally` does not compile",
     "flow.raise_in_a_handler": "Leave out `as`",
     "flow.match_sequences": "Write the case with `if`",
+    "objects.container_protocol": "an __iter__",
+    "corners.filter_in_a_loop": "Put list",
+    "corners.iterator_used_twice": "only once",
+    "corners.generator_that_sees_its_list": "used up at once",
+    "corners.closure_through_a_closure": "changes after this function is made",
+    "corners.cached_draw": "Remove the cache",
+    "corners.method_called_through_its_class": "own method",
     "objects.hasattr_and_getattr": "must be written out",
     "objects.match_classes": "Write the case with `if`",
     "objects.functions_in_attributes": "`def` or `lambda`",

@@ -11,8 +11,8 @@ from experiments import Experiment, Measure, sweep
 from experiments.classes import built_ins
 from experiments.harness.running import runs_without_python
 from rlglue import BaseAgent, BaseEnvironment, CompileError, RLGlue, Spec, compiled
-from rlglue.compiler import comparison
-from rlglue.compiler.library import numbers
+from rlglue.compiler import comparison, mirror
+from rlglue.compiler.library import heap, numbers
 from rlglue.compiler.registry import NATIVES, Native
 from rlglue.state import Snapshot
 
@@ -234,3 +234,33 @@ def test_a_method_replaced_between_episodes_takes_effect():
     glue.rl_episode(0), glue.rl_start()
     Patched.agent_start = pull_the_other
     assert (glue.rl_start()[1], glue.rl_episode(0), glue.rl_return()) == (1, True, 1)
+
+
+class Node:
+    def __init__(self, parent):
+        self.parent, self.children = parent, []
+
+
+@compiled
+class Searcher(BaseAgent):
+    """Throws a tree away on every step, and keeps a chain."""
+
+    def agent_init(self, info):
+        self.last = None
+
+    def agent_start(self, observation):
+        root = Node(None)
+        root.children.append(Node(root))
+        root.ballast = np.zeros(1000)
+        self.last = Node(self.last)
+        return 0
+
+
+def test_cycles_are_freed_and_long_chains_come_back_whole(monkeypatch):
+    monkeypatch.setattr(mirror, "ROOM_FOR_GARBAGE", 10**6)
+    peaks, end = [], mirror.Mirror.end
+    monkeypatch.setattr(mirror.Mirror, "end", lambda it: peaks.append(it._words[heap.ALLOCATED // 8]) or end(it))
+    node, length = Experiment(Bandit, Searcher, episodes=120_000).train()[0].last, 0
+    while node:
+        node, length = node.parent, length + 1
+    assert length == 120_000 and max(peaks) < 0.2 * 120_000 * 8000

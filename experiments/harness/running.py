@@ -1,11 +1,12 @@
 """One run, from its seeds to its record."""
 
+import io
 import math
 import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, redirect_stdout
 from dataclasses import dataclass
 from typing import Any
 
@@ -50,10 +51,10 @@ def runs_without_python(experiment: Experiment, compiled: bool) -> bool:
     """Whether runs can go on threads: all is machine code that calls no Python and shares nothing with other runs."""
     if not (compiled and is_compiled(experiment.agent) and is_compiled(experiment.environment)):
         return False
-    if _is_built_in(experiment):
+    if _is_built_in(experiment) or experiment.measures:  # a user's classes then take turns, for the measures' sake
         return True
     seeds = seeds_of(experiment.seed, 0)
-    with blamed_on(experiment, 0, seeds), global_generators(seeds):
+    with blamed_on(experiment, 0, seeds), global_generators(seeds), redirect_stdout(io.StringIO()):
         trial = _Run(experiment, *initialise(experiment, seeds), compiled, None)
         with running(trial.recorder, "advance", trial.mirror):
             is_alone = trial.is_self_contained

@@ -35,12 +35,12 @@ def make_runs(work: Work, workers: int | None, compiled: bool, executor: Executo
         return
     size = min(workers or core_count(), 4 * core_count())
     workers = min(size, sum(len(runs) for _, runs in work))
-    if all(runs_without_python(experiment, compiled) for experiment, _ in work):
-        yield from _on_threads(work, workers)
-    elif workers == 1:
+    if workers == 1:
         for position, (experiment, runs) in enumerate(work):
             for run in runs:
                 yield [(position, make_run(experiment, run, compiled))]
+    elif all(runs_without_python(experiment, compiled) for experiment, _ in work):
+        yield from _on_threads(work, workers)
     else:
         with process_pool(size) as pool:
             yield from _on_executor(work, compiled, pool, 2 * workers)

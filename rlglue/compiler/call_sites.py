@@ -14,10 +14,14 @@ from rlglue.compiler.callbacks import REPORTERS
 from rlglue.compiler.calls import own_function
 from rlglue.compiler.comprehensions import Comprehensions
 from rlglue.compiler.kinds import REFUSED, Record, Refusal, Tuple
-from rlglue.compiler.library import sequences
+from rlglue.compiler.laziness import is_used_once, is_used_whole
+from rlglue.compiler.library import heap, sequences
 from rlglue.compiler.operators import is_tuple
 from rlglue.compiler.survey import GENERATORS
 from rlglue.errors import CompileError
+from rlglue.marks import is_ours
+
+STATEMENT_EFFORT, NUMPY_EFFORT = 3, 50  # Python's time for each, in the time that loading one item takes
 
 
 class CallSites(Comprehensions):
@@ -25,16 +29,20 @@ class CallSites(Comprehensions):
 
     def visit_Call(self, node: ast.Call) -> Value:
         callee = self.visit(node.func)
+        self.check_laziness(node, callee.known)
         if (result := self.special_form(callee.known, node.args)) is not None:
             return result
         is_bound = isinstance(callee.kind, Tuple) and callee.kind.cls is MethodType
         function = callee.items[0].known if is_bound else callee.known
         is_numpy = isinstance(function, np.ufunc) or str(getattr(function, "__module__", "")).startswith("numpy")
         is_draw = is_bound and issubclass(callee.kind.items[1].cls, GENERATORS)
-        only_reads = is_numpy or is_draw or any(function is it for it in (min, max, sum, zip, enumerate))
+        self.count_effort(NUMPY_EFFORT if is_numpy or is_draw else 0)
+        only_reads = is_numpy or is_draw or (len(node.args) == 1 and any(function is it for it in (min, max, sum)))
         arguments: list[Value] = []
         keywords: dict[str, Value] = {}
-        read = partial(self.read_only, is_nested=is_numpy) if only_reads else self.argument
+        read: Any = partial(self.read_only, is_nested=is_numpy) if only_reads else self.argument
+        if (own := own_function(function)) and not (self.source.is_library or is_ours(own)):
+            read = self.visit  # it could take a generator's values at any time
         with self.cold() if any(function is it for it in REPORTERS) else nullcontext():
             for argument in node.args:
                 if isinstance(argument, ast.Starred):
@@ -44,10 +52,22 @@ class CallSites(Comprehensions):
                     arguments.append(read(argument))
             for keyword in node.keywords:
                 if keyword.arg:
-                    keywords[keyword.arg] = read(keyword.value)
+                    keywords[keyword.arg] = (read if is_numpy or is_draw else self.visit)(keyword.value)
                 else:
                     keywords |= self.spread_keywords(self.visit(keyword.value))
         return self.apply(callee, arguments, keywords)
+
+    def check_laziness(self, node: ast.Call, target: Any) -> None:
+        if not self.source.is_library and any(target is it for it in (zip, enumerate, reversed, map, filter, iter)):
+            if not is_used_once(self.source, node):
+                raise Refusal(f"Compiled code can run over what {target.__name__} returns only once. Keep a list.")
+            if target is filter and not is_used_whole(self.source, node):
+                raise Refusal("`filter` compiles only where it is used up at once. Put list() around it, or use `if`.")
+
+    def count_effort(self, effort: int) -> None:
+        """Keep count of what Python would have spent, in a program that is called step by step."""
+        if effort and self.is_checked and not (self.source.is_library or self.program.is_long):
+            self.call(heap.add_to, heap.EFFORT, effort)
 
     def special_form(self, target: Any, arguments: list[ast.expr]) -> Value | None:
         """The calls whose argument must not, or cannot, be evaluated whole."""

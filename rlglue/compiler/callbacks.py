@@ -30,6 +30,7 @@ from rlglue.compiler.kinds import (
     Object,
     Record,
     Refusal,
+    Tuple,
     holds_records,
     join,
     leaves,
@@ -38,6 +39,7 @@ from rlglue.compiler.library import python, sequences
 from rlglue.compiler.marshalling import unbox
 from rlglue.compiler.registry import STAND_INS, intrinsic
 from rlglue.errors import CompileError, Unforeseen
+from rlglue.state import Snapshot
 
 # Modules whose functions only compute. Anything else might have effects that the examples would set off.
 _COMPUTING = {"builtins", "numpy", "scipy", "math", "cmath", "operator", "random", "statistics", "bisect", "fractions"}
@@ -49,7 +51,7 @@ _FINITE: set[Any] = {
     itertools.chain,
     itertools.accumulate,
 }
-_FINITE |= {itertools.pairwise, itertools.islice, itertools.chain.from_iterable, np.ndindex, np.ndenumerate}
+_FINITE |= {itertools.pairwise, itertools.islice, itertools.chain.from_iterable, np.ndindex}
 _EFFECTS = {"open", "input", "eval", "exec", "id", "globals", "locals", "vars", "dir", "next", "breakpoint", "super"}
 _EFFECTS |= {"load", "save", "savez", "savez_compressed", "savetxt", "loadtxt", "genfromtxt", "tofile", "fromfile"}
 _EFFECTS |= {"dump", "memmap", "seterr", "set_printoptions", "setflags", "savemat", "loadmat", "exit", "quit"}
@@ -128,17 +130,22 @@ def _try(function: Any, values: Sequence[Value]) -> tuple[list[Any], list[Except
     for batch in itertools.takewhile(lambda _: not results, recipes(values)):
         for recipe in batch:
             examples = [example(value, recipe) for value in values]
+            before = Snapshot(tuple(examples))
             try:
                 results.append(function(*examples))
             except Exception as error:
                 errors.append(error)
+            if not before.is_current():
+                raise Refusal(f"{_name(function)} would change only a copy. Call the container's own method.")
     return results, errors
 
 
 def _has_nested_records(kinds: Iterable[Kind]) -> bool:
-    """Whether containers hold anything that can change, and so has an identity to keep."""
+    """Whether tuples or containers hold anything that can change, and so has an identity to keep."""
+    kinds = list(kinds)
     records = [leaf for kind in kinds for leaf in leaves(kind) if isinstance(leaf, Record)]
     inner = [leaf for it in records if it.cls in STAND_INS for leaf in leaves(it.field("item").kind)]
+    inner += [leaf for kind in kinds if isinstance(kind, Tuple) for leaf in leaves(kind)]
     return any(isinstance(leaf, Record) and leaf.cls is not tuple for leaf in inner)
 
 
@@ -177,6 +184,10 @@ def _check_computes(function: Any, values: Sequence[Value]) -> None:
         raise Refusal(
             f"{module}.{_name(function)} runs only as Python. {_ADVICE.get(name, _ADVICE.get(module, usual))}"
         )
+    if any(isinstance(it.kind, Object) and it.kind.layout and it.kind.layout[0] is np.object_ for it in values):
+        raise Refusal("An array of objects does not compile. Keep them in a list.")
+    if name == "shuffle" and any(isinstance(value.kind, Record) for value in values):
+        raise Refusal("Only a list, a deque or an array can be shuffled.")
     for cls in (value.kind.cls for value in values if isinstance(value.kind, Object)):
         if cls is int:
             raise Refusal("This integer does not fit the 64 bits of a compiled one. Keep it as a float.")

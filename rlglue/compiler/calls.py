@@ -59,7 +59,6 @@ def is_declined(value: Value) -> bool:
 def own_function(member: Any) -> FunctionType | None:
     """The function to compile for a callable, unless it is a library's."""
     member = getattr(member, "py_func", member)  # marked `in_python`, or given to Numba
-    member = member.__wrapped__ if hasattr(member, "cache_info") else member
     return member if isinstance(member, FunctionType) and not is_library(member.__module__) else None
 
 
@@ -151,6 +150,8 @@ class Caller(Frame):
             if any(REFUSED in argument.kind.members for argument in arguments):
                 return FAULTY
             return self.try_natives(target, NATIVES.get(target, []), arguments, keywords)
+        if hasattr(target, "cache_info"):
+            raise Refusal("A function with a cache does not compile. Remove the cache, or keep its results in a dict.")
         if function := own_function(target):
             return self.call_function(function, arguments, keywords)
         return self.call(construct if isinstance(target, type) else ask_python, callee, *arguments, **keywords)
@@ -248,6 +249,8 @@ class Caller(Frame):
         try:
             bound = source.signature.bind_partial(*arguments, **keywords).arguments
         except TypeError as error:
+            if source.is_library:
+                raise Refusal(f"{source.code.co_name} compiles only with its usual arguments.") from None
             self.throw(TypeError, f"{name}(): {error}")
         fallbacks = dict(zip(source.parameters[::-1], defaults[::-1], strict=False)) | (
             getattr(function, "__kwdefaults__", None) or {}

@@ -4,13 +4,14 @@ import collections
 import enum
 import itertools
 from collections.abc import Iterator, Sequence
+from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rlglue.compiler.builder import Value
 from rlglue.compiler.kinds import NONE, TEXT, Array, Kind, Object, Record, Refusal, Scalar, Tuple
-from rlglue.compiler.registry import STAND_INS, Struct
+from rlglue.compiler.registry import STAND_INS, Struct, bound_method
 from rlglue.compiler.scalars import one
 from rlglue.state import GENERATORS
 
@@ -41,10 +42,14 @@ def _most_members(kind: Kind, depth: int = 4) -> int:
 def example(value: Value, recipe: Recipe) -> Any:
     kind, size = value.kind, recipe.size
     if isinstance(kind, Tuple) and not issubclass(kind.cls, Struct):
+        if kind.cls is FunctionType:
+            raise Refusal(
+                "Compiled code cannot pass a function to this one. Use sorted, min or max with key=, or a loop."
+            )
         if kind.cls is range and not value.is_known:
             return range(size)
         items = [example(item, recipe) for item in value.items]
-        return tuple(items) if kind.cls is tuple else kind.cls(*items)
+        return tuple(items) if kind.cls is tuple else (bound_method if kind.cls is MethodType else kind.cls)(*items)
     if value.is_known:
         return value.known
     if len(kind.members) > 1:

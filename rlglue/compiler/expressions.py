@@ -14,10 +14,11 @@ from rlglue.compiler import objects
 from rlglue.compiler.builder import Value, pack, truth_value
 from rlglue.compiler.calls import Caller
 from rlglue.compiler.frame import FAULTY, MISSING, NOTHING, Junction, Unreachable
-from rlglue.compiler.kinds import REFUSED, Constant, Refusal, Tuple, Union
+from rlglue.compiler.kinds import REFUSED, Constant, Record, Refusal, Tuple, Union
+from rlglue.compiler.laziness import captured_too_early, is_used_whole
 from rlglue.compiler.library import heap
 from rlglue.compiler.operators import is_tuple
-from rlglue.compiler.source import Source, assigned_names
+from rlglue.compiler.source import Source, assigned_names, within
 from rlglue.compiler.survey import MAX_TUPLE
 from rlglue.errors import CompileError
 
@@ -35,7 +36,7 @@ _NAMES |= {
 _ADVICE = {
     ast.Yield: "A generator function does not compile. Append its values to a list, and return that.",
     ast.YieldFrom: "A generator function does not compile. Append its values to a list, and return that.",
-    ast.GeneratorExp: "A generator compiles only as the argument of a call. Write a list comprehension.",
+    ast.GeneratorExp: "A generator compiles only where it is used up at once. Write a list comprehension or a loop.",
     ast.Nonlocal: "`nonlocal` does not compile. Return the new value, or keep it in an attribute.",
     ast.ClassDef: "Define the class at the top level of the file.",
 }
@@ -164,7 +165,7 @@ class Expressions(Caller):
                 and value.items[0].known in self.routine.facts
             ):
                 return self.closure(value.items[0].known, value.items[1])  # it sees the variables as they are now
-            return value
+            return self.temporary(self.retained(value)) if name in self.source.walrus_names else value
         if self.function and name in (free := self.source.code.co_freevars):
             cell: Any = (self.function.__closure__ or ())[free.index(name)]
             return self.lift(self.program.guard(cell, "cell_contents"))
@@ -187,8 +188,8 @@ class Expressions(Caller):
         source = self.source.nested(node)
         if source.code.co_name in source.code.co_freevars or any(node.args.kw_defaults):
             raise Refusal("Move this function to the top level of the file, and pass it what it needs.")
-        if not self.source.is_ours and (name := self.source.captured_too_early(node, source.code.co_freevars)):
-            raise Refusal(f"`{name}` changes after this function is made. Fix its value with a default: {name}={name}.")
+        if not self.source.is_ours and (name := captured_too_early(self.source, node, source.code.co_freevars)):
+            raise Refusal(f"`{name}` changes after this function is made. Pass it in, or fix it with {name}={name}.")
         self.routine.facts[source] = True
         return self.closure(source, pack([self.visit(default) for default in node.args.defaults]))
 
@@ -245,7 +246,9 @@ class Expressions(Caller):
                 return "".join(map(template, part.values))
             if isinstance(part, ast.Constant):
                 return str(part.value).replace("{", "{{").replace("}", "}}")
-            values.append(self.visit(part.value))
+            value = self.visit(part.value)
+            may_change = isinstance(value.kind, Record) and part.conversion < 0 and not part.format_spec
+            values.append(self.call(format, value) if may_change else value)
             conversion = f"!{chr(part.conversion)}" if part.conversion > 0 else ""
             return f"{{{conversion}:{template(part.format_spec) if part.format_spec else ''}}}"
 
@@ -262,10 +265,14 @@ class Expressions(Caller):
 
     def items_of(self, node: Any) -> Value:
         """A display's items as a tuple if their number is known, and else as a list."""
-        parts = [
-            (isinstance(it, ast.Starred), self.argument(it.value) if isinstance(it, ast.Starred) else self.visit(it))
-            for it in node.elts
-        ]
+        parts = []
+        for position, item in enumerate(node.elts):
+            is_starred = isinstance(item, ast.Starred)
+            value = self.argument(item.value) if is_starred else self.visit(item)
+            may_change = (
+                any(isinstance(it, ast.Call) for it in within(*node.elts[position + 1 :])) if is_starred else False
+            )
+            parts.append((is_starred, self.call(tuple, value) if may_change else value))
         if all(is_tuple(value) for is_starred, value in parts if is_starred):
             return pack([item for is_starred, value in parts for item in (value.items if is_starred else [value])])
         made = self.call(list)
@@ -298,4 +305,5 @@ class Expressions(Caller):
 
     def argument(self, node: ast.expr) -> Value:
         """An expression that is used up at once, so that a generator can give all its values now."""
-        return self.visit(node, self.generated if isinstance(node, ast.GeneratorExp) else None)
+        is_whole = isinstance(node, ast.GeneratorExp) and (self.source.is_library or is_used_whole(self.source, node))
+        return self.visit(node, self.generated if is_whole else None)

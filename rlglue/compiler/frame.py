@@ -102,7 +102,7 @@ class Frame(Builder):
     Attributes:
         is_checked: Whether indices, divisions and overflows are checked.
         is_cold: Whether this code only reports something, so that calling Python here costs no speed.
-        handlers: For each enclosing `try`, where an error goes and how many scopes of temporaries lie outside.
+        handlers: For each enclosing `try`, where an error goes, and its `here()`.
     """
 
     call: Any  # these come with the subclasses
@@ -114,7 +114,7 @@ class Frame(Builder):
         self.variables: dict[str, Value] = {}
         self.borrowed: set[str] = set()
         self.temporaries: list[list[str]] = [[]]
-        self.handlers: list[tuple[Junction, int]] = []
+        self.handlers: list[tuple[Junction, Any]] = []
         self.is_checked = self.is_cold = False
         self.float_flags = ""
         self.place: Any = None
@@ -134,6 +134,12 @@ class Frame(Builder):
                 self.temporaries[-1].remove(reg)
             else:
                 self.call(self.program.heap.retain, address(reg))
+        return value
+
+    def retained(self, value: Value) -> Value:
+        """Get one more reference, for a value whose holder may let go of it while it is in use."""
+        for reg in self.references(value):
+            self.call(self.program.heap.retain, address(reg))
         return value
 
     def release(self, regs: Iterable[str]) -> None:
@@ -162,16 +168,32 @@ class Frame(Builder):
     def fail(self) -> Any:
         """Pass on the error that Python has been told of. Only a program with a `try` needs to release anything."""
         self.note_failure()
-        handler, depth = self.handlers[-1] if self.handlers else (None, 0)
+        if self.handlers:
+            self.jump(*self.handlers[-1])
         if self.program.has_handlers:
-            self.release([reg for regs in self.temporaries[depth:] for reg in regs])
-        if handler:
-            handler.arrive()
-        else:
-            if self.program.has_handlers:
-                self.release_variables()
-            self.routine.can_fail = True
-            self.block.ending = "br label %exit"
+            self.release([reg for regs in self.temporaries for reg in regs])
+            self.release_variables()
+        self.routine.can_fail = True
+        self.block.ending = "br label %exit"
+        raise Unreachable
+
+    def here(self) -> tuple[set[str], int]:
+        """What a jump back out to this place must leave alone."""
+        return set(self.variables), len(self.temporaries)
+
+    def jump(self, junction: Junction, place: tuple[set[str], int]) -> Any:
+        """Leave the loops, comprehensions and statements that began since `place`."""
+        names, depth = place
+        self.variables = dict(self.variables)
+        dropped = [reg for regs in self.temporaries[depth:] for reg in regs]
+        for hidden in [name for name in self.variables if name[0] == "#" and name not in names][::-1]:
+            value = self.variables.pop(hidden)
+            if hidden.startswith("#outer "):  # what a comprehension's variable was hiding
+                name = hidden.split()[1]
+                value, self.variables[name] = self.variables.get(name, MISSING), value
+            dropped += self.references(value)
+        self.release(dropped)
+        junction.arrive()
         raise Unreachable
 
     def alternatives(self, paths: Iterable[tuple[Block, Callable[[], Value]]]) -> Value:

@@ -26,7 +26,7 @@ from rlglue.compiler.kinds import (
 )
 from rlglue.compiler.library import heap, python
 from rlglue.compiler.objects import allocate, destructor_of, field_address
-from rlglue.compiler.registry import STAND_INS, Struct, intrinsic
+from rlglue.compiler.registry import STAND_INS, Struct, bound_method, intrinsic
 from rlglue.compiler.survey import ClassData, closure_of, is_in_dict
 
 
@@ -134,29 +134,41 @@ def _load_record(frame: Caller, origin: Value, record: Record) -> Value:
 
     def first() -> Value:
         owner = frame.temporary(allocate(frame, record))
-        frame.call(heap.recall, origin, frame.call(heap.adopt, address(owner.reg), origin))
-        entries = frame.call(python.entries_of, origin) if record.cls.__dictoffset__ else None
-        for name, field in _attributes(record).items():
-            if is_in_dict(record.cls, name):
-                found = frame.call(python.entry, entries, frame.handle(name))
-            else:
-                found = frame.call(python.attribute, origin, frame.handle(name))
-            with frame.scope():
-                value = frame.own(unbox(frame, found, field.kind))
-                frame.store(frame.coerce(value, field.kind), field_address(frame, owner, name))
-            if not is_in_dict(record.cls, name):
-                frame.call(python.forget, found)
-            if field.fixed is not None and not field.is_assigned:
-                _expect(frame, frame.call(operator.eq, value, field.fixed))
-        if record.cls in STAND_INS:
-            frame.call(frame.method(owner, "load"), owner, origin)
-            for key, members in (record.root.keyed or {}).items():
-                item = frame.call(frame.method(owner, "get"), owner, key, ABSENT.value)
-                _expect(frame, frame.holds(item, members | {ABSENT.key}))
+        block = frame.call(heap.adopt, address(owner.reg), origin)
+        if record.cls is not tuple:
+            frame.call(heap.remember, block, _writer(frame, record))
+        filler = frame.program.helper("fill", (record,), [ADDRESS], partial(_fill, record))
+        frame.call(heap.nested, frame.pointer_to(filler), block)
         return owner
 
-    known = frame.call(heap.recall, origin, address("null"))
+    if record.cls is tuple:  # it cannot change, so a second record does no harm
+        return first()
+    known = frame.call(heap.recall, origin)
     return frame.either(frame.call(bool, known), again, first)
+
+
+def _fill(record: Record, frame: Caller, block: Value) -> Value:
+    """Load a record's attributes and items from its origin."""
+    owner, origin = Value(record, block.regs), frame.call(heap.origin_of, block)
+    entries = frame.call(python.entries_of, origin) if record.cls.__dictoffset__ else None
+    for name, field in _attributes(record).items():
+        if is_in_dict(record.cls, name):
+            found = frame.call(python.entry, entries, frame.handle(name))
+        else:
+            found = frame.call(python.attribute, origin, frame.handle(name))
+        with frame.scope():
+            value = frame.own(unbox(frame, found, field.kind))
+            frame.store(frame.coerce(value, field.kind), field_address(frame, owner, name))
+        if not is_in_dict(record.cls, name):
+            frame.call(python.forget, found)
+        if field.fixed is not None and not field.is_assigned:
+            _expect(frame, frame.call(operator.eq, value, field.fixed))
+    if record.cls in STAND_INS:
+        frame.call(frame.method(owner, "load"), owner, origin)
+        for key, members in (record.root.keyed or {}).items():
+            item = frame.call(frame.method(owner, "get"), owner, key, ...)
+            _expect(frame, frame.holds(item, members | {Constant(...).key}))
+    return NOTHING
 
 
 @intrinsic(heap.box, splits=False)
@@ -188,12 +200,10 @@ def _store(frame: Caller, value: Value) -> Value:
     boxed = frame.call(python.new_tuple, len(kind.items))
     for position, item in enumerate(value.items):
         frame.call(python.set_tuple_item, boxed, position, box(frame, item))
-    makers: dict[type, Any] = {MethodType: lambda function, owner: function.__get__(owner), FunctionType: _function}
-    return (
-        boxed
-        if kind.cls is tuple
-        else frame.call(python.call_once, frame.handle(makers.get(kind.cls, kind.cls)), boxed)
-    )
+    if kind.cls is tuple:
+        return boxed
+    maker = bound_method if kind.cls is MethodType else _function if kind.cls is FunctionType else kind.cls
+    return frame.call(python.call_once, frame.handle(maker), boxed)
 
 
 def _function(source: Any, defaults: tuple[Any, ...], *captured: Any) -> FunctionType:
@@ -202,31 +212,41 @@ def _function(source: Any, defaults: tuple[Any, ...], *captured: Any) -> Functio
 
 def _store_record(frame: Caller, owner: Value) -> Value:
     record, block = owner.kind, address(owner.reg)
-
-    def update() -> Value:
-        if record.cls in STAND_INS:
-            return frame.call(frame.method(owner, "store"), owner)
-        if "created" in record.root.traits:
-            frame.call(
-                python.ensure_origin,
-                block,
-                frame.handle(
-                    partial(object.__new__, record.cls)
-                    if record.cls.__new__ is object.__new__
-                    else partial(record.cls.__new__, record.cls)
-                ),
-                frame.handle(()),
-            )
-        for name, field in _attributes(record).items():
-            if field.is_assigned or holds_records(field.kind):
-                boxed = box(frame, frame.load(field.kind, field_address(frame, owner, name)))
-                if field.is_assigned:
-                    frame.call(python.set_attribute, block, frame.handle(name), boxed, record.cls is ClassData)
-                frame.call(python.forget, boxed)
-        return NOTHING
-
-    frame.either(frame.call(python.is_first_visit, block), update, lambda: NOTHING)
+    if record.cls is tuple:
+        frame.call(frame.method(owner, "store"), owner)
+        return frame.call(python.shared, frame.call(heap.origin_of, block))
+    if record.cls in STAND_INS:
+        frame.call(frame.method(owner, "ensure_origin"), owner)
+    elif "created" in record.root.traits:
+        frame.call(python.ensure_origin, block, frame.handle(record.cls.__new__), frame.handle((record.cls,)))
+    frame.call(heap.remember, block, writer := _writer(frame, record))
+    frame.call(heap.nested, writer, block)
     return frame.call(python.shared, frame.call(heap.origin_of, block))
+
+
+def _writer(frame: Caller, record: Record) -> Value:
+    """The function that brings a record's origin up to date, once in each visit."""
+
+    def write(inside: Caller, block: Value) -> Value:
+        owner = Value(record, block.regs)
+        return inside.either(
+            inside.call(python.is_first_visit, block), partial(_update, inside, owner), lambda: NOTHING
+        )
+
+    return frame.pointer_to(frame.program.helper("write", (record,), [ADDRESS], write))
+
+
+def _update(frame: Caller, owner: Value) -> Value:
+    record = owner.kind
+    if record.cls in STAND_INS:
+        return frame.call(frame.method(owner, "store"), owner)
+    for name, field in _attributes(record).items():
+        if field.is_assigned or holds_records(field.kind):
+            boxed = box(frame, frame.load(field.kind, field_address(frame, owner, name)))
+            if field.is_assigned:
+                frame.call(python.set_attribute, address(owner.reg), frame.handle(name), boxed, record.cls is ClassData)
+            frame.call(python.forget, boxed)
+    return NOTHING
 
 
 @intrinsic(python.holds_objects)

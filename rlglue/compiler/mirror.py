@@ -27,6 +27,7 @@ from rlglue.state import Snapshot
 MAX_VERSIONS = 16  # of one pair's program, for different kinds of state
 MAX_EXAMPLES = 32  # of one method's arguments
 LEAST_EFFORT = 100  # of any step of Python, in the time that it takes to load and store one item
+ROOM_FOR_GARBAGE = 50 * 10**6  # bytes
 CALLS_PER_SESSION = 10_000  # a session keeps every argument, so a long one is renewed
 _COMPILING = threading.RLock()
 
@@ -119,7 +120,7 @@ class Mirror:
         self._words[heap.MEMO // 8], self._session = id(self._memo), ctypes.addressof(self._words)
         self._is_open = False
         self.size = self._sessions = self._calls_left = 0
-        self._around = Snapshot(None)
+        self._around, self._room = Snapshot(None), ROOM_FOR_GARBAGE
         # Unchecked code relies on the sizes that its own initialisation set up.
         watched = [
             (vars(it), name, value)
@@ -230,7 +231,8 @@ class Mirror:
     @property
     def is_self_contained(self) -> bool:
         """Whether the open session needs neither Python nor anything that another run in this process uses."""
-        return not (self._version.program.calls_python or self._version.program.shares_state)
+        program = self._version.program
+        return not (program.calls_python or program.shares_state or program.can_make_cycles)
 
     def take_generators_along(self) -> None:
         """Go on with private copies of the global generators, so that other threads may seed and use those."""
@@ -242,6 +244,10 @@ class Mirror:
     def call(self, name: str, *arguments: Any) -> Any:
         """Run one of the root's methods in the open session."""
         tried: tuple[_Version, ...] = ()
+        if self._version.program.can_make_cycles and self._words[heap.ALLOCATED // 8] > self._room:
+            self.end()  # only what is still in use is written back and loaded again
+            self._open()
+            self._room = max(ROOM_FOR_GARBAGE, 2 * self._words[heap.ALLOCATED // 8])
         while True:
             try:
                 return self._version.methods[name](self._session, arguments)

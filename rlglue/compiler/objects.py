@@ -39,10 +39,7 @@ def read_field(frame: Caller, owner: Value, name: str) -> Value:
         return literal(field.fixed)
     if field.is_assigned or "created" in owner.kind.root.traits:
         value = frame.load(field.kind, field_address(frame, owner, name), "field")
-        frame.temporaries.append([])  # a reference of its own, since the attribute may be assigned while it is in use
-        frame.own(value)
-        frame.temporaries.pop()
-        return frame.temporary(value)
+        return frame.temporary(frame.retained(value))
     return frame.load(field.kind, field_address(frame, owner, name), "constant")
 
 
@@ -330,12 +327,11 @@ def _construct(frame: Caller, cls_: Value, /, *arguments: Value, **keywords: Val
     made = new(frame, cls_)
     if cls is dict and is_first:
         made.kind.keyed = {}
-    if cls is SimpleNamespace or (cls is dict and keywords):
-        for name, value in keywords.items():
-            frame.call(operator.setitem if cls is dict else setattr, made, name, value)
-        keywords = {}
+    takes_entries = cls is SimpleNamespace or (cls in STAND_INS and issubclass(cls, dict))
     if initialise := frame.method(made, "__init__"):
-        frame.call(initialise, made, *arguments, **keywords)
+        frame.call(initialise, made, *arguments, **({} if takes_entries else keywords))
+    for name, value in keywords.items() if takes_entries else ():
+        frame.call(setattr if cls is SimpleNamespace else operator.setitem, made, name, value)
     return made
 
 

@@ -14,7 +14,7 @@ from rlglue.compiler.calls import Caller, is_declined
 from rlglue.compiler.kinds import TEXT, Array, Constant, Object, Record, Refusal, Scalar, Tuple
 from rlglue.compiler.library import aggregates, arrays, sequences
 from rlglue.compiler.primitives import cast_to
-from rlglue.compiler.registry import NATIVES, Native, Struct, intrinsic
+from rlglue.compiler.registry import NATIVES, STAND_INS, Native, Struct, intrinsic
 from rlglue.compiler.survey import MAX_TUPLE
 from rlglue.marks import each
 
@@ -76,6 +76,7 @@ def _binary(operation: Any, frame: Caller, left: Value, right: Value) -> Any:
     has_sequence = any(issubclass(it.cls, list | tuple) for it in sides)
     if any(isinstance(it, Array) for it in sides) or (has_number and has_sequence and operation is not operator.mul):
         is_numeric = not any(isinstance(it, Constant | Object) for it in sides)
+        is_numeric &= not (operation is operator.pow and getattr(left.kind, "dtype", None) is np.bool_)
         return frame.call(UFUNCS[operation], left, right) if is_numeric else NotImplemented
     return NotImplemented
 
@@ -91,7 +92,10 @@ def _unary(operation: Any, frame: Caller, operand: Value) -> Any:
 def _in_place(operation: Any, frame: Caller, target: Value, value: Value) -> Any:
     if isinstance(target.kind, Array):
         return frame.call(UFUNCS[operation], target, value, out=target)
-    result = special(frame, IN_PLACE[operation].__name__, target, value)
+    name, cls = IN_PLACE[operation].__name__, target.kind.cls
+    if isinstance(target.kind, Record) and hasattr(cls, f"__{name}__") and not frame.method(target, f"__{name}__"):
+        raise Refusal(f"This update of a {cls.__name__} does not compile. Write it as a loop.")
+    result = special(frame, name, target, value)
     return frame.call(operation, target, value) if result is NotImplemented else result
 
 
@@ -242,10 +246,10 @@ def _iterate(frame: Caller, value: Value) -> Any:
     if (result := special(frame, "iter", value)) is not NotImplemented:
         return result
     is_sequence = is_tuple(value) or value.kind == TEXT or getattr(value.kind, "ndim", 0)
-    if is_sequence or (isinstance(value.kind, Record | Tuple) and frame.method(value, "at")):
+    if is_sequence or value.kind.cls in STAND_INS or issubclass(value.kind.cls, Struct):
         return value
-    if isinstance(value.kind, Record) and frame.method(value, "__getitem__") and frame.method(value, "__len__"):
-        return value
+    if isinstance(value.kind, Record) and frame.method(value, "__getitem__"):
+        raise Refusal(f"Give {value.kind.cls.__name__} an __iter__ that returns iter() of a list.")
     if isinstance(value.kind, Object):
         return frame.call(sequences.listed_by_python, value)
     return frame.throw(TypeError, f"{value.kind.cls.__name__!r} object is not iterable")
@@ -257,11 +261,7 @@ def _item_at(frame: Caller, sequence: Value, position: Value) -> Value:
     if cls is range:
         start, _, step = sequence.regs
         return integer(frame.get(f"add nsw i64 {start}, {frame.get(f'mul nsw i64 {position.reg}, {step}')}"))
-    if (
-        isinstance(sequence.kind, Record | Tuple)
-        and (issubclass(cls, Struct) or cls.__module__ in ("builtins", "collections"))
-        and not is_tuple(sequence)
-    ):
+    if isinstance(sequence.kind, Record | Tuple) and not is_tuple(sequence):
         return frame.call(frame.method(sequence, "at"), sequence, position)
     was_checked, frame.is_checked = frame.is_checked, False
     try:
@@ -294,6 +294,8 @@ def _enumerate(frame: Caller, iterable: Value, start: Any = 0) -> Value:
 
 @intrinsic(reversed)
 def _reversed(frame: Caller, value: Value) -> Value:
+    if (result := special(frame, "reversed", value)) is not NotImplemented:
+        return result
     sequence = frame.call(iter, value)
     if is_tuple(sequence):
         return pack(sequence.items[::-1])

@@ -90,6 +90,7 @@ class Program(Surroundings):
         self.shares_state = (
             bool(self.assigned) or self.survey.shares_memory or any(map(_is_shared_and_changed, records))
         )
+        self.can_make_cycles = self.survey.can_make_cycles()
         self.passes_objects |= any(map(holds_records, arguments.values()))
         self.survey.forget_objects()
         del self.outside["root"], self._routines
@@ -124,7 +125,7 @@ class Program(Surroundings):
         return frame.call(entries.end_loading, address(loaded.reg))
 
     def _store(self, frame: Caller, nothing: Value) -> Value:
-        return frame.call(entries.store, frame.everything())
+        return frame.call(entries.store)
 
     def _close(self, frame: Caller, nothing: Value) -> Value:
         frame.call(heap.close)

@@ -56,6 +56,11 @@ def stands_for(*classes: type) -> Callable[[Any], Any]:
     return register
 
 
+def bound_method(function: Any, owner: Any) -> Any:
+    """A method as Python has it: for a container its own, in place of the library's."""
+    return getattr(owner, function.__name__) if type(owner) in STAND_INS else function.__get__(owner)
+
+
 class Struct:
     """A library class whose annotated fields are set once, in order, and kept in registers."""
 

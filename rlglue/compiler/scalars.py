@@ -1,5 +1,6 @@
 """Arithmetic on single numbers. Python and NumPy themselves are asked which class a result has."""
 
+import enum
 import functools
 import operator
 from typing import Any
@@ -35,6 +36,8 @@ def one(cls: Any) -> Any:
 
 @functools.cache
 def result_class(operation: Any, *classes: type) -> type | None:
+    if operation not in COMPARISONS and any(issubclass(cls, enum.Flag) for cls in classes):
+        return None
     try:
         cls = type(operation(*(int(it) or 1 if hasattr(it, "name") else it for it in map(one, classes))))
     except TypeError:
@@ -92,7 +95,11 @@ def _compare(frame: Caller, operation: Any, left: Value, right: Value) -> Value:
         cls: Any = result_class(operator.add, left.kind.cls, right.kind.cls)
         operands = f"{cast_to(frame, left, cls).typed()[0]}, {cast_to(frame, right, cls).reg}"
         result = frame.get(f"fcmp {'u' if name == 'ne' else 'o'}{name} {operands}")
-        if frame.is_checked and cls is float and any(it.kind.cls is int and not it.is_known for it in sides):
+        if (
+            frame.is_checked
+            and cls is float
+            and any(it.kind.cls is int and not (it.is_known and abs(it.known) < 2**53) for it in sides)
+        ):
             # Python compares exactly, even where the integer rounds to the float.
             exact = _compare(frame, operation, *(cast_to(frame, side, int) for side in sides))
             result = frame.select(frame.get(f"fcmp oeq {operands}"), "i1", exact.reg, result)

@@ -21,7 +21,7 @@ _PROJECT = Path(__file__).parents[2]
 _OURS = tuple(str(_PROJECT / package / "_")[:-1] for package in OUR_PACKAGES)
 _LIBRARY = str(Path(__file__).parent)
 _SCOPES = (ast.FunctionDef, ast.Lambda, ast.ClassDef)
-_LOOPS = (ast.For, ast.While, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
 GENERATED = {
     "__init__": "",
     "__hash__": "",
@@ -60,6 +60,7 @@ class Source:
         self.is_positional = not (
             code.co_kwonlyargcount or code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
         )
+        self.walrus_names = {it.target.id for it in parts if isinstance(it, ast.NamedExpr)}
         self.names = {*_stored(parts), *_defined(parts)}
         self.local_names = {
             *_outside_comprehensions(parts),
@@ -81,25 +82,6 @@ class Source:
         """That of a lambda or function defined inside this one."""
         codes = (it for it in nested_code(self.code) if it.co_name == getattr(node, "name", "<lambda>"))
         return next(it for code in codes if (it := source_of(code, self.namespace)).node is node)
-
-    def captured_too_early(self, node: Any, names: tuple[str, ...]) -> str | None:
-        """A variable that changes while a nested function may be kept. Compiled, that would not see it."""
-        parts = list(within(*self.body))
-        used_at_once = [it.value for it in parts if isinstance(it, ast.keyword) and it.arg == "key"]
-        used_at_once += [it.value for it in parts if isinstance(it, ast.Assign) and isinstance(it.targets[0], ast.Name)]
-        used_at_once += [
-            it.args[0]
-            for it in parts
-            if isinstance(it, ast.Call) and ast.unparse(it.func).endswith(("map", "filter", "reduce"))
-        ]
-        if isinstance(node, ast.FunctionDef) or node in used_at_once:
-            return None
-        loops = [it for it in parts if isinstance(it, _LOOPS) and node in ast.walk(it)]
-        later = [*within(*loops), *(it for it in parts if getattr(it, "lineno", 0) > node.lineno)]
-        return next(
-            (it.id for it in later if isinstance(it, ast.Name) and it.id in names and isinstance(it.ctx, ast.Store)),
-            None,
-        )
 
 
 _SOURCES: dict[tuple[int, int], Source] = {}
@@ -260,7 +242,7 @@ def _adopt_executed_text(function: FunctionType) -> None:
 
 def written_out(cls: Any, name: str) -> FunctionType:
     """One of the methods that `dataclass` generates, as a function with source."""
-    namespace: dict[str, Any] = {"cls": cls}
+    namespace: dict[str, Any] = {}
     compared = [it.name for it in dataclasses.fields(cls) if it.compare]
     own, others = ("".join(f"{side}.{field}, " for field in compared) for side in ("self", "other"))
     if name == "__init__":
@@ -268,7 +250,7 @@ def written_out(cls: Any, name: str) -> FunctionType:
     elif name == "__hash__":
         lines = ["def __hash__(self):", f"return hash(({own}))"]
     else:
-        result = f"({own}) {GENERATED[name]} ({others}) if type(other) is cls else NotImplemented"
+        result = f"({own}) {GENERATED[name]} ({others}) if type(other) is type(self) else NotImplemented"
         lines = [f"def {name}(self, other):", f"return {result}"]
     text = "\n    ".join(lines)
     exec(compile(text, remember(text, f"dataclass {cls.__name__}"), "exec"), namespace)
@@ -277,6 +259,8 @@ def written_out(cls: Any, name: str) -> FunctionType:
 
 def _initialiser(cls: Any, namespace: dict[str, Any]) -> list[str]:
     """The lines of a dataclass's `__init__`. The defaults go into the namespace."""
+    if any(it._field_type.name == "_FIELD_INITVAR" for it in cls.__dataclass_fields__.values()):
+        raise Refusal(f"Compiled code cannot make a {cls.__name__}, which has an InitVar. Write its __init__ out.")
     named: list[str] = []
     positional, lines = ["self"], ["pass"]
     for field in dataclasses.fields(cls):

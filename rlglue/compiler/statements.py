@@ -13,17 +13,16 @@ import numpy as np
 
 from rlglue.compiler import objects
 from rlglue.compiler.builder import Value, address, literal, truth_value
-from rlglue.compiler.call_sites import CallSites
+from rlglue.compiler.call_sites import STATEMENT_EFFORT, CallSites
 from rlglue.compiler.expressions import operation_of
 from rlglue.compiler.frame import FAULTY, MISSING, NOTHING, Junction, Unreachable
-from rlglue.compiler.kinds import Object, Refusal
+from rlglue.compiler.kinds import Object, Record, Refusal
 from rlglue.compiler.library import heap, python, sequences
 from rlglue.compiler.operators import IN_PLACE, is_tuple
 from rlglue.compiler.source import Source, assigned_names, within
 from rlglue.errors import CompileError
 from rlglue.marks import each
 
-_ITERATORS = ("zip", "enumerate", "reversed", "map", "filter", "iter")
 TURNS_BETWEEN_SIGNALS = 2**20
 
 
@@ -31,13 +30,13 @@ class Statements(CallSites):
     """Compiles one function for the kinds of its arguments.
 
     Attributes:
-        loops: For each enclosing loop, where `continue` and `break` go.
+        loops: For each enclosing loop, where `continue` and `break` go, and its `here()`.
     """
 
     def run(self, source: Source, function: FunctionType | None, arguments: dict[str, Value]) -> Value:
         """Compile the body, and return the result as a temporary."""
         self.source, self.function, self.line = source, function, source.code.co_firstlineno
-        self.loops: list[tuple[Junction, Junction]] = []
+        self.loops: list[tuple[Junction, Junction, Any]] = []
         self.exit = Junction(self)
         self.borrowed = arguments.keys() - source.names
         self.variables = {name: it if name in self.borrowed else self.own(it) for name, it in arguments.items()}
@@ -52,14 +51,14 @@ class Statements(CallSites):
         return self.temporary(result)
 
     def leave(self, result: Value) -> None:
+        self.release([reg for regs in self.temporaries for reg in regs])
         self.release_variables()
         self.variables = {}
         self.exit.arrive(result)
         raise Unreachable
 
     def block_of(self, statements: Sequence[Any]) -> None:
-        if statements and self.is_checked and not (self.source.is_library or self.program.is_long):
-            self.call(heap.add_to, heap.EFFORT, sum(map(_effort, statements)))
+        self.count_effort(STATEMENT_EFFORT * len(statements))
         for statement in statements:
             if not (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)):
                 if not self.source.is_ours and not isinstance(statement, ast.Global | ast.Raise | ast.Pass):
@@ -81,22 +80,10 @@ class Statements(CallSites):
         self.leave(result)
 
     def visit_Assign(self, node: ast.Assign) -> None:
-        match node:
-            case ast.Assign([ast.Tuple() | ast.List()], value):
-                is_swap = isinstance(value, ast.List | ast.GeneratorExp)
-                return self.assign(node.targets[0], self.read_only(value) if is_swap else self.visit(value))
-            case ast.Assign([target], ast.Call(ast.Name(name))) if name in _ITERATORS and not self.source.is_library:
-                uses = [
-                    it
-                    for it in within(*self.source.body)
-                    if isinstance(it, ast.Name) and it.id == getattr(target, "id", None)
-                ]
-                if len(uses) != 2 and name not in self.source.local_names | self.source.namespace.keys():
-                    raise Refusal(f"What {name} returns can be used only once. Put list() around it.")
-        value = self.visit(node.value)
+        is_unpacked = len(node.targets) == 1 and isinstance(node.targets[0], ast.Tuple | ast.List)
+        value = self.read_only(node.value) if is_unpacked else self.visit(node.value)
         for target in node.targets:
             self.assign(target, value)
-        return None
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> None:
         if node.value:
@@ -138,19 +125,16 @@ class Statements(CallSites):
         read, write, _ = self.accessors(node.target)
         old = read()
         new = self.call(IN_PLACE[operation_of(node.op)], old, self.visit(node.value))
-        is_view = isinstance(node.target, ast.Attribute | ast.Name) and old.kind.cls is np.ndarray
-        if not (
-            is_view
-            and isinstance(node.target, ast.Attribute)
-            and new.kind == old.kind
-            and self.is_own_field(node.target)
-        ):
+        if not (old.kind.cls is np.ndarray and new.kind == old.kind and self.is_constant_field(node.target)):
             write(new)
 
-    def is_own_field(self, target: ast.Attribute) -> bool:
-        """Whether an array that `+=` changed in place need not be stored again. The attribute then stays constant."""
-        owner = self.variables.get(getattr(target.value, "id", ""), MISSING)
-        return hasattr(owner.kind, "fields") and self.program.class_member(owner.kind.cls, target.attr)[0] is None
+    def is_constant_field(self, target: Any) -> bool:
+        """Whether an array that `+=` changed in place is an attribute that nothing else assigns."""
+        is_of_variable = isinstance(target, ast.Attribute) and isinstance(target.value, ast.Name)
+        record = self.variables.get(target.value.id, MISSING).kind if is_of_variable else None
+        if not isinstance(record, Record) or self.program.class_member(record.cls, target.attr)[0] is not None:
+            return False
+        return not record.field(self.attribute_name(target)).is_assigned
 
     def visit_Delete(self, node: ast.Delete) -> None:
         for target in node.targets:
@@ -247,7 +231,7 @@ class Statements(CallSites):
         return self.visit(node.iter) if isinstance(node.iter, ast.GeneratorExp) else self.read_only(node.iter)
 
     def body_of_loop(self, node: Any, again: Junction, leave: Junction) -> None:
-        self.loops.append((again, leave))
+        self.loops.append((again, leave, self.here()))
         try:
             self.block_of(node.body)
         finally:
@@ -261,8 +245,8 @@ class Statements(CallSites):
         leave.close()
 
     def visit_Continue(self, node: ast.stmt) -> None:
-        self.loops[-1][isinstance(node, ast.Break)].arrive()
-        raise Unreachable
+        again, leave, place = self.loops[-1]
+        self.jump(leave if isinstance(node, ast.Break) else again, place)
 
     visit_Break = visit_Continue
 
@@ -293,8 +277,9 @@ class Statements(CallSites):
         if node.finalbody:
             raise Refusal("`finally` does not compile. Put its lines after the `try` statement, and in each `except`.")
         self.program.note_handler()
-        failed, after, outer = Junction(self), Junction(self), set(self.variables)
-        self.handlers.append((failed, len(self.temporaries)))
+        failed, after = Junction(self), Junction(self)
+        depth = self.call(heap.add_to, heap.DEPTH, 0)
+        self.handlers.append((failed, self.here()))
         with suppress(Unreachable):
             try:
                 self.block_of(node.body)
@@ -304,30 +289,21 @@ class Statements(CallSites):
             after.arrive()
         with suppress(Unreachable):
             failed.close()
-            with self.scope():  # what the loops inside were running over
-                for name in [
-                    name for name in self.variables if name not in outer and name not in self.source.local_names
-                ]:
-                    self.temporary(self.variables.pop(name))
             for handler in node.handlers:
-                classes = self.visit(handler.type).known if handler.type else BaseException
-                caught, uncaught = self.fork(
-                    self.call(heap.catch, self.handle(classes), self.handle((CompileError, KeyboardInterrupt))).reg
-                )
-                self.block, variables = caught, dict(self.variables)
+                classes = self.handle(self.visit(handler.type).known if handler.type else BaseException)
+                is_caught = self.call(heap.catch, classes, self.handle((CompileError, KeyboardInterrupt)), depth)
+                (self.block, uncaught), variables = self.fork(is_caught.reg), dict(self.variables)
                 with suppress(Unreachable):
-                    if any(isinstance(it, ast.Name) and it.id == handler.name for it in within(*handler.body)):
-                        self.program.refuse(
-                            self.source,
-                            handler.lineno,
-                            Refusal("Compiled code cannot look at a caught error. Leave out `as`."),
-                        )
-                        self.variables[handler.name or ""] = FAULTY
-                    self.block_of(handler.body)
+                    self.visit(handler)
                     after.arrive()
                 self.block, self.variables = uncaught, variables
             self.fail()
         after.close()
+
+    def visit_ExceptHandler(self, node: ast.ExceptHandler) -> None:
+        if any(isinstance(it, ast.Name) and it.id == node.name for it in within(*node.body)):
+            raise Refusal("Compiled code cannot look at a caught error. Leave out `as`.")
+        self.block_of(node.body)
 
     def visit_With(self, node: ast.With) -> None:
         for item in node.items:  # compiled code gives none of NumPy's warnings, so there are none to switch off
@@ -338,12 +314,6 @@ class Statements(CallSites):
                     "`with` does not compile. Keep what you would write in a list, and write it in agent_cleanup."
                 )
         self.block_of(node.body)
-
-
-def _effort(statement: ast.stmt) -> int:
-    """A guess at Python's time for a statement without its blocks, in the time that loading one item takes."""
-    parts = within(*(part for part in ast.iter_child_nodes(statement) if isinstance(part, ast.expr)))
-    return 2 + 12 * sum(isinstance(part, ast.Call) for part in parts)
 
 
 def _known(value: Any) -> ast.expr:

@@ -1,6 +1,7 @@
 """Find the kinds of the Python values that a program starts from."""
 
 import enum
+import graphlib
 import inspect
 from types import BuiltinFunctionType, FunctionType, MemberDescriptorType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
@@ -21,6 +22,7 @@ from rlglue.compiler.kinds import (
     Tuple,
     is_scalar_class,
     join_all,
+    leaves,
 )
 from rlglue.compiler.registry import STAND_INS
 from rlglue.compiler.source import source_of_function
@@ -131,7 +133,23 @@ class Survey:
         self.growth = 0
         self.shared, self.shares_memory = shared, False
         self.records: dict[int, Record] = {}
+        self.all_records: list[Record] = []
         self._kept: list[Any] = []  # so that no id is used twice
+
+    def can_make_cycles(self) -> bool:
+        """Whether objects that the program makes can come to hold each other. Counting references never frees those."""
+        made = {id(it.root): it.root for it in self.all_records if "created" in it.root.traits}
+        holds = {
+            key: {
+                id(leaf.root) for it in record.fields.values() for leaf in leaves(it.kind) if isinstance(leaf, Record)
+            }
+            for key, record in made.items()
+        }
+        try:
+            graphlib.TopologicalSorter(holds).prepare()
+        except graphlib.CycleError:
+            return True
+        return False
 
     def forget_objects(self) -> None:
         """Let the first run's objects go, although the records stay."""
@@ -141,6 +159,7 @@ class Survey:
 
     def new_record(self, cls: type, examples: list[Any]) -> Record:
         record = Record(cls, self, examples)
+        self.all_records.append(record)
         if cls in STAND_INS:
             record.fields["item"] = Field(NEVER)
             for base in STAND_INS[cls].__mro__[::-1]:

@@ -6,12 +6,15 @@ import math
 import sys
 from typing import Any
 
+import numpy as np
+
 from rlglue.compiler.kinds import Tuple
 from rlglue.compiler.library.sequences import collected, in_python, item_at
 from rlglue.compiler.primitives import (
     at_compile_time,
+    is_fixed,
 )
-from rlglue.compiler.registry import follows_caller, implements
+from rlglue.compiler.registry import Struct, follows_caller, implements
 
 _COMPENSATES = sys.version_info >= (3, 12)  # whether `sum` keeps track of its rounding errors
 
@@ -56,6 +59,8 @@ def product_of(items: Any, *, start: Any = 1) -> Any:
 @follows_caller
 def reduced(function: Any, items: Any, *initial: Any) -> Any:
     items = [*initial, *items]
+    if not items:
+        raise TypeError("reduce() of empty iterable with no initial value")
     result = items[0]
     for item in items[1:]:
         result = function(result, item)
@@ -90,9 +95,29 @@ def _is_pair(items: Any) -> bool:
     return isinstance(items, Tuple) and items.cls is tuple and len(items.items) == 2
 
 
+class Mapped(Struct):
+    function: Any
+    rows: Any
+
+    def __len__(self) -> Any:
+        return len(self.rows)
+
+    def at(self, position: Any) -> Any:
+        return self.function(*item_at(self.rows, position))
+
+
 @implements(map)
 def mapped(function: Any, *iterables: Any) -> Any:
-    return tuple(function(*row) for row in zip(*iterables))
+    """Turning each of a tuple's items into a list has no effects, and so keeps their kinds apart."""
+    rows = zip(*iterables)
+    return (
+        tuple(function(*row) for row in rows) if is_fixed(rows) and is_conversion(function) else Mapped(function, rows)
+    )
+
+
+@at_compile_time
+def is_conversion(function: Any) -> bool:
+    return function in (list, tuple, int, float, np.array, np.asarray, np.stack, np.vstack, np.concatenate)
 
 
 @implements(filter)

@@ -10,7 +10,7 @@ import numpy as np
 from rlglue.compiler.kinds import NONE, Address, Array, Kind, Record, Scalar, Tuple
 from rlglue.compiler.library import heap
 from rlglue.compiler.library.numbers import INTEGERS, NUMBERS, NUMPY_CLASSES, as_python, to_class
-from rlglue.compiler.library.sequences import Enumerated, Zipped, in_python, unpacked
+from rlglue.compiler.library.sequences import Enumerated, Zipped, in_python, unpacked, usual_length
 from rlglue.compiler.primitives import (
     address_of,
     at_compile_time,
@@ -118,22 +118,23 @@ def empty(shape: Any, cls: Any) -> Any:
 @implements()
 def as_shape(shape: Any) -> Any:
     if isinstance(shape, list):
+        if len(shape) != _usual_length(kind_of(shape)):
+            raise CompileError("Compiled code needs to know how many dimensions a shape has. Give it as a tuple.")
         return as_shape(unpacked(shape, _usual_length(kind_of(shape))))
     return tuple(operator.index(length) for length in shape) if isinstance(shape, tuple) else (operator.index(shape),)
 
 
 @at_compile_time
 def _usual_length(kind: Any) -> int:
-    return len(kind.root.keyed or [0])
+    return usual_length(kind)
 
 
 def is_shape(shape: Any) -> Any:
-    return isinstance(shape, INTEGERS) or is_fixed(shape) or (isinstance(shape, list) and _is_keyed(kind_of(shape)))
-
-
-@at_compile_time
-def _is_keyed(kind: Any) -> bool:
-    return bool(kind.root.keyed)
+    return (
+        isinstance(shape, INTEGERS)
+        or is_fixed(shape)
+        or (isinstance(shape, list) and _usual_length(kind_of(shape)) > 0)
+    )
 
 
 @implements(np.empty)
@@ -186,7 +187,9 @@ def ones_like(a: Any, dtype: Static = None) -> Any:
 def arange(start: Any, stop: Any = None, step: Any = 1) -> Any:
     if not (type(start) in (int, np.int64) and type(stop) in (int, np.int64, type(None)) and type(step) is int):
         return NotImplemented
-    return np.array(range(start) if stop is None else range(start, stop, step), np.int64)
+    if step == 0:
+        raise ZeroDivisionError("division by zero")
+    return np.array(range(0, start, step) if stop is None else range(start, stop, step), np.int64)
 
 
 @implements(np.eye, np.identity)
@@ -197,7 +200,12 @@ def identity(n: Any) -> Any:
     return result
 
 
-@implements(np.array, np.copy, np.ndarray.copy)
+@implements(np.copy, np.ndarray.copy)
+def copied(a: Any) -> Any:
+    return array(a)
+
+
+@implements(np.array)
 @follows_caller
 def array(value: Any, dtype: Static = None) -> Any:
     if not is_numeric(value) or (dtype is not None and not class_for(dtype)):
@@ -364,7 +372,7 @@ def set_element(target: Any, value: Any) -> None:
 @implements(np.ndarray.fill)
 @follows_caller
 def fill(target: Any, value: Any) -> Any:
-    if not (is_numeric(target) and isinstance(value, NUMBERS)):
+    if not (is_numeric(target) and isinstance(value, NUMBERS) and kind_of(target).is_writable):
         return NotImplemented
     entry = new_array(null(), on_stack(0), target.dtype.type, ())
     set_element(entry, value)

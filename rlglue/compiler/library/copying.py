@@ -1,6 +1,7 @@
 """`copy.copy` and `copy.deepcopy`. `objects` writes the code of the first three functions."""
 
 import copy
+from types import FunctionType
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,7 @@ def _duplicate(value: Any, visit: Any, duplicate: Any) -> Any:
         return value.copy()
     if _is_a(kind_of(value), Record):
         return twin_of(value, visit, duplicate)
-    if _is_a(kind_of(value), Tuple):
+    if _is_a(kind_of(value), Tuple) and type(value) is not FunctionType:
         return with_items(value, tuple(duplicate(part, visit) for part in parts_of(value)))
     if _is_a(kind_of(value), Object) and not isinstance(value, str):
         return in_python(value, layouts.deep_copy, value)

@@ -1,5 +1,6 @@
 """Random draws that take the same bits from the same generators as Python's would, and so keep its stream."""
 
+import collections
 import math
 import random
 from typing import Any
@@ -258,7 +259,7 @@ def _without_replacement(generator: Any, count: Any, size: Any, p: Any) -> Any:
 
 @method((Generator, RandomState), "shuffle")
 def shuffle(generator: Any, x: Any) -> Any:
-    if not (isinstance(x, list) or (isinstance(x, np.ndarray) and depth_of(kind_of(x)) == 1)):
+    if not (isinstance(x, list | collections.deque) or (isinstance(x, np.ndarray) and depth_of(kind_of(x)) == 1)):
         return NotImplemented
     for last in range(len(x) - 1, 0, -1):
         other = _up_to(generator, last)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from rlglue.compiler.kinds import Address
-from rlglue.compiler.library import heap, python
+from rlglue.compiler.library import heap
 from rlglue.compiler.primitives import c, null, poke, session
 
 
@@ -14,12 +14,14 @@ def begin_loading() -> None:
 
 
 def end_loading(outside: Any) -> Any:
+    heap.catch_up()
     poke(session() + heap.IS_LOADING, 0)
     poke(session() + heap.OUTSIDE, outside)
     return c("PyLong_FromLongLong", Address, heap.add_to(heap.LOADED, 0))
 
 
 def begin_call(frees_lock: Any) -> Any:
+    heap.catch_up()
     poke(session() + heap.IS_LOADING, 0)
     poke(session() + heap.DEPTH, 0)
     return c("PyEval_SaveThread", Address) if frees_lock else null()
@@ -31,10 +33,9 @@ def end_call(thread: Any) -> None:
     heap.add_to(heap.VISIT, 1)
 
 
-def store(outside: Any) -> Any:
-    heap.add_to(heap.VISIT, 1)
+def store() -> Any:
     was_collecting = c("PyGC_Disable", np.int32)  # it would go through all the new objects again and again
-    python.forget(heap.box(outside))
+    heap.write_back()
     if was_collecting:
         c("PyGC_Enable", np.int32)
     return null() if c("PyErr_Occurred", Address) else heap.none()

@@ -10,14 +10,15 @@ from rlglue.compiler.registry import optimised
 
 # A block's header. ORIGIN is the Python object that it stands for, if it has one.
 COUNT, SIZE, DESTRUCTOR, ORIGIN, PREVIOUS, NEXT, HEADER = 0, 8, 16, 24, 32, 40, 48
-VISITED, TWIN, FIELDS = HEADER, HEADER + 8, HEADER + 16  # in a record
+VISITED, TWIN, WRITER, FIELDS = range(HEADER, HEADER + 32, 8)  # in a record. WRITER writes it back to its origin.
 LASTING = 2**60  # the count of what was loaded from Python, so that it needs no counting
 GRAIN, LARGEST_KEPT = 32, 1024  # freed blocks up to this size are kept for reuse, in a bin for each multiple of GRAIN
 
 # A session, after the address of its table of constants. The first two outlast it: the dict from the ids of loaded
 # objects to their blocks, and the effort that the user's statements would have cost Python.
-MEMO, EFFORT, IS_LOADING, OUTSIDE, VISIT, LOADED, DEPTH, NEWEST, FAILURES, PLACES = range(8, 88, 8)
-MAX_PLACES, MAX_DEPTH = 16, 1000
+MEMO, EFFORT, IS_LOADING, OUTSIDE, VISIT, LOADED, DEPTH, NEWEST = range(8, 72, 8)
+ALLOCATED, NESTING, POSTPONED, DYING, DOOMED, FAILURES, PLACES = range(72, 128, 8)
+MAX_PLACES, MAX_DEPTH, MAX_NESTING = 16, 1000, 100
 BINS = PLACES + 8 * MAX_PLACES
 SESSION_SIZE = BINS + 8 * (LARGEST_KEPT // GRAIN + 1)
 
@@ -59,6 +60,7 @@ def _new_block(size: Any) -> Any:
     if not block:
         raise MemoryError
     newest = peek(session() + NEWEST, Address)
+    add_to(ALLOCATED, size)
     poke(block + SIZE, size)
     poke(block + ORIGIN, null())
     poke(block + PREVIOUS, newest)
@@ -71,8 +73,24 @@ def _new_block(size: Any) -> Any:
 
 @optimised("noinline")  # also so that no access to the block is moved past its reuse
 def destroy(block: Any) -> None:
-    if destructor := peek(block + DESTRUCTOR, Address):
-        c(destructor, None, session(), block)
+    if not peek(block + DESTRUCTOR, Address):
+        _free(block)
+    elif peek(session() + DYING, int) > MAX_NESTING:  # a long chain of objects would overflow the stack
+        poke(block, peek(session() + DOOMED, Address))
+        poke(session() + DOOMED, block)
+    else:
+        while block:
+            depth = add_to(DYING, 1)
+            c(peek(block + DESTRUCTOR, Address), None, session(), block)
+            poke(session() + DYING, depth - 1)
+            _free(block)
+            if block := peek(session() + DOOMED, Address) if depth == 1 else null():
+                poke(session() + DOOMED, peek(block, Address))
+                poke(block, 0)
+
+
+@optimised("alwaysinline")
+def _free(block: Any) -> None:
     size = peek(block + SIZE, int)
     if size > LARGEST_KEPT or peek(block + ORIGIN, Address):
         _discard(block)
@@ -89,19 +107,60 @@ def _discard(block: Any) -> None:
     if previous:
         poke(previous + NEXT, following)
     poke(following + PREVIOUS if following else session() + NEWEST, previous)
+    is_record = bool(origin) and bool(peek(block + DESTRUCTOR, Address))
+    add_to(ALLOCATED, -peek(block + SIZE, int))
     if peek(block + SIZE, int):
         c("free", None, block)
     if origin:
         lock = c("PyGILState_Ensure", np.int32)
+        if is_record and c("PyDict_Size", int, peek(session() + MEMO, Address)) and recall(origin) == block:
+            key = c("PyLong_FromVoidPtr", Address, origin)
+            c("PyDict_DelItem", np.int32, peek(session() + MEMO, Address), key)
+            c("Py_DecRef", None, key)
         c("Py_DecRef", None, origin)
         c("PyGILState_Release", None, lock)
 
 
 def close() -> None:
+    c("PyDict_Clear", None, peek(session() + MEMO, Address))
     while block := peek(session() + NEWEST, Address):
         _discard(block)
     c("memset", Address, session() + IS_LOADING, np.int32(0), SESSION_SIZE - IS_LOADING)
-    c("PyDict_Clear", None, peek(session() + MEMO, Address))
+
+
+@optimised("noinline")
+def nested(function: Any, block: Any) -> None:
+    """Call a function on a record now, or if that would nest too deeply leave it to `catch_up`."""
+    if peek(session() + NESTING, int) > MAX_NESTING:
+        note = allocate(24) + HEADER
+        poke(note, peek(session() + POSTPONED, Address))
+        poke(note + 8, function)
+        poke(note + 16, block)
+        poke(session() + POSTPONED, note)
+        return
+    add_to(NESTING, 1)
+    has_succeeded = c(function, bool, session(), block)
+    add_to(NESTING, -1)
+    if not has_succeeded:
+        fail()
+
+
+def catch_up() -> None:
+    while note := peek(session() + POSTPONED, Address):
+        poke(session() + POSTPONED, peek(note, Address))
+        nested(peek(note + 8, Address), peek(note + 16, Address))
+        release(note + -HEADER)
+
+
+def write_back() -> None:
+    """Update every Python object that has a record, even one that the program itself can no longer reach."""
+    add_to(VISIT, 1)
+    block = peek(session() + NEWEST, Address)
+    while block:
+        if origin_of(block) and peek(block + DESTRUCTOR, Address) and peek(block + WRITER, Address):
+            nested(peek(block + WRITER, Address), block)
+        block = peek(block + PREVIOUS, Address)
+    catch_up()
 
 
 def origin_of(block: Any) -> Any:
@@ -129,19 +188,23 @@ def adopt(block: Any, origin: Any) -> Any:
 
 
 @optimised("noinline")
-def recall(origin: Any, block: Any) -> Any:
-    """The block that was loaded for an object, or null. If there is none, `block` is noted for it."""
-    if not peek(session() + IS_LOADING, int):
-        return null()
-    memo, key = peek(session() + MEMO, Address), c("PyLong_FromVoidPtr", Address, origin)
-    if block:
-        value = c("PyLong_FromVoidPtr", Address, block)
-        c("PyDict_SetItem", np.int32, memo, key, value)
-        c("Py_DecRef", None, value)
-    elif known := c("PyDict_GetItem", Address, memo, key):
-        block = c("PyLong_AsVoidPtr", Address, known)
+def recall(origin: Any) -> Any:
+    """The record that stands for a Python object, or null."""
+    key = c("PyLong_FromVoidPtr", Address, origin)
+    known = c("PyDict_GetItem", Address, peek(session() + MEMO, Address), key)
     c("Py_DecRef", None, key)
-    return block
+    return c("PyLong_AsVoidPtr", Address, known) if known else null()
+
+
+@optimised("noinline")
+def remember(block: Any, writer: Any) -> None:
+    """Note that a record stands for its origin, unless that is known."""
+    if not peek(block + WRITER, Address):
+        poke(block + WRITER, writer)
+        key, value = c("PyLong_FromVoidPtr", Address, origin_of(block)), c("PyLong_FromVoidPtr", Address, block)
+        c("PyDict_SetItem", np.int32, peek(session() + MEMO, Address), key, value)
+        c("Py_DecRef", None, key)
+        c("Py_DecRef", None, value)
 
 
 @optimised("noinline cold")
@@ -175,20 +238,20 @@ def note_place(number: Any) -> None:
 
 
 @optimised("noinline cold")
-def catch(classes: Any, never: Any) -> Any:
+def catch(classes: Any, never: Any, depth: Any) -> Any:
     """Clear the error under way if it is one of these, and say so."""
     lock = c("PyGILState_Ensure", np.int32)
     is_caught = c("PyErr_ExceptionMatches", np.int32, classes) != 0 and not c("PyErr_ExceptionMatches", np.int32, never)
     if is_caught:
         c("PyErr_Clear", None)
         poke(session() + FAILURES, 0)
+        poke(session() + DEPTH, depth)
     c("PyGILState_Release", None, lock)
     return cast(is_caught, bool)
 
 
 def descend() -> None:
     if add_to(DEPTH, 1) > MAX_DEPTH:
-        poke(session() + DEPTH, 0)
         raise RecursionError("maximum recursion depth exceeded")
 
 

@@ -151,10 +151,11 @@ def gathered(a: Any, axes: Static, indices: Any, place: Static) -> Any:
 @implements()
 def scatter(a: Any, axes: Static, indices: Any, place: Static, value: Any) -> None:
     if _is_plain(a, indices) and isinstance(value, np.ndarray) and value.ndim == 1:
-        source = broadcast(apart_from(general(a)[::-1], value), indices[0].shape)
-        for index in indices[0]:
+        source, places = (apart_from(general(a)[::-1], it) for it in (value, indices[0]))
+        source = broadcast(source, places.shape)
+        for index in places:
             _checked(cast(index, int), len(a), 0)
-        for position, index in enumerate(indices[0]):
+        for position, index in enumerate(places):
             a[index] = cast(source[position], a.dtype.type)
         return
     rest, offsets = _selection(a, axes, indices)

@@ -32,7 +32,7 @@ from rlglue.compiler.primitives import (
     put,
     touch,
 )
-from rlglue.compiler.registry import optimised, stands_for
+from rlglue.compiler.registry import Struct, optimised, stands_for
 
 ROOM = 64  # bytes inside a container's own block, so that a short one needs no second
 
@@ -100,14 +100,16 @@ class Storage:
         """Those that make an empty one in Python."""
         return ()
 
-    def store(self) -> None:
+    def ensure_origin(self) -> None:
         block = address_of(self)
         if not heap.origin_of(block):
             poke(block + heap.ORIGIN, python.call_once(handle(type(self)), heap.box(self.arguments())))
             self._is_changed = True
+
+    def store(self) -> None:
         if self._is_changed:
             self._is_changed = False
-            self.refill(heap.origin_of(block))
+            self.refill(heap.origin_of(address_of(self)))
         elif python.holds_objects(self):
             for position in range(self._size):
                 self.store_item(borrow(self, position))
@@ -303,6 +305,22 @@ class List(Sequence):
             self[position] = item
 
 
+class Unchanging(Struct):
+    """A loop over a deque, which must stay as it was."""
+
+    items: Any
+    data: Any
+    size: Any
+
+    def __len__(self) -> Any:
+        if self.items._data != self.data or self.items._size != self.size:
+            raise RuntimeError("deque mutated during iteration")
+        return self.size
+
+    def at(self, position: Any) -> Any:
+        return borrow(self.items, position)
+
+
 @stands_for(collections.deque)
 class Deque(List):
     def __init__(self, iterable: Any = None, maxlen: Any = None) -> None:
@@ -313,6 +331,27 @@ class Deque(List):
     def arguments(self) -> Any:
         return (), self.maxlen
 
+    def __iter__(self) -> Any:
+        return Unchanging(self, self._data, self._size)
+
+    def __add__(self, other: Any) -> Any:
+        return (
+            collections.deque([*self, *other], self.maxlen) if isinstance(other, collections.deque) else NotImplemented
+        )
+
+    def __mul__(self, count: Any) -> Any:
+        return collections.deque(list(self) * count, self.maxlen)
+
+    __rmul__ = __mul__
+
+    def extend(self, items: Any) -> None:
+        List.extend(self, collected(list, items))
+
+    def insert(self, key: Any, item: Any) -> None:
+        if self._size == self.maxlen:
+            raise IndexError("deque already at its maximum size")
+        List.insert(self, key, item)
+
     def __getitem__(self, key: Any) -> Any:
         return borrow(self, position_in(key, self._size))
 
@@ -322,7 +361,7 @@ class Deque(List):
             self.remove_at(0)
 
     def appendleft(self, item: Any) -> None:
-        self.insert(0, item)
+        List.insert(self, 0, item)
         if self.maxlen is not None and self._size > self.maxlen:
             self.pop()
 

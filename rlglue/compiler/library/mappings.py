@@ -2,6 +2,7 @@
 
 import collections
 import enum
+import operator
 from typing import Any
 
 import numpy as np
@@ -297,7 +298,7 @@ class Dict(Table):
         self.tidy()
         return self.take(self._size - 1 if last else 0)
 
-    def update(self, items: Any = (), **named: Any) -> None:
+    def update(self, items: Any = (), /, **named: Any) -> None:
         for key, value in items.items() if isinstance(items, dict) else items:
             self[key] = value
         for key, value in named.items():
@@ -345,6 +346,9 @@ class OrderedDict(Dict):
     def move_to_end(self, key: Any) -> None:
         self[key] = self.pop(key)
 
+    def __eq__(self, other: Any) -> Any:
+        return in_python(False, operator.eq, self, other)
+
 
 @stands_for(collections.defaultdict)
 class DefaultDict(Dict):
@@ -370,14 +374,14 @@ class Counter(Dict):
     def __delitem__(self, key: Any) -> None:
         self.pop(key, None)
 
-    def update(self, items: Any = (), **named: Any) -> None:
+    def update(self, items: Any = (), /, **named: Any) -> None:
         for key in items:
             self[key] += items[key] if isinstance(items, dict) else 1
         for key, count in named.items():
             self[key] += count
 
-    def most_common(self, count: Any = None) -> Any:
-        return sorted(self.items(), key=lambda pair: pair[1], reverse=True)[:count]
+    def most_common(self, n: Any = None) -> Any:
+        return sorted(self.items(), key=lambda pair: pair[1], reverse=True)[:n]
 
-    def __or__(self, other: Any) -> Any:
-        return NotImplemented
+    __eq__ = OrderedDict.__eq__
+    __or__ = __ior__ = None  # type: ignore[assignment]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from rlglue.compiler.kinds import INT, Constant, Object, Record, Scalar, Tuple
-from rlglue.compiler.library.numbers import INTEGERS
+from rlglue.compiler.library.numbers import FLOATS, INTEGERS
 from rlglue.compiler.primitives import (
     at_compile_time,
     borrow,
@@ -228,6 +228,8 @@ def is_equal(a: Any, b: Any) -> Any:
     """Equality as containers see it: an object equals itself, whatever it says."""
     if _has_identity(kind_of(a)) and a is b:
         return True
+    if isinstance(a, FLOATS) and type(a) is type(b) and a != a:  # the NaN that is looked for came from the container
+        return bool(b != b)
     return bool(a == b)
 
 

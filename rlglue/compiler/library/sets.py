@@ -9,8 +9,8 @@ from rlglue.compiler.library.mappings import Part, Table, View, code_of
 from rlglue.compiler.library.sequences import in_python
 from rlglue.compiler.primitives import (
     address_of,
+    borrow,
     c,
-    handle,
     poke,
     touch,
 )
@@ -39,9 +39,11 @@ class Set(Table):
         return iter(View(self, Part.KEY, None))
 
     def reload(self) -> None:
+        items = [item for item in View(self, Part.KEY, None)]  # noqa: C416  (it keeps them alive meanwhile)
         Table.clear(self)
         self._is_out_of_order = False
         python.with_lock(Set.load, self, heap.origin_of(address_of(self)))
+        items.clear()
 
     def load(self, origin: Any) -> None:
         items = python.checked(c("PySequence_List", Address, origin))
@@ -52,7 +54,10 @@ class Set(Table):
         python.forget(items)
 
     def store(self) -> None:
-        python.ensure_origin(address_of(self), handle(type(self)), handle(()))
+        """Only the items can be out of date."""
+        if python.holds_objects(self):
+            for position in range(self._size):
+                self.store_item(borrow(self, position))
 
     def add(self, item: Any) -> None:
         if item not in self:
@@ -78,10 +83,11 @@ class Set(Table):
         self.take(self.find(item, code_of(item)))
         return item
 
-    def update(self, items: Any) -> None:
+    def update(self, *others: Any) -> None:
         touch(self)
-        self.learn(items)
-        in_python(None, set.update, self, items)
+        for items in others:
+            self.learn(items)
+            in_python(None, set.update, self, items)
 
     def clear(self) -> None:
         Table.clear(self)

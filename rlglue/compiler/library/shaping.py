@@ -65,7 +65,7 @@ def flatten(a: Any) -> Any:
 
 @implements(np.ndarray.reshape, np.reshape)
 def reshape(a: Any, *lengths: Any) -> Any:
-    if not is_numeric(a) or not is_shape(lengths[0]):
+    if not (is_numeric(a) and all(is_shape(length) for length in lengths)):
         return NotImplemented
     if not isinstance(a, np.ndarray):
         return np.array(a).reshape(*lengths)

@@ -114,9 +114,9 @@ def _run(ufunc: Any, classes: Any, operands: Any, out: Any) -> Any:
     )
     if ufunc is np.power and issubclass(classes[-1], INTEGERS) and inputs[1].size and inputs[1].min() < 0:
         raise ValueError("Integers to negative integer powers are not allowed.")
+    if out is not None and any(it.ndim > out.ndim for it in inputs):
+        raise ValueError("non-broadcastable output operand doesn't match the broadcast shape")
     if out is not None and out.dtype.type is classes[-1]:
-        if any(it.ndim > out.ndim for it in inputs):
-            raise ValueError("non-broadcastable output operand doesn't match the broadcast shape")
         result, inputs = (
             out,
             tuple(apart_from(out, it) if isinstance(given, np.ndarray) else it for it, given in zip(inputs, operands)),
