@@ -64,7 +64,9 @@ def is_used_once(source: Source, iterator: ast.expr) -> bool:
 
 def is_used_whole(source: Source, generator: ast.expr) -> bool:
     """Whether all of a generator's values are taken before anything else happens."""
-    parent = _parents(source).get(generator)
+    parent: Any = _parents(source).get(generator)
+    if _callee(parent) in ("enumerate", "map", "filter") and len(parent.args) <= 2:
+        return is_used_whole(source, parent)
     if isinstance(parent, ast.Call):
         is_filled = _callee(parent) in ("extend", "update") and isinstance(parent.func, ast.Attribute)
         sees_itself = is_filled and ast.dump(parent.func.value) in map(ast.dump, ast.walk(generator))  # type: ignore[attr-defined]
