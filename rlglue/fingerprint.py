@@ -1,7 +1,7 @@
 """A fingerprint of all the code and constants that a class or function can reach.
 
-It keys the cache of machine code and guards stored results. It reads the loaded bytecode, not the files, so it
-describes what will really run, and comments do not change it.
+It guards stored results. It reads the loaded bytecode, not the files, so it describes what will really run, and
+comments do not change it.
 """
 
 import dis
@@ -77,7 +77,6 @@ class Reach:
 
     Attributes:
         digest: Changes with any code or constant reached.
-        located_digest: Also changes when code moves, since machine code holds the lines of its errors.
         modules: Where the code comes from.
         strings: The string constants in the code.
     """
@@ -86,12 +85,10 @@ class Reach:
         self.modules: set[str] = set()
         self.strings: set[str] = set()
         self._seen: dict[int, Any] = {}
-        self._places: list[object] = []
         self._bindings: list[tuple[Mapping[str, Any], str, Any]] = []
         self._sizes: list[tuple[Mapping[str, Any], int]] = []
         self._mutable: list[tuple[Any, object]] = []
         self.digest = digest(self._describe(root))
-        self.located_digest = digest(self.digest, self._places)
 
     @property
     def held(self) -> set[int]:
@@ -187,7 +184,6 @@ class Reach:
 
     def _function(self, function: FunctionType) -> object:
         code = function.__code__
-        self._places.append((code.co_filename, code.co_firstlineno, code.co_linetable))
         steps = instructions(code)
         attributes = frozenset(name for part in nested_code(code) for name in part.co_names)
         outer = outer_names(function)

@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from experiments.checking.inspection import generators_of, rewind, same, shown, state_of
+from experiments.checking.inspection import generators_of, same, shown
 from experiments.checking.report import Fault, Skip
 from experiments.harness.seeding import global_generators, run_settings, seeds_of
 from rlglue import BaseAgent, ContractError, Spec
 from rlglue.breaches import check_start, is_number, wrong_outcome
 from rlglue.pairing import ENVIRONMENT_METHODS, callable_side, create, spec_of
+from rlglue.state import generator_state, rewind
 
 TOUR, EPISODE = 2000, 400  # steps in all, and at most in one episode
 
@@ -191,7 +192,7 @@ def episodes(subject: EnvironmentSubject) -> None:
     for steps in (0, 25, EPISODE):
         player = subject.begin()
         player.side.env_start()
-        states = list(map(state_of, generators_of(player.own)))
+        states = list(map(generator_state, generators_of(player.own)))
         player = subject.begin()
         subject.play(player, 1 + steps, episodes=1)
         for generator, state in zip(generators_of(player.own), states, strict=False):

@@ -39,19 +39,6 @@ def generators_of(side: Any) -> list[Any]:
     return [*GLOBAL_GENERATORS, *(part for part in parts(side) if isinstance(part, kinds))]
 
 
-def state_of(generator: Any) -> Any:
-    if isinstance(generator, np.random.Generator):
-        return generator.bit_generator.state
-    return generator.getstate() if hasattr(generator, "getstate") else generator.get_state(legacy=False)
-
-
-def rewind(generator: Any, state: Any) -> None:
-    if isinstance(generator, np.random.Generator):
-        generator.bit_generator.state = state
-    else:
-        (getattr(generator, "setstate", None) or generator.set_state)(state)
-
-
 def same(first: Any, second: Any, tolerance: float = 0.0) -> bool:
     """Whether two nests of numbers, arrays, lists and dicts are equal."""
     if isinstance(first, dict) and isinstance(second, dict):

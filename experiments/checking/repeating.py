@@ -2,10 +2,11 @@
 
 from typing import Any, Protocol
 
-from experiments.checking.inspection import generators_of, same, shown, state_of
+from experiments.checking.inspection import generators_of, same, shown
 from experiments.checking.report import Fault, Skip
 from rlglue.fingerprint import Reach
 from rlglue.marks import is_compiled
+from rlglue.state import generator_state
 
 LAST_BITS = 1e-6  # sums and tanh round differently in machine code, and a run amplifies that
 
@@ -37,9 +38,9 @@ def other_seed(subject: Repeatable) -> None:
     for run in (0, 1):
         player = subject.begin(run)
         generators = generators_of(player.own)
-        starts = list(map(state_of, generators))
+        starts = list(map(generator_state, generators))
         records.append(subject.record(player))
-        ends.append(list(map(state_of, generators)))
+        ends.append(list(map(generator_state, generators)))
         drawn |= {at for at, start in enumerate(starts) if not same(start, ends[-1][at])}
     if same(records[0], records[1]):
         if any(at in drawn and same(*pair) for at, pair in enumerate(zip(*ends, strict=False))):

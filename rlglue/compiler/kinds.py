@@ -301,7 +301,7 @@ class Record(Kind):
 
 
 NEVER = Union()
-BOOL, INT, FLOAT, ADDRESS = Scalar(bool), Scalar(int), Scalar(float), Scalar(Address)
+BOOL, INT, ADDRESS = Scalar(bool), Scalar(int), Scalar(Address)
 NONE, ABSENT, REFUSED = Constant(None), Constant(Marker.ABSENT), Constant(Marker.REFUSED)
 TEXT = Object(str, "1")
 

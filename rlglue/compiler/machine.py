@@ -51,7 +51,7 @@ def _translate(text: str) -> bytes:
     module.triple, module.data_layout = target.triple, str(target.target_data)
     module.verify()
     options = binding.create_pipeline_tuning_options(3)
-    options.slp_vectorization = False  # it regroups nothing, but is slow and gains little here
+    options.slp_vectorization = False  # it has been known to miscompile
     passes = binding.create_pass_builder(target, options)
     passes.getModulePassManager().run(module, passes)
     return target.emit_object(module)

@@ -8,8 +8,8 @@ from rlglue.compiler.kinds import Address
 from rlglue.compiler.primitives import assume, c, cast, fail, handle, null, peek, poke, session
 from rlglue.compiler.registry import optimised
 
-# A block's header. ORIGIN is the Python object that it stands for, if it has one.
-COUNT, SIZE, DESTRUCTOR, ORIGIN, PREVIOUS, NEXT, HEADER = 0, 8, 16, 24, 32, 40, 48
+# A block's header, after its count. ORIGIN is the Python object that it stands for, if it has one.
+SIZE, DESTRUCTOR, ORIGIN, PREVIOUS, NEXT, HEADER = range(8, 56, 8)
 VISITED, TWIN, WRITER, FIELDS = range(HEADER, HEADER + 32, 8)  # in a record. WRITER writes it back to its origin.
 LASTING = 2**60  # the count of what was loaded from Python, so that it needs no counting
 GRAIN, LARGEST_KEPT = 32, 1024  # freed blocks up to this size are kept for reuse, in a bin for each multiple of GRAIN
