@@ -30,7 +30,7 @@ help:
 ##   intrinsic             4 min   adapting behaviour by intrinsic reward
 ##   all                   50 min  every study
 ##   install               1 min   everything, into .venv
-##   test                  3 min   the tests
+##   test                  6 min   the tests
 ##   lint                  30 s    ruff and mypy
 ##   bench                 15 min  speed beside the alternatives
 ##   submission            10 s    the Mountain Car assignment as out/mountaincar-submission.zip

@@ -132,18 +132,24 @@ def runnable(loop: Loop, method: str, compiled: bool, is_watched: bool = True) -
     return None
 
 
-def agents_mirror(loop: Loop) -> Any:
-    """That of a compiled agent in a Python loop, unless the environment's own code can reach the agent."""
-    if not hasattr(type(loop.agent), "is_held") or id(loop.agent.side) in reach(type(loop.environment)).held:
-        return None
-    return loop.agent.mirror
+def compiled_side(loop: Loop) -> Any:
+    """The stand-in for the one compiled side of a Python loop, unless the other side's own code can reach it."""
+    for side, other in ((loop.agent, loop.environment), (loop.environment, loop.agent)):
+        if hasattr(type(side), "is_held") and id(side.side) not in reach(type(other)).held:
+            return side
+    return None
+
+
+def mirror_in(loop: Loop, mirror: Any) -> Any:
+    """Whichever mirror `running` keeps open: the loop's own, or that of its one compiled side."""
+    return mirror or getattr(compiled_side(loop), "mirror", None)
 
 
 @contextmanager
 def running(loop: Loop, method: str, mirror: Any) -> Iterator[Callable[..., Any]]:
     """The loop's method, as machine code if it has a mirror. New machine code is first compared with Python."""
     if mirror is None:
-        with loop.agent.held() if agents_mirror(loop) else nullcontext():
+        with side.held() if (side := compiled_side(loop)) else nullcontext():
             yield getattr(loop, method)
         return
     with mirror.session():

@@ -13,6 +13,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 OUR_PACKAGES = ("rlglue", "agents", "environments", "experiments")
 # Top-level packages with compiled classes. Even when installed, their code is followed, not taken for a library's.
 PACKAGES = {"rlglue"}
+_USERS_MODULES: set[str] = set()  # those with a checked class: a user may have added one to our packages
 
 
 @overload
@@ -32,6 +33,8 @@ def compiled(cls: Any = None, /, *, checked: bool = True) -> Any:
             raise TypeError("@compiled goes on the class. The functions that its methods call need no mark.")
         cls.__compiled_checked__ = checked  # type: ignore[attr-defined]
         PACKAGES.add(cls.__module__.partition(".")[0])
+        if checked:
+            _USERS_MODULES.add(cls.__module__)
         for file in {member.__code__.co_filename for member in vars(cls).values() if type(member) is FunctionType}:
             linecache.checkcache(file)
             linecache.getlines(file)  # keep the source as imported: the file may be edited before it is compiled
@@ -50,9 +53,13 @@ def is_compiled(cls: type) -> bool:
     return is_marked(cls) and os.environ.get("NUMBA_DISABLE_JIT", "0") in ("", "0")
 
 
+def is_our_module(name: str | None) -> bool:
+    return str(name).partition(".")[0] in OUR_PACKAGES and name not in _USERS_MODULES
+
+
 def is_ours(code: Any) -> bool:
     """Whether a class, an object of one or a function comes with rlglue-lab."""
-    return code.__module__.partition(".")[0] in OUR_PACKAGES
+    return is_our_module(code.__module__)
 
 
 def is_trusted(cls: type) -> bool:

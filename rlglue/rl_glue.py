@@ -4,7 +4,7 @@ from typing import Any
 
 from rlglue.breaches import check_start, raise_breach, wrong_outcome
 from rlglue.errors import ContractError
-from rlglue.loop import UNLIMITED, Loop, agents_mirror, in_stretches, runnable, running
+from rlglue.loop import UNLIMITED, Loop, in_stretches, mirror_in, runnable, running
 from rlglue.pairing import AGENT_METHODS, ENVIRONMENT_METHODS, callable_side, create, with_spec
 
 
@@ -53,7 +53,7 @@ class RLGlue:
         self._agent = callable_side(self.agent, AGENT_METHODS, self._compiled)
         self._loop = Loop(self.environment, self.agent)
         self._mirror = runnable(self._loop, "episode", self._compiled)
-        self._image = self._mirror or agents_mirror(self._loop)  # whatever holds a copy of the agent
+        self._image = mirror_in(self._loop, self._mirror)
         self._num_actions = self._loop.num_actions
 
     def _reset(self) -> None:

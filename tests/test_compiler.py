@@ -1,5 +1,6 @@
 """Ordinary code gives Python's answer when compiled; what cannot gets a short error with the user's line."""
 
+import _thread
 import gc
 import math
 import os
@@ -7,6 +8,7 @@ import queue
 import subprocess
 import sys
 import textwrap
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +18,7 @@ from course import FiveSteps
 from agents import Sarsa
 from environments import MountainCar
 from rlglue import BaseAgent, BaseEnvironment, CompileError, ContractError, RLGlue, Spec, compiled
+from rlglue.compiler import comparison
 from rlglue.marks import each
 
 GAIN = 2.0
@@ -499,3 +502,30 @@ def test_cached_code_prints_and_raises_arrays(tmp_path):
         assert (
             subprocess.check_output([sys.executable, "main.py"], cwd=tmp_path, env=variables) == b"[1. 1.]\n[1.]\n" * 2
         )
+
+
+def test_a_class_that_a_user_adds_to_our_package_is_checked(monkeypatch):
+    monkeypatch.delenv("RLGLUE_CHECKED")
+    added = compiled(type("Added", (BaseAgent,), {"__module__": "agents.added", **methods_of(Faulty)}))
+    with pytest.raises(IndexError):
+        started(added).rl_agent_start(3)
+
+
+def methods_of(cls):
+    return {name: member for name, member in vars(cls).items() if name.startswith("agent_")}
+
+
+def test_a_loop_that_never_ends_hears_ctrl_c():
+    @compiled
+    class Stuck(BaseAgent):
+        def agent_start(self, observation):
+            while observation >= 0:
+                observation = 1 - observation
+            return 0
+
+    glue = started(Stuck)
+    for _ in range(comparison.MAX_CALLS):  # until Python no longer runs beside it
+        glue.rl_agent_start(-1)
+    threading.Timer(0.2, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        glue.rl_agent_start(0)

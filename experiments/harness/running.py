@@ -25,7 +25,7 @@ from experiments.harness.seeding import (
 from rlglue import ContractError, Diverged, SettingsError
 from rlglue.breaches import raise_breach
 from rlglue.errors import Unforeseen
-from rlglue.loop import FIRST_STRETCH, UNLIMITED, agents_mirror, in_stretches, runnable, running
+from rlglue.loop import FIRST_STRETCH, UNLIMITED, in_stretches, mirror_in, runnable, running
 from rlglue.marks import is_compiled, is_ours, is_trusted
 from rlglue.pairing import create, with_spec
 
@@ -132,7 +132,7 @@ class _Run:
         self.experiment, self.environment, self.agent, self.stop = experiment, environment, agent, stop
         self.recorder = Recorder(environment, agent, experiment)
         self.mirror = runnable(self.recorder, "advance", compiled, is_watched=bool(experiment.measures))
-        self.image = self.mirror or agents_mirror(self.recorder)  # whatever holds a copy of the agent
+        self.image = mirror_in(self.recorder, self.mirror)
         self.last_step = min(experiment.total_steps or UNLIMITED, experiment.step_budget or UNLIMITED)
         self.periods = [it.every for it in experiment.measures.values() if isinstance(it.every, int)]
         by_episode = any(it.every == "episode" for it in experiment.measures.values())

@@ -62,6 +62,8 @@ class _Version:
         self.load, self.store, self.close = map(self.machine.function, ("load", "store", "close"))
         self.methods = {name: self.machine.function(f"call.{name}") for name in calls}
         self.table = (ctypes.c_size_t * len(program.table))(*program.table)
+        is_watched = "truncated" in program.assigned_attributes  # the loop reads that from the Python object
+        self.can_stay_open = not (program.shares_state or program.passes_objects or is_watched)
         is_coarse = " float " in program.text or "reassoc" in program.text
         self.comparison = (
             Comparison(program.lines, is_coarse) if program.lines and not self.machine.was_compared() else None
@@ -120,7 +122,8 @@ class Mirror:
         self._words[heap.MEMO // 8], self._session = id(self._memo), ctypes.addressof(self._words)
         self._is_open = False
         self.size = self._sessions = self._calls_left = 0
-        self._around, self._room = Snapshot(None), ROOM_FOR_GARBAGE
+        self._around: Snapshot | None = None
+        self._room = ROOM_FOR_GARBAGE
         # Unchecked code relies on the sizes that its own initialisation set up.
         watched = [
             (vars(it), name, value)
@@ -290,14 +293,14 @@ class Mirror:
 
         The caller then ends it. What Python does to globals meanwhile is noticed.
         """
-        program = self._version and self._version.program
-        if not program or self._version.comparison or program.shares_state or program.passes_objects:
+        if not self._version or self._version.comparison or not self._version.can_stay_open:
             self.end()
             return self.once(name, *arguments) if self.repays() else getattr(self._root, name)(*arguments)
-        if not (self._is_open and self._calls_left and self._around.is_current()):
+        if not (self._is_open and self._calls_left and (self._around is None or self._around.is_current())):
             self.end()
             self._open()
-            self._calls_left, self._around = max(CALLS_PER_SESSION, self.size), Snapshot(self._surroundings())
+            self._calls_left, outside = max(CALLS_PER_SESSION, self.size), self._surroundings()
+            self._around = Snapshot(outside) if outside else None
         self._calls_left -= 1
         return self.call(name, *arguments)
 

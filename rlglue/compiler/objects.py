@@ -20,7 +20,7 @@ from rlglue.compiler.primitives import c, cast, cast_to, put
 from rlglue.compiler.registry import NATIVES, STAND_INS, Struct, intrinsic
 from rlglue.compiler.survey import ClassData, Namespace, constant_key, is_constant, unbound
 from rlglue.fingerprint import is_library
-from rlglue.marks import OUR_PACKAGES
+from rlglue.marks import is_our_module
 
 _UNCHANGING = {"copy", "union", "intersection", "difference", "symmetric_difference", "issubset", "issuperset"}
 _UNCHANGING |= {"isdisjoint", "most_common", "total", "count", "index"}
@@ -60,10 +60,9 @@ def outer_value(frame: Caller, namespace: Any, name: str) -> Value:
     module = namespace.__module__ if isinstance(namespace, type) else namespace.get("__name__")
     is_code = (is_constant(value) and callable(value)) or isinstance(value, ModuleType) or unbound(value)
     is_code = is_code or (isinstance(value, tuple) and value and all(isinstance(it, type) for it in value))
-    is_ours = (module or "").partition(".")[0] in OUR_PACKAGES
-    if (is_code or is_library(module) or (is_ours and is_immutable(value))) and not frame.program.is_assigned(
-        namespace, name
-    ):
+    if (
+        is_code or is_library(module) or (is_our_module(module) and is_immutable(value))
+    ) and not frame.program.is_assigned(namespace, name):
         if not frame.is_in_library:
             frame.program.guard(namespace, name)
         return frame.lift(value)

@@ -15,10 +15,8 @@ import psutil
 
 from rlglue.compiler.kinds import Refusal
 from rlglue.fingerprint import digest, instructions, nested_code
-from rlglue.marks import OUR_PACKAGES
+from rlglue.marks import is_our_module
 
-_PROJECT = Path(__file__).parents[2]
-_OURS = tuple(str(_PROJECT / package / "_")[:-1] for package in OUR_PACKAGES)
 _LIBRARY = str(Path(__file__).parent)
 _SCOPES = (ast.FunctionDef, ast.Lambda, ast.ClassDef)
 
@@ -49,7 +47,7 @@ class Source:
 
     def __init__(self, code: CodeType, namespace: dict[str, Any]) -> None:
         self.code, self.namespace = code, namespace
-        self.is_library, self.is_ours = code.co_filename.startswith(_LIBRARY), code.co_filename.startswith(_OURS)
+        self.is_library, self.is_ours = code.co_filename.startswith(_LIBRARY), is_our_module(namespace.get("__name__"))
         self.node = _definition(code, namespace)
         self.body = (
             [ast.Return(self.node.body, lineno=self.node.lineno)] if code.co_name == "<lambda>" else self.node.body

@@ -23,7 +23,7 @@ from rlglue.compiler.source import Source, assigned_names, within
 from rlglue.errors import CompileError
 from rlglue.marks import each
 
-TURNS_BETWEEN_SIGNALS = 2**20
+TURNS_BETWEEN_SIGNALS = 2**14
 
 
 class Statements(CallSites):

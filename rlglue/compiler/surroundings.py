@@ -11,7 +11,7 @@ import numpy as np
 from rlglue.compiler.source import GENERATED, written_out
 from rlglue.compiler.survey import MADE_IN_PYTHON
 from rlglue.fingerprint import is_library
-from rlglue.marks import OUR_PACKAGES
+from rlglue.marks import is_our_module
 
 _UNSET = object()
 
@@ -72,7 +72,7 @@ class Surroundings:
 
     def _note(self, key: Any, module: Any, look: Callable[[], Any]) -> Any:
         if key not in self._guarded:
-            looks, values = self._our_guards if str(module).partition(".")[0] in OUR_PACKAGES else self._users_guards
+            looks, values = self._our_guards if is_our_module(module) else self._users_guards
             self._guarded.add(key)
             looks.append(look)
             values.append(look())

@@ -3,6 +3,7 @@
 # ruff: noqa: B007, C417, E731, RUF005
 
 import collections
+import copy
 import functools
 import heapq
 
@@ -44,6 +45,11 @@ class Cases:
             other.value += 1
         self.nodes.discard(node)
         return node.value, node in self.nodes
+
+    def array_that_is_held_twice_is_copied_once(self, k):
+        first, (second,) = copy.deepcopy((self.w, [self.w]))
+        first[0] = k + 9
+        return second, self.w
 
     def keywords_override_a_dict(self, k):
         return dict(self.base, alpha=k), np.arange(k + 3, step=2), max([k, 1], [2, 0]), sum([[k]], [0])
