@@ -264,3 +264,22 @@ def test_cycles_are_freed_and_long_chains_come_back_whole(monkeypatch):
     while node:
         node, length = node.parent, length + 1
     assert length == 120_000 and max(peaks) < 0.2 * 120_000 * 8000
+
+
+@compiled
+class Timed(Bandit):
+    def env_start(self):
+        self.time = 0
+        return 0
+
+    def env_step(self, action):
+        self.time += 1
+        self.truncated = self.time == 3
+        return 1.0, 0, False
+
+
+@pytest.mark.parametrize("environment", [Timed, GlobalArms, built_ins("environment")["MountainCar"]])
+def test_a_compiled_environment_beside_a_plain_agent_gives_pythons_episodes(environment):
+    job = Experiment(environment, FixedPolicy, total_steps=2500, max_steps=7, runs=1)
+    assert Snapshot(job.train()).difference(Snapshot(job.train(compiled=False))) is None
+    assert job.run().steps.tolist() == job.run(compiled=False).steps.tolist()

@@ -60,9 +60,8 @@ def outer_value(frame: Caller, namespace: Any, name: str) -> Value:
     module = namespace.__module__ if isinstance(namespace, type) else namespace.get("__name__")
     is_code = (is_constant(value) and callable(value)) or isinstance(value, ModuleType) or unbound(value)
     is_code = is_code or (isinstance(value, tuple) and value and all(isinstance(it, type) for it in value))
-    if (
-        is_code or is_library(module) or (is_our_module(module) and is_immutable(value))
-    ) and not frame.program.is_assigned(namespace, name):
+    is_fixed = is_code or is_library(module) or (is_our_module(module) and is_immutable(value))
+    if is_fixed and not frame.program.is_assigned(namespace, name):
         if not frame.is_in_library:
             frame.program.guard(namespace, name)
         return frame.lift(value)

@@ -109,6 +109,12 @@ def unbound(method: Any) -> Any:
     return getattr(method, "__func__", None) or getattr(type(method.__self__), method.__name__, None)
 
 
+def _is_made_by_each_run(function: FunctionType) -> bool:
+    """A lambda or nested function, unless its module keeps it. Only its code can be compiled in."""
+    is_kept = any(member is function for member in function.__globals__.values())
+    return "<" in function.__qualname__ and not (is_kept or is_library(function.__module__))
+
+
 def closure_of(function: FunctionType) -> tuple[Any, ...]:
     return (function.__defaults__ or (), *(cell.cell_contents for cell in function.__closure__ or ()))
 
@@ -195,7 +201,7 @@ class Survey:
             return Constant(value) if cls is type(ABSENT.value) else join_all(map(Constant, cls))
         if isinstance(value, str):
             return TEXT
-        if cls is FunctionType and "<" in value.__qualname__ and not is_library(value.__module__):  # new in each run
+        if cls is FunctionType and _is_made_by_each_run(value):
             parts = (self.kind_of(part, is_new) for part in closure_of(value))
             return Tuple(FunctionType, (Constant(source_of_function(value)), *parts))
         if is_constant(value):
