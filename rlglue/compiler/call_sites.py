@@ -16,7 +16,7 @@ from rlglue.compiler.comprehensions import Comprehensions
 from rlglue.compiler.kinds import REFUSED, Record, Refusal, Tuple
 from rlglue.compiler.laziness import is_used_once, is_used_whole
 from rlglue.compiler.library import heap, sequences
-from rlglue.compiler.operators import is_tuple
+from rlglue.compiler.primitives import is_tuple
 from rlglue.compiler.survey import GENERATORS
 from rlglue.errors import CompileError
 from rlglue.marks import is_ours

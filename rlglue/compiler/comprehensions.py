@@ -12,7 +12,7 @@ from rlglue.compiler.expressions import Expressions
 from rlglue.compiler.frame import MISSING, Junction, Unreachable
 from rlglue.compiler.kinds import ABSENT
 from rlglue.compiler.library import sequences
-from rlglue.compiler.operators import is_tuple
+from rlglue.compiler.primitives import is_tuple
 from rlglue.compiler.source import assigned_names
 
 

@@ -17,7 +17,7 @@ from rlglue.compiler.frame import FAULTY, MISSING, NOTHING, Junction, Unreachabl
 from rlglue.compiler.kinds import REFUSED, Constant, Record, Refusal, Tuple, Union
 from rlglue.compiler.laziness import captured_too_early, is_used_whole
 from rlglue.compiler.library import heap
-from rlglue.compiler.operators import is_tuple
+from rlglue.compiler.primitives import is_tuple
 from rlglue.compiler.source import Source, assigned_names, within
 from rlglue.compiler.survey import MAX_TUPLE
 from rlglue.errors import CompileError

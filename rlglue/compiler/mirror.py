@@ -50,7 +50,7 @@ class _Version:
             if not is_ours(it)
             for identity in reach(it if callable(it) and hasattr(it, "__code__") else type(it)).held
         }
-        self.calls, self.checked = calls, checked
+        self.calls = calls
         with unnoticed(np.random, random) if shared else nullcontext():  # calls are tried on examples
             self.program = program = Program(root, calls, checked, shared, is_long=len(sides) == 2)
         python_code = b"".join(
@@ -62,8 +62,8 @@ class _Version:
         self.load, self.store, self.close = map(self.machine.function, ("load", "store", "close"))
         self.methods = {name: self.machine.function(f"call.{name}") for name in calls}
         self.table = (ctypes.c_size_t * len(program.table))(*program.table)
-        is_watched = "truncated" in program.assigned_attributes  # the loop reads that from the Python object
-        self.can_stay_open = not (program.shares_state or program.passes_objects or is_watched)
+        cuts_off = "truncated" in program.assigned_attributes  # the loop reads that from the Python object
+        self.can_stay_open = not (program.shares_state or program.passes_objects or cuts_off)
         is_coarse = " float " in program.text or "reassoc" in program.text
         self.comparison = (
             Comparison(program.lines, is_coarse) if program.lines and not self.machine.was_compared() else None
@@ -82,12 +82,10 @@ def _parts(side: Any) -> list[Any]:
     """An object, and the objects and functions in its attributes and tuples."""
     found, seen = [side], {id(side)}
     for part in found:
-        for inner in (
-            part if isinstance(part, tuple) else () if callable(part) else getattr(part, "__dict__", {}).values()
-        ):
-            is_object = hasattr(inner, "__dict__") and not is_library(
-                getattr(inner, "__module__", None) or type(inner).__module__
-            )
+        attributes = {} if callable(part) else getattr(part, "__dict__", {})
+        for inner in part if isinstance(part, tuple) else attributes.values():
+            module = getattr(inner, "__module__", None) or type(inner).__module__
+            is_object = hasattr(inner, "__dict__") and not is_library(module)
             if id(inner) not in seen and (type(inner) is tuple or is_object):
                 seen.add(id(inner))
                 found.append(inner)

@@ -13,7 +13,7 @@ from rlglue.compiler.builder import Value, integer, pack, truth_value
 from rlglue.compiler.calls import Caller, is_declined
 from rlglue.compiler.kinds import TEXT, Array, Constant, Object, Record, Refusal, Scalar, Tuple
 from rlglue.compiler.library import aggregates, arrays, sequences
-from rlglue.compiler.primitives import cast_to
+from rlglue.compiler.primitives import cast_to, is_tuple
 from rlglue.compiler.registry import NATIVES, STAND_INS, Native, Struct, intrinsic
 from rlglue.compiler.survey import MAX_TUPLE
 from rlglue.marks import each
@@ -44,11 +44,6 @@ UFUNCS = {
 }
 _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
 IN_PLACE = {it: getattr(operator, f"i{it.__name__.rstrip('_')}") for it in (*scalars.ARITHMETIC, operator.matmul)}
-
-
-def is_tuple(value: Value) -> bool:
-    """Whether it is a tuple whose length is known when compiling."""
-    return isinstance(value.kind, Tuple) and issubclass(value.kind.cls, tuple)
 
 
 def special(frame: Caller, name: str, owner: Value, *arguments: Value) -> Any:

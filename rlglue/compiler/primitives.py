@@ -33,10 +33,15 @@ def kind_of(frame: Caller, value: Value) -> Any:
     return value.kind
 
 
-@intrinsic()
-def is_fixed(frame: Caller, value: Value) -> bool:
+def is_tuple(value: Value) -> bool:
     """Whether it is a tuple whose length is known when compiling."""
     return isinstance(value.kind, Tuple) and issubclass(value.kind.cls, tuple)
+
+
+@intrinsic()
+def is_fixed(frame: Caller, value: Value) -> bool:
+    """`is_tuple`, for the library."""
+    return is_tuple(value)
 
 
 @intrinsic()

@@ -18,7 +18,8 @@ from rlglue.compiler.expressions import operation_of
 from rlglue.compiler.frame import FAULTY, MISSING, NOTHING, Junction, Unreachable
 from rlglue.compiler.kinds import Object, Record, Refusal
 from rlglue.compiler.library import heap, python, sequences
-from rlglue.compiler.operators import IN_PLACE, is_tuple
+from rlglue.compiler.operators import IN_PLACE
+from rlglue.compiler.primitives import is_tuple
 from rlglue.compiler.source import Source, assigned_names, within
 from rlglue.errors import CompileError
 from rlglue.marks import each

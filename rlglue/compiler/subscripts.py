@@ -12,8 +12,8 @@ from rlglue.compiler.frame import NOTHING
 from rlglue.compiler.kinds import NONE, Array, Constant, Record, Scalar, Tuple
 from rlglue.compiler.library import arrays, indexing, sequences
 from rlglue.compiler.objects import note_keyed, write_field
-from rlglue.compiler.operators import is_tuple, special
-from rlglue.compiler.primitives import cast_to, read_number, view
+from rlglue.compiler.operators import special
+from rlglue.compiler.primitives import cast_to, is_tuple, read_number, view
 from rlglue.compiler.registry import intrinsic
 from rlglue.compiler.survey import constant_key
 
