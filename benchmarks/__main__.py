@@ -11,8 +11,8 @@ from pathlib import Path
 
 import benchmarks
 from benchmarks.timing import ROOT, Row, figure
-from experiments.harness.identity import versions
-from experiments.harness.workers import core_count
+from experiments.harness.execution.workers import core_count
+from experiments.harness.storage.identity import versions
 
 PAGE = ROOT / "docs/performance.md"
 

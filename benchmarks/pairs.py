@@ -14,7 +14,7 @@ from typing import Any
 from benchmarks.timing import ROOT, command_seconds, figure, seconds
 from experiments import Experiment
 from experiments.classes import built_ins
-from experiments.harness.preflight import check_settings
+from experiments.harness.execution.preflight import check_settings
 from rlglue import Diverged, RLGlue, SettingsError
 
 

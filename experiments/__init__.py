@@ -7,13 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from experiments.harness.comparison import compare
+    from experiments.harness.analysis.comparison import compare
     from experiments.harness.evaluation import collect, expected_return
     from experiments.harness.experiment import Experiment, Measure
-    from experiments.harness.plots import plot
+    from experiments.harness.plotting.plots import plot
     from experiments.harness.result import Result
-    from experiments.harness.spaces import Integers, LogUniform, Uniform
-    from experiments.harness.sweeps import Sweep, load, sweep, sweep_each
+    from experiments.harness.search.spaces import Integers, LogUniform, Uniform
+    from experiments.harness.search.sweeps import Sweep, load, sweep, sweep_each
 
 __all__ = [
     "Experiment",
@@ -33,13 +33,13 @@ __all__ = [
 ]
 
 _HOMES = {
-    "comparison": ("compare",),
+    "analysis.comparison": ("compare",),
     "evaluation": ("collect", "expected_return"),
     "experiment": ("Experiment", "Measure"),
-    "plots": ("plot",),
+    "plotting.plots": ("plot",),
     "result": ("Result",),
-    "spaces": ("Integers", "LogUniform", "Uniform"),
-    "sweeps": ("Sweep", "load", "sweep", "sweep_each"),
+    "search.spaces": ("Integers", "LogUniform", "Uniform"),
+    "search.sweeps": ("Sweep", "load", "sweep", "sweep_each"),
 }
 
 

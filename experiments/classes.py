@@ -6,7 +6,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal
 
-from experiments.harness.tracebacks import OUR_PACKAGES
+from experiments.harness.execution.tracebacks import OUR_PACKAGES
 from rlglue import BaseAgent, BaseEnvironment, SettingsError, compiled
 from rlglue.errors import suggestion
 from rlglue.marks import is_marked, is_ours

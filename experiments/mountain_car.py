@@ -9,11 +9,11 @@ from dataclasses import replace
 import agents
 from environments import MountainCar
 from experiments import Experiment, Result, compare, plot
-from experiments.harness.comparison import RULE, Comparison
-from experiments.harness.preflight import without_foreign_settings
+from experiments.harness.analysis.comparison import RULE, Comparison
+from experiments.harness.analysis.tables import Table, markdown_text, value_text
+from experiments.harness.execution.preflight import without_foreign_settings
+from experiments.harness.plotting.value_maps import cost_and_policy
 from experiments.harness.study import Study
-from experiments.harness.tables import Table, markdown_text, value_text
-from experiments.harness.value_maps import cost_and_policy
 
 # Parts 2 and 3: the assignment's settings.
 DEFAULT = Experiment(

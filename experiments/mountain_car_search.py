@@ -5,8 +5,8 @@ from itertools import product
 from typing import Any
 
 from experiments import Sweep, Uniform
+from experiments.harness.analysis.tables import settings_text
 from experiments.harness.study import Study
-from experiments.harness.tables import settings_text
 from experiments.mountain_car import BEST, DEFAULT, TUNED
 
 # A seed of its own, so that neither the choice nor its check sees the study's runs. A setting that needs more steps

@@ -8,11 +8,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from experiments import compare, load, mountain_car
-from experiments.harness.files import write_atomically
-from experiments.harness.identity import versions
+from experiments.harness.analysis.tables import settings_text
+from experiments.harness.execution.tracebacks import OUR_PACKAGES
+from experiments.harness.storage.files import write_atomically
+from experiments.harness.storage.identity import versions
 from experiments.harness.study import open_study
-from experiments.harness.tables import settings_text
-from experiments.harness.tracebacks import OUR_PACKAGES
 
 ROOT = Path(__file__).parents[1]
 COMMAND = "python3 -m experiments study mountaincar"

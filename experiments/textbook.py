@@ -7,10 +7,10 @@ import numpy as np
 from agents import Sarsa
 from environments import MountainCar
 from experiments import Experiment, Result, plot
-from experiments.harness.figures import draw_curve, new_figure
-from experiments.harness.statistics import estimate
+from experiments.harness.analysis.statistics import estimate
+from experiments.harness.analysis.tables import Table
+from experiments.harness.plotting.figures import draw_curve, new_figure
 from experiments.harness.study import Study
-from experiments.harness.tables import Table
 
 # Eight tilings of 8 × 8, zero initial values and no exploration, as in Example 10.1. Without exploration a rare run
 # rocks at the bottom of the valley for ever, all its values falling together, so episodes are cut off.

@@ -12,8 +12,8 @@ from environments import MountainCar
 from experiments import Experiment, classes, load
 from experiments.cli import main
 from experiments.cli.values import read_settings, read_space, read_value
-from experiments.harness import jobs
-from experiments.harness.spaces import LogUniform
+from experiments.harness.execution import jobs
+from experiments.harness.search.spaces import LogUniform
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 CAR = "--env mountaincar --episodes 3 --max-steps 50 --runs 3 --workers 1 --no-compile"

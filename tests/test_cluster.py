@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from experiments import load
-from experiments.harness import cluster
+from experiments.harness.execution import cluster
 from rlglue import RLGlueError
 
 AGENT = """

@@ -11,10 +11,10 @@ from numpy.random import rand
 from agents import ExpectedSarsa
 from environments import MountainCar
 from experiments import Experiment, Integers, LogUniform, Measure, compare, load, plot, sweep, sweep_each
-from experiments.harness import running
-from experiments.harness.screening import Effort, narrow, screen
+from experiments.harness.execution import running
+from experiments.harness.search.screening import Effort, narrow, screen
+from experiments.harness.search.spaces import settings_in
 from experiments.harness.seeding import seeds_of
-from experiments.harness.spaces import settings_in
 from rlglue import BaseAgent, ContractError, RLGlueError, SettingsError
 
 CAR = Experiment(MountainCar, ExpectedSarsa, agent_info={"epsilon": 0.1, "alpha": 0.5}, runs=4, episodes=10)

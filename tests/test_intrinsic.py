@@ -14,7 +14,7 @@ from environments import PredictionTargets
 from environments.prediction.memory import Moments, Windows
 from environments.prediction.rewards import REWARDS
 from experiments import Experiment, Measure
-from experiments.harness.statistics import difference
+from experiments.harness.analysis.statistics import difference
 from experiments.intrinsic.design import probabilities, rmse
 from rlglue import ContractError, Diverged, SettingsError
 

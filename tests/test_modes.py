@@ -9,7 +9,7 @@ import pytest
 from agents import FixedPolicy
 from experiments import Experiment, Measure, sweep
 from experiments.classes import built_ins
-from experiments.harness.running import runs_without_python
+from experiments.harness.execution.running import runs_without_python
 from rlglue import BaseAgent, BaseEnvironment, CompileError, RLGlue, Spec, compiled
 from rlglue.compiler import comparison, mirror
 from rlglue.compiler.library import heap, numbers

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from experiments import Experiment, compare, sweep
+from experiments.harness.analysis.statistics import difference, estimate, spread
 from experiments.harness.result import Result
-from experiments.harness.statistics import difference, estimate, spread
 from rlglue import BaseAgent, SettingsError
 
 SKEWED = {

@@ -13,8 +13,8 @@ import pytest
 from course import NoisyBandit
 
 from experiments import Experiment, load, sweep
-from experiments.harness import jobs
-from experiments.harness.files import StoreError
+from experiments.harness.execution import jobs
+from experiments.harness.storage.files import StoreError
 from experiments.harness.study import open_study
 from rlglue import BaseAgent
 

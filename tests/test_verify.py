@@ -14,7 +14,7 @@ from experiments import Experiment, load, sweep
 from experiments.checking import verify
 from experiments.classes import import_file
 from experiments.cli import main
-from experiments.harness.files import read_arrays, write_arrays, write_json
+from experiments.harness.storage.files import read_arrays, write_arrays, write_json
 from experiments.harness.study import open_study
 
 PLAIN = {"compiled": False, "workers": 1}

@@ -7,9 +7,9 @@ from experiments.car_on_hill.design import CLIPS, REGRESSORS, STRATEGIES, Design
 from experiments.car_on_hill.maps import map_figure
 from experiments.car_on_hill.runs import EPISODES, RULES, UNIFORM
 from experiments.car_on_hill.wording import against, mean_text, span
-from experiments.harness.figures import COLOURS, Figure, new_figure
-from experiments.harness.statistics import estimate
-from experiments.harness.tables import Table, settings_text
+from experiments.harness.analysis.statistics import estimate
+from experiments.harness.analysis.tables import Table, settings_text
+from experiments.harness.plotting.figures import COLOURS, Figure, new_figure
 
 PUBLISHED = 0.29  # Extra-Trees in Table 3 of Ernst, Geurts and Wehenkel (2005)
 Found = dict[tuple[str, str], dict[str, np.ndarray]]  # by regressor and strategy, arrays with a row for each run

@@ -8,7 +8,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
 from environments.car_on_hill import EDGE, MAX_SPEED
-from experiments.harness.figures import Figure, new_figure
+from experiments.harness.plotting.figures import Figure, new_figure
 
 _POLICY = {"u = −4": "#D62728", "tie": "#DDDDDD", "u = +4": "#1F4FD6"}
 

@@ -6,9 +6,9 @@ from agents.parametric_q_learning import ParametricQSettings
 from experiments.car_on_hill.design import LEARNERS, Design
 from experiments.car_on_hill.maps import map_figure
 from experiments.car_on_hill.wording import against, mean_text
-from experiments.harness.figures import Figure, draw_curve, new_figure
-from experiments.harness.statistics import estimate
-from experiments.harness.tables import Table, settings_text
+from experiments.harness.analysis.statistics import estimate
+from experiments.harness.analysis.tables import Table, settings_text
+from experiments.harness.plotting.figures import Figure, draw_curve, new_figure
 
 PANELS = {
     "FQI and Q-learning": ("trees", "network", "replay", "online"),

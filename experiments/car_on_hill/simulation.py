@@ -7,9 +7,9 @@ import numpy as np
 from environments.car_on_hill import FORCE, GAMMA, CarOnHill
 from environments.drawing.car_on_hill import draw
 from experiments.car_on_hill.design import SEED, Design
-from experiments.harness.animation import gif
 from experiments.harness.evaluation import Transitions, collect, expected_return, horizon_for
-from experiments.harness.figures import draw_curve, new_figure
+from experiments.harness.plotting.animation import gif
+from experiments.harness.plotting.figures import draw_curve, new_figure
 
 TOLERANCE = 0.01
 HORIZON = horizon_for(GAMMA, TOLERANCE)

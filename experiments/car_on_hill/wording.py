@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from experiments.harness.statistics import difference, estimate
+from experiments.harness.analysis.statistics import difference, estimate
 
 
 def mean_text(scores: Any) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from experiments.checking.report import Fault
-from experiments.harness.tracebacks import frames_beyond_ours
+from experiments.harness.execution.tracebacks import frames_beyond_ours
 from rlglue import CompileError
 from rlglue.fingerprint import is_installed
 

@@ -21,8 +21,8 @@ from typing import Any
 import psutil
 
 from experiments.checking.report import Outcome, Report
-from experiments.harness.tables import csv_text
-from experiments.harness.workers import ONE_THREAD
+from experiments.harness.analysis.tables import csv_text
+from experiments.harness.execution.workers import ONE_THREAD
 
 _ROOT = str(Path(__file__).parents[2])
 _QUIET = {"MPLBACKEND": "Agg"} | ONE_THREAD

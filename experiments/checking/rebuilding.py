@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from experiments.classes import Role, built_ins, marked
+from experiments.harness.execution.tracebacks import OUR_PACKAGES
 from experiments.harness.experiment import Experiment, Measure
-from experiments.harness.tracebacks import OUR_PACKAGES
 from rlglue import RLGlueError, Spec
 from rlglue.fingerprint import Reach, reach
 

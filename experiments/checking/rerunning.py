@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from experiments.harness.execution.running import FINISHED, Record
+from experiments.harness.execution.workers import make_runs
 from experiments.harness.experiment import Experiment
-from experiments.harness.identity import describe, differences
 from experiments.harness.result import Result, unstack
-from experiments.harness.running import FINISHED, Record
-from experiments.harness.workers import make_runs
+from experiments.harness.storage.identity import describe, differences
 
 ROUNDING = 1e-9  # relative; sums may be grouped differently on another processor
 

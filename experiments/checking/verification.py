@@ -16,12 +16,12 @@ from experiments.checking.rerunning import changes_since, json_differences, reru
 from experiments.checking.verdicts import MATCH, MISMATCH, NOT_RERUN, Verdict, Verification
 from experiments.classes import import_file, split_reference
 from experiments.harness.experiment import whole_number
-from experiments.harness.files import StoreError, read_arrays, read_json
-from experiments.harness.identity import jsonable
 from experiments.harness.result import Result
+from experiments.harness.search.spaces import merged
 from experiments.harness.seeding import global_generators_restored, seeds_of, selection_seed
-from experiments.harness.spaces import merged
-from experiments.harness.store import MANIFEST, RUNS, SUMMARY, SWEEP, load_result
+from experiments.harness.storage.files import StoreError, read_arrays, read_json
+from experiments.harness.storage.identity import jsonable
+from experiments.harness.storage.store import MANIFEST, RUNS, SUMMARY, SWEEP, load_result
 from experiments.studies import STUDIES
 from rlglue import RLGlueError, SettingsError
 

@@ -53,7 +53,7 @@ def _report(error: BaseException) -> int:
         hint = " A setting has no spaces, as in --set alpha=0.5." * isinstance(error, UnusedCliTokensError)
         print(f"Error: {error}{hint}", file=sys.stderr)
         return 2
-    from experiments.harness.tracebacks import user_traceback
+    from experiments.harness.execution.tracebacks import user_traceback
     from rlglue import RLGlueError
 
     if not isinstance(error, RLGlueError) and (text := user_traceback(error)):

@@ -44,9 +44,9 @@ def check(
     from experiments.checking.isolation import check_all, csv_of
     from experiments.checking.suite import refuse_unknown_probes
     from experiments.cli.values import read_settings
+    from experiments.harness.execution.workers import core_count
     from experiments.harness.experiment import whole_number
-    from experiments.harness.files import write_atomically
-    from experiments.harness.workers import core_count
+    from experiments.harness.storage.files import write_atomically
     from rlglue import SettingsError
 
     if not targets:

@@ -40,7 +40,7 @@ def list_(name: str | None = None, /) -> None:
 
 def _entry(cls: Any) -> list[str]:
     """A class's first line of documentation, then a line for each setting."""
-    from experiments.harness.tables import value_text
+    from experiments.harness.analysis.tables import value_text
     from rlglue.settings import SUPPLIED
 
     fields = {key: field for key, field in cls.Settings.model_fields.items() if key not in SUPPLIED}

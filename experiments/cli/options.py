@@ -50,8 +50,8 @@ class Task:
 
         from experiments.classes import find_class, find_environment, marked
         from experiments.cli.values import read_settings
+        from experiments.harness.execution.preflight import UnusedSettingWarning
         from experiments.harness.experiment import Experiment
-        from experiments.harness.preflight import UnusedSettingWarning
 
         warnings.simplefilter("error", UnusedSettingWarning)  # one typed by hand is a typo
         environment, implied = find_environment(self.env)
@@ -87,7 +87,7 @@ class Where:
         if self.cluster is None:
             yield options
         else:
-            from experiments.harness.cluster import connect
+            from experiments.harness.execution.cluster import connect
 
             with connect(self.cluster) as executor:
                 yield options | {"executor": executor}

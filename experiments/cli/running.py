@@ -90,9 +90,9 @@ def render(*, agent: str, task: Task, out: Path = Path("episode.gif"), no_compil
     """
     from dataclasses import replace
 
-    from experiments.harness.animation import episode_frames, require_render, save_gif
-    from experiments.harness.preflight import check_settings
-    from experiments.harness.running import initialise
+    from experiments.harness.execution.preflight import check_settings
+    from experiments.harness.execution.running import initialise
+    from experiments.harness.plotting.animation import episode_frames, require_render, save_gif
     from experiments.harness.seeding import global_generators, seeds_of
     from rlglue import SettingsError
 

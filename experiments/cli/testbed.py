@@ -42,8 +42,8 @@ def testbed(
     import warnings
 
     from experiments.cli.values import read_settings
+    from experiments.harness.execution.preflight import UnusedSettingWarning
     from experiments.harness.experiment import whole_number
-    from experiments.harness.preflight import UnusedSettingWarning
     from experiments.thrust_car.learners import graded
     from experiments.thrust_car.testbed import player, score_runs, score_watched
     from rlglue import SettingsError

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from experiments.harness.search.spaces import Integers, LogUniform, Uniform, merged
 from experiments.harness.seeding import SEED_KEYS
-from experiments.harness.spaces import Integers, LogUniform, Uniform, merged
 from rlglue import SettingsError
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None}

@@ -7,7 +7,7 @@ from typing import Any, Literal
 def _load(folders: tuple[Path, ...]) -> dict[str, Any]:
     """Each folder's result or sweep, under its agent's name, or under the folder's where those clash."""
     from experiments import load
-    from experiments.harness.store import sweeps_in
+    from experiments.harness.storage.store import sweeps_in
     from rlglue import SettingsError
 
     folders = tuple(inner for folder in folders for inner in sweeps_in(folder) or [folder])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from environments.maze_map import read_map
 from experiments.harness.result import Result
-from experiments.harness.sweeps import Sweep
+from experiments.harness.search.sweeps import Sweep
 
 BASE = {"epsilon": 0.1, "gamma": 0.95}
 PLANNING_STEPS = (0, 5, 50)

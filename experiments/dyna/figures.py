@@ -8,10 +8,10 @@ from agents import DynaQ, DynaQPlus
 from environments import Maze
 from experiments.dyna.design import BASE, LENGTHS, PLANNING_STEPS, STARTS, Contest, Start, change_step
 from experiments.harness.experiment import Experiment
-from experiments.harness.figures import Figure, draw_curve, new_figure
-from experiments.harness.plots import plain_log_axis
+from experiments.harness.plotting.figures import Figure, draw_curve, new_figure
+from experiments.harness.plotting.plots import plain_log_axis
+from experiments.harness.plotting.sweep_plots import draw_sensitivity
 from experiments.harness.result import Result
-from experiments.harness.sweep_plots import draw_sensitivity
 
 _BAND = "band: pointwise 95% confidence interval"
 _KEY = "Run 0. Shade and number: a cell's highest action value. Arrows: greedy actions, unless all tie. Dot: the agent."

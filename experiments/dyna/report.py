@@ -7,11 +7,11 @@ import numpy as np
 
 from environments.maze_map import read_map
 from experiments.dyna.design import BASE, EPISODES, LENGTHS, PLANNING_STEPS, STARTS, Contest, Start, change_step
-from experiments.harness.comparison import compare
+from experiments.harness.analysis.comparison import compare
+from experiments.harness.analysis.statistics import estimate
+from experiments.harness.analysis.tables import Table
 from experiments.harness.result import Result
-from experiments.harness.statistics import estimate
 from experiments.harness.study import Study
-from experiments.harness.tables import Table
 
 LAST_STEPS = 1000
 NEAR_OPTIMAL = 1.5  # times the shortest path; exploration alone adds about a fifth

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from experiments.harness.analysis.statistics import Estimate, estimate
 from experiments.harness.experiment import whole_number
 from experiments.harness.seeding import global_generators, global_generators_restored, run_settings, seeds_of
-from experiments.harness.statistics import Estimate, estimate
 from rlglue import BaseAgent, ContractError, SettingsError, compiled
 from rlglue.loop import UNLIMITED, Loop, runnable, running
 from rlglue.pairing import create, spec_of

@@ -88,13 +88,13 @@ class Experiment:
             store: A folder that keeps each finished run. Runs that it already holds are not made again.
             executor: Make the runs there, for example on a Dask cluster.
         """
-        from experiments.harness.jobs import run_all
+        from experiments.harness.execution.jobs import run_all
 
         return run_all([self], [store], workers=workers, compiled=compiled, executor=executor)[0]
 
     def train(self, run: int = 0, *, compiled: bool = True) -> tuple[Any, Any]:
         """Make one run here, and return (agent, environment) as it leaves them."""
-        from experiments.harness.running import train
+        from experiments.harness.execution.running import train
 
         return train(self, run, compiled)
 

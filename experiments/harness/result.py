@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from experiments.harness.recorder import curve_steps
-from experiments.harness.running import DIVERGED, EXHAUSTED, FINISHED, Record
-from experiments.harness.statistics import Estimate, estimate, number, spread
-from experiments.harness.tables import Table
+from experiments.harness.analysis.statistics import Estimate, estimate, number, spread
+from experiments.harness.analysis.tables import Table
+from experiments.harness.execution.recorder import curve_steps
+from experiments.harness.execution.running import DIVERGED, EXHAUSTED, FINISHED, Record
 from rlglue import SettingsError
 
 Score = Callable[["Result"], Any] | None  # one number for each run, higher being better; None is the total reward
@@ -192,13 +192,13 @@ class Result:
 
     def plot(self, path: str | Path | None = None, **options: Any) -> Any:
         """The learning curve as a matplotlib figure, saved if `path` is given. The options are `experiments.plot`'s."""
-        from experiments.harness.plots import plot
+        from experiments.harness.plotting.plots import plot
 
         return plot(self, path=path, **options)
 
     def to_csv(self, path: str | Path) -> None:
         """Write a row for each episode: run, episode (from 1), steps, return, cut_off, run_status."""
-        from experiments.harness.files import write_atomically
+        from experiments.harness.storage.files import write_atomically
 
         text = io.StringIO()
         writer = csv.writer(text)

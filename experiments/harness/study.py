@@ -9,9 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from experiments.harness import sweeps
+from experiments.harness.execution.jobs import run_all
 from experiments.harness.experiment import Experiment
-from experiments.harness.files import (
+from experiments.harness.result import Result
+from experiments.harness.search import sweeps
+from experiments.harness.search.spaces import Space
+from experiments.harness.storage.files import (
     FORMAT_VERSION,
     StoreError,
     locked,
@@ -21,11 +24,8 @@ from experiments.harness.files import (
     write_atomically,
     write_json,
 )
-from experiments.harness.identity import describe, jsonable, key_of, versions
-from experiments.harness.jobs import run_all
-from experiments.harness.result import Result
-from experiments.harness.spaces import Space
-from experiments.harness.store import SUMMARY, Store
+from experiments.harness.storage.identity import describe, jsonable, key_of, versions
+from experiments.harness.storage.store import SUMMARY, Store
 from rlglue.fingerprint import digest, reach
 
 
@@ -91,7 +91,7 @@ class Study:
         """`cached` for each tuple of arguments, in worker processes if several are missing."""
         from concurrent.futures import as_completed
 
-        from experiments.harness.workers import process_pool
+        from experiments.harness.execution.workers import process_pool
 
         files = [self.work / f"{digest(reach(function).digest, jsonable(call), versions())}.npz" for call in calls]
         missing = {file: call for file, call in zip(files, calls, strict=True) if not file.exists()}

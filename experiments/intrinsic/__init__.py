@@ -4,7 +4,7 @@ from typing import Any
 
 from environments.prediction.reconstruction import PROBLEMS, RANGES
 from environments.prediction.rewards import REWARDS
-from experiments.harness.screening import Runner
+from experiments.harness.search.screening import Runner
 from experiments.harness.study import Study
 from experiments.intrinsic.data import publish_data
 from experiments.intrinsic.design import BANDIT_PARAMETERS, FULL, LEARNERS, QUICK, UNIFORM, Condition, Size, search

@@ -1,7 +1,7 @@
 """The values of the reconstruction as tables, each with how far it can be trusted."""
 
 from environments.prediction.reconstruction import ASSUMED, CONSTANTS, KINDS, PROBLEMS, RANGES
-from experiments.harness.tables import Table, settings_text, value_text
+from experiments.harness.analysis.tables import Table, settings_text, value_text
 
 HOME = "environments/prediction/reconstruction.py"
 

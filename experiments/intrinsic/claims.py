@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from experiments.harness.tables import Table
+from experiments.harness.analysis.tables import Table
 from experiments.intrinsic.design import LEARNERS, UNIFORM
 from experiments.intrinsic.outcomes import Group, Groups, Outcome, excess, ranking, verdict
 

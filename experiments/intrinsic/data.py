@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from environments.prediction.reconstruction import RANGES
-from experiments.harness.screening import Search
-from experiments.harness.statistics import estimate
+from experiments.harness.analysis.statistics import estimate
+from experiments.harness.analysis.tables import value_text
+from experiments.harness.search.screening import Search
 from experiments.harness.study import Study
-from experiments.harness.tables import value_text
 from experiments.intrinsic.design import UNIFORM, Condition
 from experiments.intrinsic.outcomes import Groups, Outcome, Probes, excess
 

@@ -11,10 +11,10 @@ from agents.random_agent import RandomAgent
 from environments.prediction.reconstruction import CONSTANTS, PROBLEMS, RANGES
 from environments.prediction.rewards import REWARDS
 from environments.prediction_targets import PredictionTargets
+from experiments.harness.execution.jobs import run_all
 from experiments.harness.experiment import Experiment, Measure
-from experiments.harness.jobs import run_all
 from experiments.harness.result import Result
-from experiments.harness.screening import Effort, Runner, Search, narrow
+from experiments.harness.search.screening import Effort, Runner, Search, narrow
 
 UNIFORM = "uniform"  # in place of a reward: the behaviour that ignores it
 LEARNERS = {"fixed": "fixed step size", "autostep": "Autostep"}

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.ticker import EngFormatter
 
 from environments.prediction.reconstruction import PROBLEMS
-from experiments.harness.figures import COLOURS, Figure, draw_curve, new_figure
-from experiments.harness.plots import plain_log_axis
-from experiments.harness.statistics import estimate
+from experiments.harness.analysis.statistics import estimate
+from experiments.harness.plotting.figures import COLOURS, Figure, draw_curve, new_figure
+from experiments.harness.plotting.plots import plain_log_axis
 from experiments.intrinsic.design import LEARNERS, UNIFORM
 from experiments.intrinsic.outcomes import Group, Groups, Outcome, ranking
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from environments.prediction.reconstruction import CONSTANTS, PROBLEMS
-from experiments.harness.jobs import run_all
+from experiments.harness.analysis.statistics import Estimate, corrected, difference, estimate
+from experiments.harness.analysis.tables import Table
+from experiments.harness.execution.jobs import run_all
 from experiments.harness.result import Result
-from experiments.harness.screening import Runner
-from experiments.harness.statistics import Estimate, corrected, difference, estimate
-from experiments.harness.tables import Table
+from experiments.harness.search.screening import Runner
 from experiments.intrinsic.design import FULL, LEARNER_PARAMETER, UNIFORM, Condition, Size, rmse_of
 from rlglue import RLGlueError
 

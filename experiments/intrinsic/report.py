@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from environments.prediction.reconstruction import PROBLEMS, RANGES
-from experiments.harness.figures import Figure
-from experiments.harness.screening import Search
-from experiments.harness.statistics import difference, estimate
+from experiments.harness.analysis.statistics import difference, estimate
+from experiments.harness.analysis.tables import Table
+from experiments.harness.plotting.figures import Figure
+from experiments.harness.search.screening import Search
 from experiments.harness.study import Study
-from experiments.harness.tables import Table
 from experiments.intrinsic import assumptions, claims, figures
 from experiments.intrinsic.design import LEARNERS, UNIFORM, Condition, Size
 from experiments.intrinsic.outcomes import Group, Groups, Outcome, Probes, error_table, excess, ranking, verdict

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from agents import ExpectedSarsa, LinearDyna, QLearning, Sarsa
 from experiments.harness.result import Result
-from experiments.harness.sweeps import Sweep
+from experiments.harness.search.sweeps import Sweep
 
 BASE = {"epsilon": 0.1, "gamma": 0.99, "features": "rbf"}
 PLANNING_STEPS = [10, 50, 100]

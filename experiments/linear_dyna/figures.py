@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from experiments.harness.figures import Figure, draw_curve, new_figure
-from experiments.harness.plots import plain_log_axis
+from experiments.harness.plotting.figures import Figure, draw_curve, new_figure
+from experiments.harness.plotting.plots import plain_log_axis
+from experiments.harness.plotting.sweep_plots import draw_sensitivity
 from experiments.harness.result import Result
-from experiments.harness.sweep_plots import draw_sensitivity
 from experiments.linear_dyna.design import EPISODES, MAX_STEPS, Findings
 
 _SIZE = (11.5, 5.2)

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from experiments.harness.comparison import Comparison, compare
+from experiments.harness.analysis.comparison import Comparison, compare
+from experiments.harness.analysis.statistics import estimate
+from experiments.harness.analysis.tables import Table, settings_text
 from experiments.harness.result import Result
-from experiments.harness.statistics import estimate
+from experiments.harness.search.sweeps import Sweep
 from experiments.harness.study import Study
-from experiments.harness.sweeps import Sweep
-from experiments.harness.tables import Table, settings_text
 from experiments.linear_dyna.design import BASE, DYNA, EPISODES, MAX_STEPS, NO_PLANNING, OWN_STEP, Findings
 from experiments.linear_dyna.figures import seconds_per_step
 

@@ -9,10 +9,10 @@ import numpy as np
 from agents.random_agent import RandomAgent
 from environments.lunar_lander import LunarLander
 from experiments import Experiment, Measure, Result, compare, plot
-from experiments.harness.animation import episode_frames, gif
-from experiments.harness.statistics import difference, estimate
+from experiments.harness.analysis.statistics import difference, estimate
+from experiments.harness.analysis.tables import Table
+from experiments.harness.plotting.animation import episode_frames, gif
 from experiments.harness.study import Study
-from experiments.harness.tables import Table
 from experiments.lunar_lander.capstone import LAST, SOLVED, capstone, final, final_episodes
 
 AGENT, RANDOM = "Expected Sarsa", "Random"

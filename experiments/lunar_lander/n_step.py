@@ -1,8 +1,8 @@
 """Project 3 of the Alberta handout: does the capstone agent gain from using more of the observed reward?"""
 
 from experiments import compare, plot
-from experiments.harness.comparison import Comparison
-from experiments.harness.figures import COLOURS, Figure, new_figure
+from experiments.harness.analysis.comparison import Comparison
+from experiments.harness.plotting.figures import COLOURS, Figure, new_figure
 from experiments.harness.study import Study
 from experiments.lunar_lander.capstone import capstone, final, final_episodes, overall
 

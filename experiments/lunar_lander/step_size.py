@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from experiments import Result, compare
-from experiments.harness.figures import COLOURS, Figure, new_figure
+from experiments.harness.analysis.tables import Table
+from experiments.harness.plotting.figures import COLOURS, Figure, new_figure
 from experiments.harness.study import Study
-from experiments.harness.tables import Table
 from experiments.lunar_lander.capstone import capstone, final, final_episodes, overall
 
 POWERS = range(-9, 4)  # the step size is 0.001 · 2^k

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import ListedColormap, Normalize
 
-from experiments.harness.figures import Figure, new_figure
-from experiments.harness.sweep_plots import draw_heat_map, draw_sensitivity
-from experiments.harness.sweeps import Sweep
-from experiments.harness.value_maps import action_value_grid
+from experiments.harness.plotting.figures import Figure, new_figure
+from experiments.harness.plotting.sweep_plots import draw_heat_map, draw_sensitivity
+from experiments.harness.plotting.value_maps import action_value_grid
+from experiments.harness.search.sweeps import Sweep
 from experiments.thrust_car.games import Games
 
 DEPTH = 1500  # how far below the best score the λ panels reach

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from experiments.harness.execution.preflight import check_settings
+from experiments.harness.execution.running import initialise
 from experiments.harness.experiment import Experiment
-from experiments.harness.preflight import check_settings
-from experiments.harness.running import initialise
 from experiments.harness.seeding import global_generators, global_generators_restored, seeds_of
 from rlglue.loop import UNLIMITED, Loop, stepwise
 

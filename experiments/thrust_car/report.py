@@ -6,13 +6,13 @@ import numpy as np
 
 from agents import QLearning
 from environments.thrust_car import PRESETS
-from experiments.harness.comparison import compare
-from experiments.harness.plots import plot
+from experiments.harness.analysis.comparison import compare
+from experiments.harness.analysis.tables import Table, settings_text
+from experiments.harness.plotting.plots import plot
 from experiments.harness.result import Result
-from experiments.harness.screening import Row
+from experiments.harness.search.screening import Row
+from experiments.harness.search.sweeps import Sweep
 from experiments.harness.study import Study
-from experiments.harness.sweeps import Sweep
-from experiments.harness.tables import Table, settings_text
 from experiments.thrust_car import figures, runs, search
 from experiments.thrust_car.games import Games
 from experiments.thrust_car.learners import BATCH, GAMES, MOVES, TUNED, UNTUNED

@@ -7,10 +7,10 @@ from typing import Any
 from agents import QLearning, RandomAgent
 from experiments.harness.experiment import Experiment
 from experiments.harness.result import Result
-from experiments.harness.screening import screen
-from experiments.harness.spaces import settings_in
+from experiments.harness.search.screening import screen
+from experiments.harness.search.spaces import settings_in
+from experiments.harness.search.sweeps import Sweep
 from experiments.harness.study import Study
-from experiments.harness.sweeps import Sweep
 from experiments.thrust_car.learners import AS_PRINTED, BATCH, GAMES, TUNED, UNTUNED, BangBang, graded, with_intervals
 
 TUNED_NAME, ONE_STEP, PLAIN, PRINTED = "Q(λ), tuned", "Q-learning, tuned α", "Q-learning, untuned", "Widths as printed"

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents import QLearning
+from experiments.harness.search.spaces import LogUniform, Uniform
 from experiments.harness.seeding import sampling_generator
-from experiments.harness.spaces import LogUniform, Uniform
 from experiments.harness.study import Study
 from experiments.thrust_car.learners import GAMES, TRUE_ONLINE, graded, with_intervals
 

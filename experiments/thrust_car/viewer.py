@@ -11,8 +11,8 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from experiments.harness.animation import gif
-from experiments.harness.files import write_atomically
+from experiments.harness.plotting.animation import gif
+from experiments.harness.storage.files import write_atomically
 from experiments.thrust_car.games import Games, Move
 
 SIZE, DPI = (9, 7.2), 90

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from experiments.harness.figures import COLOURS, Figure, literal, new_figure
-from experiments.harness.screening import Row
-from experiments.harness.spaces import are_numbers
-from experiments.harness.statistics import number
-from experiments.harness.sweeps import Sweep
-from experiments.harness.tables import value_text
+from experiments.harness.analysis.statistics import number
+from experiments.harness.analysis.tables import value_text
+from experiments.harness.plotting.figures import COLOURS, Figure, literal, new_figure
+from experiments.harness.search.screening import Row
+from experiments.harness.search.spaces import are_numbers
+from experiments.harness.search.sweeps import Sweep
 
 MAX_LEVELS = 16  # a setting with more values than this was sampled, and is drawn as points
 

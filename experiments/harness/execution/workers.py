@@ -10,8 +10,8 @@ from concurrent.futures import Executor, Future
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from experiments.harness.execution.running import Record, make_run, runs_without_python
 from experiments.harness.experiment import Experiment
-from experiments.harness.running import Record, make_run, runs_without_python
 from rlglue import RLGlueError
 
 Work = Sequence[tuple[Experiment, Sequence[int]]]  # each experiment with the runs to make
@@ -98,7 +98,7 @@ def _on_threads(work: Work, workers: int) -> Batches:
 
 
 def _on_executor(work: Work, compiled: bool, executor: Executor, limit: int) -> Batches:
-    from experiments.harness.shipping import make_shipped_runs, pack
+    from experiments.harness.execution.shipping import make_shipped_runs, pack
 
     waiting = deque((position, deque(runs)) for position, (_, runs) in enumerate(work))
     left = sum(len(runs) for _, runs in work)

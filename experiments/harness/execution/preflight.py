@@ -7,9 +7,9 @@ from typing import Any
 
 import psutil
 
+from experiments.harness.execution.recorder import CURVE_POINTS
+from experiments.harness.execution.running import blamed_on, initialise
 from experiments.harness.experiment import Experiment
-from experiments.harness.recorder import CURVE_POINTS
-from experiments.harness.running import blamed_on, initialise
 from experiments.harness.seeding import global_generators, global_generators_restored, seeds_of
 from rlglue import SettingsError
 from rlglue.errors import suggestion

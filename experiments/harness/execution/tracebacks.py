@@ -8,7 +8,7 @@ from pathlib import Path
 from rlglue.fingerprint import is_installed
 from rlglue.marks import OUR_PACKAGES
 
-_OUR_FOLDERS = [Path(__file__).parents[2] / package for package in OUR_PACKAGES]
+_OUR_FOLDERS = [Path(__file__).parents[3] / package for package in OUR_PACKAGES]
 
 
 def is_ours(file: str) -> bool:

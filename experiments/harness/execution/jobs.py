@@ -10,17 +10,17 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
-from experiments.harness.data_files import files_read
+from experiments.harness.execution.preflight import check_memory, check_settings
+from experiments.harness.execution.running import Record
+from experiments.harness.execution.tracebacks import OUR_PACKAGES
+from experiments.harness.execution.workers import make_runs
 from experiments.harness.experiment import Experiment, whole_number
-from experiments.harness.files import locked
-from experiments.harness.identity import code_roots, describe
-from experiments.harness.preflight import check_memory, check_settings
 from experiments.harness.result import Result, stack
-from experiments.harness.running import Record
 from experiments.harness.seeding import global_generators_restored
-from experiments.harness.store import Store
-from experiments.harness.tracebacks import OUR_PACKAGES
-from experiments.harness.workers import make_runs
+from experiments.harness.storage.data_files import files_read
+from experiments.harness.storage.files import locked
+from experiments.harness.storage.identity import code_roots, describe
+from experiments.harness.storage.store import Store
 from rlglue.fingerprint import own_changes_ignored
 from rlglue.marks import is_marked, is_ours
 

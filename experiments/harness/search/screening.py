@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from experiments.harness.analysis.statistics import Estimate, estimate
+from experiments.harness.analysis.tables import Table, value_text
+from experiments.harness.execution.jobs import run_all
 from experiments.harness.experiment import Experiment
-from experiments.harness.jobs import run_all
 from experiments.harness.result import Result, Score
+from experiments.harness.search.spaces import are_numbers, settings_in
 from experiments.harness.seeding import selection_seed
-from experiments.harness.spaces import are_numbers, settings_in
-from experiments.harness.statistics import Estimate, estimate
-from experiments.harness.tables import Table, value_text
 from rlglue import RLGlueError
 
 Build = Callable[[dict[str, Any]], Experiment]  # from a setting, which may be the agent's, the environment's or both

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from experiments.harness.experiment import whole_number
-from experiments.harness.identity import jsonable
 from experiments.harness.seeding import SEED_KEYS, sampling_generator
+from experiments.harness.storage.identity import jsonable
 from rlglue import SettingsError
 
 MAX_SETTINGS = 100_000

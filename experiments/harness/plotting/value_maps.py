@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
-from experiments.harness.figures import Figure, literal, new_figure
+from experiments.harness.plotting.figures import Figure, literal, new_figure
 from rlglue import Spec
 
 

@@ -10,8 +10,8 @@ import numpy as np
 from matplotlib.figure import Figure as BaseFigure
 from PIL import Image
 
-from experiments.harness.files import write_atomically
-from experiments.harness.statistics import estimate, spread
+from experiments.harness.analysis.statistics import estimate, spread
+from experiments.harness.storage.files import write_atomically
 from rlglue import SettingsError
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.

@@ -10,17 +10,17 @@ from typing import Any
 
 import numpy as np
 
+from experiments.harness.analysis.tables import Table, settings_text
+from experiments.harness.execution.jobs import run_all
+from experiments.harness.execution.preflight import UnusedSettingWarning, check_memory, unused_settings
 from experiments.harness.experiment import Experiment
-from experiments.harness.files import FORMAT_VERSION, StoreError, locked, read_json, write_json
-from experiments.harness.identity import code_roots, describe, jsonable, key_of
-from experiments.harness.jobs import run_all
-from experiments.harness.preflight import UnusedSettingWarning, check_memory, unused_settings
 from experiments.harness.result import Result, Score
-from experiments.harness.screening import Row, doubts, ranked, rows_table, screen
+from experiments.harness.search.screening import Row, doubts, ranked, rows_table, screen
+from experiments.harness.search.spaces import Space, merged, settings_in
 from experiments.harness.seeding import global_generators_restored
-from experiments.harness.spaces import Space, merged, settings_in
-from experiments.harness.store import MANIFEST, SWEEP, load_result, refuse_mixing, refuse_occupied
-from experiments.harness.tables import Table, settings_text
+from experiments.harness.storage.files import FORMAT_VERSION, StoreError, locked, read_json, write_json
+from experiments.harness.storage.identity import code_roots, describe, jsonable, key_of
+from experiments.harness.storage.store import MANIFEST, SWEEP, load_result, refuse_mixing, refuse_occupied
 from rlglue import RLGlueError, SettingsError
 from rlglue.fingerprint import own_changes_ignored
 
@@ -83,7 +83,7 @@ class Sweep:
 
     def plot(self, path: str | Path | None = None, **options: Any) -> Any:
         """A sensitivity curve for each setting, and a heat map of two. See `sweep_plots.plot_sweep`."""
-        from experiments.harness.sweep_plots import plot_sweep
+        from experiments.harness.plotting.sweep_plots import plot_sweep
 
         return plot_sweep(self, path, **options)
 

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from experiments.harness.data_files import file_hash
 from experiments.harness.experiment import Experiment
+from experiments.harness.storage.data_files import file_hash
 from rlglue import Spec
 from rlglue.fingerprint import Reach, digest, reach
 from rlglue.marks import is_compiled

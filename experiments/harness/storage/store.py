@@ -7,12 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from experiments.harness.data_files import file_hashes
-from experiments.harness.files import FORMAT_VERSION, StoreError, read_arrays, read_json, write_arrays, write_json
-from experiments.harness.identity import differences
+from experiments.harness.execution.running import Record
 from experiments.harness.result import Result, stack, unstack
-from experiments.harness.running import Record
 from experiments.harness.seeding import seeds_of
+from experiments.harness.storage.data_files import file_hashes
+from experiments.harness.storage.files import (
+    FORMAT_VERSION,
+    StoreError,
+    read_arrays,
+    read_json,
+    write_arrays,
+    write_json,
+)
+from experiments.harness.storage.identity import differences
 
 MANIFEST, RUNS, SUMMARY, PARTIAL, SWEEP = "experiment.json", "runs.npz", "summary.json", "runs.partial", "sweep.json"
 DATA_FILES = "data_files"

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from experiments.harness.identity import differences
+from experiments.harness.analysis.statistics import Estimate, corrected, difference, number
+from experiments.harness.analysis.tables import Table, settings_text
 from experiments.harness.result import Result, Score
-from experiments.harness.statistics import Estimate, corrected, difference, number
-from experiments.harness.tables import Table, settings_text
+from experiments.harness.storage.identity import differences
 from rlglue import SettingsError
 
 RULE = 2.5  # the Mountain Car assignment's: a gap above this many of the larger standard error
@@ -103,7 +103,7 @@ class Comparison:
 
     def plot(self, path: Any = None, **options: Any) -> Any:
         """The learning curves together."""
-        from experiments.harness.plots import plot
+        from experiments.harness.plotting.plots import plot
 
         return plot(self.results, path=path, **options)
 

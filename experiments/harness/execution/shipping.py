@@ -16,11 +16,11 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from experiments.harness.execution.running import Record, make_run
+from experiments.harness.execution.tracebacks import OUR_PACKAGES, is_ours, keep_user_traceback
 from experiments.harness.experiment import Experiment
-from experiments.harness.identity import code_roots
-from experiments.harness.running import Record, make_run
 from experiments.harness.seeding import random_module
-from experiments.harness.tracebacks import OUR_PACKAGES, is_ours, keep_user_traceback
+from experiments.harness.storage.identity import code_roots
 from rlglue import RLGlueError
 from rlglue.compiler.source import with_source
 from rlglue.fingerprint import Reach, is_installed, reach

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from experiments.harness.files import write_atomically
+from experiments.harness.storage.files import write_atomically
 from rlglue import ContractError
 from rlglue.loop import Loop
 from rlglue.pairing import AGENT_METHODS, callable_side

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
-from experiments.harness.comparison import labelled
-from experiments.harness.figures import Figure, draw_curve, literal, new_figure
+from experiments.harness.analysis.comparison import labelled
+from experiments.harness.plotting.figures import Figure, draw_curve, literal, new_figure
 from experiments.harness.result import Result
 from rlglue import SettingsError
 

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from experiments.harness.execution.recorder import Recorder
 from experiments.harness.experiment import Experiment
-from experiments.harness.recorder import Recorder
 from experiments.harness.seeding import (
     Seeds,
     agent_settings,

@@ -1,0 +1,1 @@
+"""Making runs: here, on threads, in processes or on a cluster."""

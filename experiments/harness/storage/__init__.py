@@ -1,0 +1,1 @@
+"""Folders of results, and what tells one experiment from another."""
