@@ -11,7 +11,7 @@ from pathlib import Path
 
 import benchmarks
 from benchmarks.timing import ROOT, Row, figure
-from experiments.harness.execution.workers import core_count
+from experiments.harness.execution.processor import core_count
 from experiments.harness.storage.identity import versions
 
 PAGE = ROOT / "docs/performance.md"

@@ -1,5 +1,12 @@
 """Run a Gymnasium environment under RL-Glue."""
 
+import importlib
+import math
+import sys
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from pkgutil import resolve_name
 from types import ModuleType
 from typing import Any
 
@@ -10,6 +17,7 @@ from environments.common import check_action
 from rlglue import BaseEnvironment, ContractError, SettingsError, Spec
 from rlglue.settings import Settings
 
+NO_BOUND = float(np.finfo(np.float32).max)  # many environments give this for infinity
 INSTALL = 'Install the gym extra: pip install "rlglue-lab[gym]", or in a clone pip install -e ".[gym]".'
 
 
@@ -25,13 +33,40 @@ def import_gymnasium() -> ModuleType:
 class GymnasiumSettings(Settings):
     id: str = Field("CartPole-v1", min_length=1, description="The environment's name in Gymnasium's registry.")
     options: dict[str, Any] = Field({}, description="Arguments for gymnasium.make, such as max_episode_steps.")
+    max_states: int = Field(100_000, ge=0, description="A Tuple of Discrete spaces with more states is a vector.")
+    registration: Any = Field(None, description="The id's EnvSpec. An experiment passes it on to its workers.")
+
+
+def _registration(name: str) -> Any:
+    """The registry's entry for an id, or None. The id may begin with the module that registers it."""
+    module, _, name = name.rpartition(":")
+    if module:
+        if (here := str(Path.cwd())) not in sys.path:
+            sys.path.append(here)  # Python does this for a script's folder, but not for a command
+        try:
+            importlib.import_module(module)
+        except ModuleNotFoundError as error:
+            raise SettingsError(f"Cannot import the module {module!r} that registers {name}: {error}.") from None
+    return import_gymnasium().registry.get(name)
+
+
+def _with_seeded_map(registration: Any, options: dict[str, Any], seed: int | None) -> dict[str, Any]:
+    """FrozenLake would draw its random map before it is given any seed."""
+    if registration is None or not str(registration.entry_point).endswith(":FrozenLakeEnv"):
+        return options
+    given = registration.kwargs | options
+    if given.get("desc") is not None or given.get("map_name", "4x4") is not None:
+        return options
+    from gymnasium.envs.toy_text.frozen_lake import generate_random_map
+
+    return options | {"desc": generate_random_map(seed=seed)}
 
 
 class GymnasiumEnvironment(BaseEnvironment):
     """Any Gymnasium environment with discrete actions.
 
-    Observation: a Discrete space gives an index from 0. Any other gives a float64 vector: a Box is flattened, and
-        discrete parts of a Tuple or Dict are one-hot. Unbounded entries have infinite bounds in the spec.
+    Observation: a Discrete space, or a small Tuple of them, gives an index from 0. Any other gives a float64 vector: a
+        Box is flattened, and discrete parts are one-hot. Unbounded entries have infinite bounds in the spec.
     Actions: indices from 0, whatever the space starts at.
     Start: the run's seed goes to the first reset, and later episodes continue that stream.
     End: `terminated` is terminal. `truncated`, as at Gymnasium's time limit, is a cut-off.
@@ -42,16 +77,30 @@ class GymnasiumEnvironment(BaseEnvironment):
     """
 
     Settings: type[Settings] = GymnasiumSettings
+    max_states = 0
 
     def env_init(self, env_info: dict[str, Any] | None = None) -> None:
         settings: Any = self.Settings.read(self, env_info)
-        self.open(settings.id, settings.options, settings.seed)
+        self.max_states = settings.max_states
+        self.open(settings.id, settings.options, settings.seed, settings.registration)
 
-    def open(self, name: str, options: dict[str, Any], seed: int | None) -> None:
+    @classmethod
+    def look_up(cls, env_info: Mapping[str, Any]) -> dict[str, Any]:
+        """The id's registration, as a setting. It then counts as code, and travels to other processes."""
+        name = env_info.get("id")
+        found = _registration(name) if isinstance(name, str) and "registration" not in env_info else None
+        if found is None:
+            return {}
+        if isinstance(found.entry_point, str) and not found.entry_point.startswith("gymnasium."):
+            found = replace(found, entry_point=resolve_name(found.entry_point))
+        return {"registration": found}
+
+    def open(self, name: str, options: dict[str, Any], seed: int | None, registration: Any = None) -> None:
         """Make the environment, and describe it."""
         gymnasium = import_gymnasium()
+        options = _with_seeded_map(registration or _registration(name), options, seed)
         try:
-            self.gym = gymnasium.make(name, **options)
+            self.gym = gymnasium.make(registration or name, **options)
         except (gymnasium.error.DependencyNotInstalled, ImportError) as error:
             advice = INSTALL if "box2d" in str(error).lower() else str(error)
             raise SettingsError(f"{name} needs a package that is not installed. {advice}") from None
@@ -72,6 +121,10 @@ class GymnasiumEnvironment(BaseEnvironment):
     def _describe(self, name: str, num_actions: int) -> Spec:
         if isinstance(self.space, self.spaces.Discrete):
             return Spec(num_actions=num_actions, num_states=int(self.space.n))
+        parts = self.space.spaces if isinstance(self.space, self.spaces.Tuple) else [self.space]
+        count = math.prod(int(part.n) if isinstance(part, self.spaces.Discrete) else math.inf for part in parts)
+        if count <= self.max_states:
+            return Spec(num_actions=num_actions, num_states=int(count))
         try:
             box = self.spaces.flatten_space(self.space)
         except NotImplementedError:
@@ -82,13 +135,19 @@ class GymnasiumEnvironment(BaseEnvironment):
                 "wrapped in gymnasium.wrappers.TransformObservation that gives a Box or Discrete."
             )
         low, high = box.low.astype(float), box.high.astype(float)
+        low[low <= -NO_BOUND], high[high >= NO_BOUND] = -np.inf, np.inf
         high = np.where(high > low, high, low + 1)  # a constant entry still needs a range
         return Spec(num_actions=num_actions, low=tuple(low), high=tuple(high))
 
     def observe(self, observation: Any) -> Any:
         """One of Gymnasium's observations as one of ours."""
-        if self.spec.num_states is not None:
+        if isinstance(self.space, self.spaces.Discrete):
             return int(observation) - int(self.space.start)
+        if self.spec.num_states is not None:  # the parts are the digits of one number
+            index = 0
+            for part, value in zip(self.space, observation, strict=True):
+                index = index * int(part.n) + int(value) - int(part.start)
+            return index
         if type(self.space) is not self.spaces.Box:
             observation = self.spaces.flatten(self.space, observation)
         return np.array(observation, np.float64).ravel()

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from experiments.harness.analysis.comparison import compare
     from experiments.harness.evaluation import collect, expected_return
-    from experiments.harness.experiment import Experiment, Measure
+    from experiments.harness.experiment import Experiment
+    from experiments.harness.plan import Measure
     from experiments.harness.plotting.plots import plot
     from experiments.harness.result import Result
     from experiments.harness.search.spaces import Integers, LogUniform, Uniform
@@ -35,7 +36,8 @@ __all__ = [
 _HOMES = {
     "analysis.comparison": ("compare",),
     "evaluation": ("collect", "expected_return"),
-    "experiment": ("Experiment", "Measure"),
+    "experiment": ("Experiment",),
+    "plan": ("Measure",),
     "plotting.plots": ("plot",),
     "result": ("Result",),
     "search.spaces": ("Integers", "LogUniform", "Uniform"),

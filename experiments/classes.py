@@ -6,10 +6,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal
 
-from experiments.harness.execution.tracebacks import OUR_PACKAGES
 from rlglue import BaseAgent, BaseEnvironment, SettingsError, compiled
 from rlglue.errors import suggestion
-from rlglue.marks import is_marked, is_ours
+from rlglue.marks import OUR_PACKAGES, is_marked, is_ours
 
 Role = Literal["agent", "environment"]
 _MARKS = {"agent": "agent_start", "environment": "env_step"}

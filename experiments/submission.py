@@ -9,10 +9,10 @@ from tempfile import TemporaryDirectory
 
 from experiments import compare, load, mountain_car
 from experiments.harness.analysis.tables import settings_text
-from experiments.harness.execution.tracebacks import OUR_PACKAGES
 from experiments.harness.storage.files import write_atomically
 from experiments.harness.storage.identity import versions
 from experiments.harness.study import open_study
+from rlglue.marks import OUR_PACKAGES
 
 ROOT = Path(__file__).parents[1]
 COMMAND = "python3 -m experiments study mountaincar"

@@ -1,7 +1,7 @@
 """A fingerprint of all the code and constants that a class or function can reach.
 
-It guards stored results. It reads the loaded bytecode, not the files, so it describes what will really run, and
-comments do not change it.
+It reads the loaded bytecode, not the files, so it describes what will really run, and comments do not change it. Code
+can always reach more by other ways, so the same fingerprint is evidence of the same numbers, and no proof.
 """
 
 import dis
@@ -9,22 +9,38 @@ import enum
 import functools
 import hashlib
 import importlib.util
+import io
+import itertools
 import sys
 import sysconfig
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+import warnings
+from collections import deque
+from collections.abc import Iterator, Mapping
 from numbers import Number
 from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import (
+    BuiltinMethodType,
+    CellType,
+    CodeType,
+    FunctionType,
+    GetSetDescriptorType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+)
 from typing import Any
 
 import numpy as np
 
+from rlglue.generators import GENERATORS, generator_state, is_global_generator
 from rlglue.marks import PACKAGES
 
+_ATTRIBUTE_LOADS = ("LOAD_ATTR", "LOAD_METHOD")
+_OUTPUTS = ("logging", "matplotlib", "tqdm")  # libraries whose objects only show things
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _MACHINERY = (__name__, "rlglue.marks")  # their registries change as a program runs
 _ABSENT = object()
+_NAMED = (BuiltinMethodType, MemberDescriptorType, GetSetDescriptorType, np.ufunc, np.finfo, np.iinfo)
 _PLAIN = (str, bytes, int, float, complex, type(None), type(...), np.generic, np.dtype, range, slice, Path, Number)
 
 
@@ -72,28 +88,72 @@ def outer_names(function: FunctionType) -> dict[str, Any]:
     return names
 
 
+@functools.cache
+def _uses(code: CodeType, name: str) -> frozenset[str | None]:
+    """The attributes that a function takes from a global or closure variable, and None if it uses the thing itself."""
+    return frozenset(
+        attribute if following in _ATTRIBUTE_LOADS else None
+        for (operation, operand), (following, attribute) in itertools.pairwise(instructions(code))
+        if operation in ("LOAD_GLOBAL", "LOAD_DEREF") and operand == name
+    )
+
+
+def attributes_of(value: Any) -> dict[str, Any]:
+    """What an object holds in its dict and in its slots."""
+    members = [item for base in type(value).__mro__ if "__slots__" in vars(base) for item in vars(base).items()]
+    slots = [name for name, member in members if isinstance(member, MemberDescriptorType) and hasattr(value, name)]
+    return {**getattr(value, "__dict__", {}), **{name: getattr(value, name) for name in slots}}
+
+
 class Reach:
     """What one class or function reaches.
 
+    Args:
+        with_streams: Also cover where each random generator is in its stream.
+
     Attributes:
         digest: Changes with any code or constant reached.
-        modules: Where the code comes from.
-        strings: The string constants in the code.
+        undescribed: The classes of the objects whose contents the digest does not cover.
+        modules, libraries: Where the code comes from.
+        imports: The modules that the code imports as it runs.
+        strings, names: The string constants in the code, and the globals and attributes that it mentions.
+        places: Where the code keeps things: (a module's globals, a class or a cell, the names there).
+        logs: The lists that some function only adds to.
+        library_objects: Each object of a library's class, with the name under which it was found.
     """
 
-    def __init__(self, root: Any) -> None:
+    def __init__(self, root: Any, with_streams: bool = False) -> None:
+        self.undescribed: set[str] = set()
         self.modules: set[str] = set()
+        self.libraries: set[str] = set()
+        self.imports: set[str] = set()
         self.strings: set[str] = set()
+        self.names: set[str] = set()
+        self.places: list[tuple[Any, list[str]]] = []
+        self.logs: list[list[Any]] = []
+        self.library_objects: list[tuple[str, Any]] = []
+        self._with_streams, self._name, self._is_in_library = with_streams, "", False
         self._seen: dict[int, Any] = {}
+        self._order: dict[int, int] = {}
         self._bindings: list[tuple[Mapping[str, Any], str, Any]] = []
         self._sizes: list[tuple[Mapping[str, Any], int]] = []
         self._mutable: list[tuple[Any, object]] = []
         self.digest = digest(self._describe(root))
 
     @property
+    def objects(self) -> list[Any]:
+        """The functions, classes, containers and other objects reached, in an order that every process shares."""
+        return [*self._seen.values(), *(value for value, _ in self._mutable)]
+
+    @property
+    def code(self) -> list[Any]:
+        """The functions and classes reached."""
+        return [value for value in self._seen.values() if isinstance(value, FunctionType | type)]
+
+    @property
     def held(self) -> set[int]:
         """The ids of the objects that are reached, and which every run in a process would therefore share."""
-        return {*self._seen, *(id(value) for value, _ in self._mutable)}
+        return {*self._seen, *map(id, self.logs), *(id(value) for value, _ in self._mutable)}
 
     @property
     def functions(self) -> list[FunctionType]:
@@ -107,72 +167,119 @@ class Reach:
             and all(_contents(value) == contents for value, contents in self._mutable)
         )
 
-    def _describe(self, value: Any, attributes: frozenset[str] = frozenset()) -> object:
-        """Reduce a value to nested lists of strings. `attributes` are the names that may be read from a module."""
+    def _describe(self, value: Any, attributes: frozenset[str] | None = None) -> object:
+        """Reduce a value to nested lists of strings. Of a module, only the `attributes` are read, if any are given."""
         if isinstance(value, str):
             self.strings.add(value)
         if isinstance(value, enum.Enum):
             return [value.name, self._describe(value.value)]
         if isinstance(value, _PLAIN):
             return repr(value)
-        if isinstance(value, np.ndarray | list | dict | set):
+        if isinstance(value, np.ndarray | list | dict | set | deque):
             self._mutable.append((value, _contents(value)))
         if isinstance(value, np.ndarray):
-            return _contents(value)
+            return self._describe(value.tolist()) if value.dtype.hasobject else _contents(value)
         if isinstance(value, set | frozenset):
             return sorted(repr(self._describe(item)) for item in value)
         if isinstance(value, tuple):
             return [self._describe(item) for item in value]
-        if isinstance(value, ModuleType):
+        if isinstance(value, ModuleType) and (attributes is not None or is_library(value.__name__)):
             return self._module(value, attributes)
         if id(value) in self._seen:
-            return f"again {list(self._seen).index(id(value))}"
-        self._seen[id(value)] = value
-        if isinstance(value, list | dict):
-            return self._describe(tuple(value.items() if isinstance(value, dict) else value))
+            return f"again {self._order[id(value)]}"
+        self._order[id(value)], self._seen[id(value)] = len(self._seen), value
+        if isinstance(value, ModuleType):
+            return self._module(value, None)
+        if isinstance(value, list | dict | deque):
+            contents = self._describe(tuple(value.items() if isinstance(value, dict) else value))
+            options = [getattr(value, name) for name in ("default_factory", "maxlen") if hasattr(value, name)]
+            return [contents, self._describe(tuple(options))] if options else contents
         if isinstance(value, FunctionType | type):
-            if is_library(value.__module__):
-                return [value.__module__, value.__qualname__]
-            self.modules.add(value.__module__)
-            return self._class(value) if isinstance(value, type) else self._function(value)
+            return self._code(value)
         return self._object(value)
 
+    def _code(self, code: Any) -> object:
+        if not is_library(code.__module__):
+            self.modules.add(code.__module__)
+            return self._class(code) if isinstance(code, type) else self._function(code)
+        self.libraries.add(code.__module__.partition(".")[0])
+        if isinstance(code, FunctionType) and "<locals>" in code.__qualname__:  # a library made it to order
+            return [code.__module__, code.__qualname__, self._describe(code.__closure__)]
+        return [code.__module__, code.__qualname__]
+
     def _object(self, value: Any) -> object:
+        cls = type(value)
         if isinstance(value, property):
             return self._describe((value.fget, value.fset))
         if isinstance(value, functools.cached_property):
             return self._describe(value.func)
         if isinstance(value, functools.partial):
             return self._describe((value.func, value.args, value.keywords))
-        if isinstance(value, MethodType | classmethod):
+        if isinstance(value, MethodType):
+            return self._describe((value.__func__, value.__self__))
+        if isinstance(value, classmethod):
             return self._describe(value.__func__)
+        if isinstance(value, CellType):
+            return self._describe(value.cell_contents) if value != CellType() else ""
         if callable(value) and hasattr(value, "__wrapped__"):
             return self._describe(value.__wrapped__)
-        if not is_library(type(value).__module__) or type(value).__name__ in ("SimpleNamespace", "Namespace"):
-            return [self._describe(type(value)), self._namespace(getattr(value, "__dict__", {}))]
-        name = getattr(value, "__name__", "") if callable(value) else ""
-        if hasattr(type(value), "__array__"):  # such as a data frame
-            return [type(value).__qualname__, repr(np.asarray(value).tolist())]
-        if hasattr(type(value), "get_params"):  # a scikit-learn estimator
-            return [type(value).__qualname__, self._describe(value.get_params(deep=False))]
-        return [type(value).__qualname__, name]
+        if isinstance(value, GENERATORS):
+            is_covered = self._with_streams and not is_global_generator(value)
+            return [cls.__qualname__, self._describe(generator_state(value)) if is_covered else ""]
+        if not is_library(cls.__module__) or cls.__name__ in ("SimpleNamespace", "Namespace"):
+            slots = [item for item in attributes_of(value).items() if item[0] not in getattr(value, "__dict__", {})]
+            return [self._describe(cls), self._namespace(getattr(value, "__dict__", {})), *map(self._describe, slots)]
+        if isinstance(value, BuiltinMethodType) and not isinstance(value.__self__, ModuleType | type | None):
+            return [value.__name__, self._describe(value.__self__)]
+        is_output = isinstance(value, io.IOBase) and not value.closed and not value.readable()
+        if isinstance(value, _NAMED) or cls is object or is_output or cls.__module__.startswith(_OUTPUTS):
+            return [cls.__qualname__, getattr(value, "__name__", "") if callable(value) else ""]
+        return self._library_object(value)
 
-    def _namespace(self, namespace: Mapping[str, Any], names: Any = None, **options: Any) -> object:
+    def _library_object(self, value: Any) -> object:
+        """Ask the object for its parts, as `copy` does."""
+        name, was_in_library = type(value).__qualname__, self._is_in_library
+        self.libraries.add(type(value).__module__.partition(".")[0])
+        if not was_in_library:
+            self.library_objects.append((self._name, value))
+        self._is_in_library = True
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                parts = value.__reduce_ex__(4)
+            if isinstance(parts, tuple):
+                parts = (*parts[:3], *(tuple(items or ()) for items in parts[3:5]))
+            return [name, self._describe(parts)]
+        except Exception:
+            self.undescribed.add(name)
+            return [name]
+        finally:
+            self._is_in_library = was_in_library
+
+    def _namespace(self, namespace: Mapping[str, Any], names: Any = None, **options: Any) -> list[Any]:
         names = sorted(namespace if names is None else names)
         self._bindings += [(namespace, name, namespace[name]) for name in names]
-        return [(name, self._describe(namespace[name], **options)) for name in names]
+        return [(name, self._named(name, namespace[name], **options)) for name in names]
 
-    def _module(self, module: ModuleType, attributes: frozenset[str]) -> object:
+    def _named(self, name: str, value: Any, attributes: frozenset[str] | None = None) -> object:
+        self._name = name
+        return self._describe(value, attributes)
+
+    def _module(self, module: ModuleType, attributes: frozenset[str] | None) -> object:
         if is_library(module.__name__):
+            self.libraries.add(module.__name__.partition(".")[0])
             return module.__name__
         self.modules.add(module.__name__)
-        names = {name for name in attributes if not name.startswith("__") and hasattr(module, name)}
+        wanted = [name for name in (vars(module) if attributes is None else attributes) if not name.startswith("__")]
+        names = {name for name in wanted if hasattr(module, name)}
         submodules = {name for name in names if isinstance(getattr(module, name), ModuleType)}
-        return self._namespace(vars(module), names & vars(module).keys(), attributes=attributes - submodules)
+        self.places.append((vars(module), sorted(wanted)))
+        inner = None if attributes is None else attributes - submodules
+        return self._namespace(vars(module), names & vars(module).keys(), attributes=inner)
 
     def _class(self, cls: type) -> object:
         members = vars(cls)
         self._sizes.append((members, len(members)))
+        self.places.append((cls, []))
         # Python, dataclasses and pydantic keep bookkeeping under special names, some of it filled in lazily.
         names = [
             name
@@ -186,22 +293,41 @@ class Reach:
         code = function.__code__
         steps = instructions(code)
         attributes = frozenset(name for part in nested_code(code) for name in part.co_names)
+        self.names |= attributes
         outer = outer_names(function)
-        enclosed = [self._describe(outer.pop(name), attributes) for name in code.co_freevars]
+        self.logs += [outer.pop(name) for name, value in list(outer.items()) if _is_log(code, name, value)]
+
+        def read(name: str) -> frozenset[str] | None:
+            return None if None in _uses(code, name) else attributes  # what is handed on may be read in any way
+
+        cells = [it for it in zip(code.co_freevars, function.__closure__ or (), strict=True) if it[0] in outer]
+        self.places += [(cell, ["cell_contents"]) for _, cell in cells]
+        enclosed = [self._named(name, outer.pop(name), read(name)) for name, _ in cells]
+        names = sorted(name for name in outer if not name.startswith("__"))
+        assigned = [name for operation, name in steps if operation == "STORE_GLOBAL"]
+        self.places += [(function.__globals__, [*names, *assigned]), (function, ["__defaults__", "__kwdefaults__"])]
+        imports = [name for operation, name in steps if operation == "IMPORT_NAME" and name]
+        self.imports.update(imports)
         return [
             code.co_varnames,
             [(operation, "" if isinstance(it, CodeType) else self._describe(it)) for operation, it in steps],
-            [_imported_source(name) for operation, name in steps if operation == "IMPORT_NAME" and name],
+            list(map(_imported_source, imports)),
             self._describe((function.__defaults__, function.__kwdefaults__, tuple(vars(function).items()))),
             enclosed,
-            self._namespace(function.__globals__, [n for n in outer if not n.startswith("__")], attributes=attributes),
+            [self._namespace(function.__globals__, [name], attributes=read(name))[0] for name in names],
         ]
+
+
+def _is_log(code: CodeType, name: str, value: Any) -> bool:
+    """Whether it is a list that the function only adds to, and so decides none of its numbers."""
+    return type(value) is list and _uses(code, name) in ({"append"}, {"extend"}, {"append", "extend"})
 
 
 def _is_written(member: Any) -> bool:
     """Whether a special method comes from a source file, unlike those that `dataclass` generates."""
     return (
         isinstance(member, FunctionType)
+        and member.__name__ != "__annotate__"  # what Python 3.14 makes of annotations
         and "<locals>.__" not in member.__qualname__
         and not vars(member)
         and not member.__code__.co_filename.startswith(("<string>", "<added cell"))
@@ -228,17 +354,6 @@ def _imported_source(name: str) -> str:
 
 
 _REACHES: dict[Any, Reach] = {}
-
-
-@contextmanager
-def own_changes_ignored(roots: Iterable[Any]) -> Iterator[None]:
-    """Keep the digests that hold now. What the code does to its own globals meanwhile, such as a log, is no edit."""
-    digests = {root: reach(root).digest for root in roots}
-    try:
-        yield
-    finally:
-        for root, before in digests.items():
-            reach(root).digest = before
 
 
 def reach(root: Any) -> Reach:

@@ -1,34 +1,19 @@
 """The data that an object can reach: read out, compared, and put back into the very same objects."""
 
-import _random
 import collections
 import enum
 import operator
-from collections.abc import Iterator
-from types import FunctionType, MemberDescriptorType, MethodType, ModuleType, SimpleNamespace
+from collections.abc import Iterable, Iterator
+from types import FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlglue.fingerprint import is_library
+from rlglue.fingerprint import attributes_of, is_library
+from rlglue.generators import GENERATORS, generator_state, is_global_generator, rewind
 
-GENERATORS = (np.random.Generator, np.random.RandomState, _random.Random)
 _ATOMS = {int, float, bool, str, type(None), np.float64, np.int64, np.bool_}
 _COMPARED = (np.ndarray, np.generic, int, float, str, range, type, enum.Enum)
-
-
-def generator_state(generator: Any) -> Any:
-    """Where a generator, or the module `random` or `np.random`, is in its stream."""
-    if isinstance(generator, np.random.Generator):
-        return generator.bit_generator.state
-    return generator.getstate() if hasattr(generator, "getstate") else generator.get_state(legacy=False)
-
-
-def rewind(generator: Any, state: Any) -> None:
-    if isinstance(generator, np.random.Generator):
-        generator.bit_generator.state = state
-    else:
-        (getattr(generator, "setstate", None) or generator.set_state)(state)
 
 
 class Window:
@@ -44,7 +29,7 @@ class Attributes(dict[str, Any]):
     """What an object holds, as opposed to what a dict holds."""
 
 
-def _contents_of(value: Any) -> Any:
+def contents_of(value: Any) -> Any:
     """A shallow copy of what an object holds now, or None if it cannot change or is a library's own business."""
     cls = type(value)
     if isinstance(value, np.ndarray):
@@ -61,21 +46,21 @@ def _contents_of(value: Any) -> Any:
         is_library(cls.__module__) and cls is not SimpleNamespace
     ):
         return None
-    members = [item for base in cls.__mro__ if "__slots__" in vars(base) for item in vars(base).items()]
-    slots = [name for name, member in members if isinstance(member, MemberDescriptorType) and hasattr(value, name)]
-    return Attributes(getattr(value, "__dict__", {}), **{name: getattr(value, name) for name in slots})
+    return Attributes(attributes_of(value))
 
 
-def _put_back(value: Any, contents: Any) -> None:
+def put_back(value: Any, contents: Any) -> None:
+    """Make an object hold what `contents_of` gave."""
     if isinstance(value, np.ndarray):
         value[...] = contents
     elif isinstance(value, GENERATORS):
         rewind(value, contents)
     elif isinstance(contents, Attributes):
-        for name in _contents_of(value).keys() - contents.keys():
-            object.__delattr__(value, name)
+        is_window = isinstance(value, Window)
+        for name in (value.attributes_in_use() if is_window else attributes_of(value)).keys() - contents.keys():
+            (delattr if is_window else object.__delattr__)(value, name)
         for name, item in contents.items():
-            (setattr if isinstance(value, Window) else object.__setattr__)(value, name, item)
+            (setattr if is_window else object.__setattr__)(value, name, item)
     elif isinstance(value, dict):
         value.clear()
         for key, item in contents.items():
@@ -122,17 +107,37 @@ class Snapshot:
         waiting = [root]
         while waiting:
             if id(value := waiting.pop()) not in self._held:
-                self._held[id(value)] = value, (contents := _contents_of(value))
+                self._held[id(value)] = value, (contents := contents_of(value))
                 waiting += [part for part in _parts(value, contents) if type(part) not in _ATOMS]
+
+    @property
+    def objects(self) -> list[Any]:
+        """All that was reached, in an order that does not depend on the process."""
+        return [value for value, _ in self._held.values()]
 
     def is_current(self) -> bool:
         """Whether every list, dict, set and object still holds the very same things."""
-        for value, contents in self._held.values():
-            if isinstance(contents, list | dict) and not isinstance(value, GENERATORS):
-                now, then = (list(_parts(value, it)) for it in (_contents_of(value), contents))
-                if len(now) != len(then) or not all(map(operator.is_, now, then)):
-                    return False
-        return True
+        return not any(_was_refilled(value, contents) for value, contents in self._held.values())
+
+    def changed(self) -> list[Any]:
+        """The lists, dicts, sets, arrays and objects that no longer hold what they did. Generators do not count."""
+        return [
+            value
+            for value, contents in self._held.values()
+            if _was_refilled(value, contents)
+            or (isinstance(contents, np.ndarray) and not _has_same_bytes(value, contents))
+        ]
+
+    @property
+    def generators(self) -> list[Any]:
+        return [value for value in self.objects if isinstance(value, GENERATORS) and not is_global_generator(value)]
+
+    def undo(self, sparing: Iterable[Any] = ()) -> None:
+        """Put back what has changed, and write nothing else: another thread may be reading it."""
+        spared = set(map(id, sparing))
+        for value in self.changed() + self.generators:
+            if id(value) not in spared:
+                put_back(value, self._held[id(value)][1])
 
     def restore(self, spare_sets: bool = False) -> None:
         """Put it all back.
@@ -147,7 +152,7 @@ class Snapshot:
             elif copies and isinstance(contents, list):
                 contents = [copies.get(id(item), item) for item in contents]
             if contents is not None:
-                _put_back(value, contents)
+                put_back(value, contents)
 
     def difference(self, other: "Snapshot", tolerance: float = 0.0) -> Difference | None:
         """The first place at which another snapshot differs. Floats may do so by `tolerance`, relative or absolute."""
@@ -177,6 +182,17 @@ class Snapshot:
     def _contents(self, value: Any) -> Any:
         contents = self._held.get(id(value), (None, None))[1]
         return value if contents is None else contents
+
+
+def _was_refilled(value: Any, contents: Any) -> bool:
+    if not isinstance(contents, list | dict) or isinstance(value, GENERATORS):
+        return False
+    now, then = (list(_parts(value, it)) for it in (contents_of(value), contents))
+    return len(now) != len(then) or not all(map(operator.is_, now, then))
+
+
+def _has_same_bytes(first: np.ndarray, second: np.ndarray) -> bool:
+    return first.tobytes() == second.tobytes()
 
 
 def _paired_items(path: str, mine: Any, theirs: Any) -> list[tuple[str, Any, Any]]:

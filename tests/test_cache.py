@@ -81,10 +81,10 @@ def program(number):
 
 def test_processors_of_two_kinds_keep_their_own_files(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
-    own = machine._processor()
+    own = machine.processor()
     were_new = []
     for processor in [own, (own[0], "generic", "")] * 2:
-        monkeypatch.setattr(machine, "_processor", lambda processor=processor: processor)
+        monkeypatch.setattr(machine, "processor", lambda processor=processor: processor)
         were_new.append(machine.Machine(program(1), (), b"").is_new)
     assert were_new == [True, True, False, False]
 

@@ -11,7 +11,7 @@ from numpy.random import rand
 from agents import ExpectedSarsa
 from environments import MountainCar
 from experiments import Experiment, Integers, LogUniform, Measure, compare, load, plot, sweep, sweep_each
-from experiments.harness.execution import running
+from experiments.harness.execution import run
 from experiments.harness.search.screening import Effort, narrow, screen
 from experiments.harness.search.spaces import settings_in
 from experiments.harness.seeding import seeds_of
@@ -135,7 +135,7 @@ def test_an_episode_that_may_never_end_is_pointed_out(monkeypatch):
             self.time += 1
             return 0.0, 0, self.time == 100_000
 
-    monkeypatch.setattr(running, "PATIENCE", 0)
+    monkeypatch.setattr(run, "PATIENCE", 0)
     with pytest.warns(UserWarning, match="may never end"):
         Experiment(Long, Logger, runs=1, episodes=1).run()
 

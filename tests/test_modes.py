@@ -9,7 +9,7 @@ import pytest
 from agents import FixedPolicy
 from experiments import Experiment, Measure, sweep
 from experiments.classes import built_ins
-from experiments.harness.execution.running import runs_without_python
+from experiments.harness.execution.runner import Runner
 from rlglue import BaseAgent, BaseEnvironment, CompileError, RLGlue, Spec, compiled
 from rlglue.compiler import comparison, mirror
 from rlglue.compiler.library import heap, numbers
@@ -74,12 +74,11 @@ def test_what_initialisation_puts_in_globals_and_classes_is_each_runs_own(enviro
     plain = experiment.run(compiled=False, workers=1).returns
     for workers in (1, 2):
         np.testing.assert_array_equal(experiment.run(workers=workers).returns, plain)
-    assert not runs_without_python(experiment, compiled=True)
+    assert not Runner(experiment, compiled=True).can_use_threads()
 
 
-def test_a_global_setting_follows_a_sweep_on_threads():
+def test_a_global_setting_follows_a_sweep():
     experiment = Experiment(Bandit, GlobalSetting, runs=3, episodes=200)
-    assert runs_without_python(experiment, compiled=True)
     fast = str(sweep(experiment, {"p": [0.1, 0.9]}, workers=2))
     plain = str(sweep(experiment, {"p": [0.1, 0.9]}, compiled=False, workers=1))
     assert fast == plain and "p=0.9" in fast

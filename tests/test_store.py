@@ -36,9 +36,9 @@ def made(monkeypatch):
     """The run numbers that were really computed."""
     runs, make_runs = [], jobs.make_runs
 
-    def spy(work, *rest):
-        runs.extend(run for _, missing in work for run in missing)
-        return make_runs(work, 1, *rest[1:])
+    def spy(work, **options):
+        runs.extend(run for runner, missing in work for run in missing if runner.checkpoints)  # replays have none
+        return make_runs(work, workers=1)
 
     monkeypatch.setattr(jobs, "make_runs", spy)
     return runs
@@ -65,7 +65,7 @@ def test_numpy_and_csv_read_it_alone(tmp_path):
     with np.load(tmp_path / "runs.npz", allow_pickle=False) as stored:
         assert (stored["returns"] == result.returns).all() and len(set(stored["agent_seed"])) == 3
     manifest = json.loads((tmp_path / "experiment.json").read_text())
-    assert (manifest["format"], manifest["versions"]["numpy"]) == (1, np.__version__)
+    assert (manifest["format"], manifest["versions"]["numpy"]) == (2, np.__version__)
     result.to_csv(tmp_path / "episodes.csv")
     rows = csv.DictReader((tmp_path / "episodes.csv").read_text().splitlines())
     assert [float(row["return"]) for row in rows] == result.returns.ravel().tolist()
@@ -118,8 +118,8 @@ def test_damaged_and_newer_folders_are_named(tmp_path):
     (tmp_path / "runs.npz").write_bytes((tmp_path / "runs.npz").read_bytes()[:200])
     with pytest.raises(StoreError, match="damaged"):
         load(tmp_path)
-    (tmp_path / "experiment.json").write_text('{"format": 2}')
-    with pytest.raises(StoreError, match="format 2"):
+    (tmp_path / "experiment.json").write_text('{"format": 3}')
+    with pytest.raises(StoreError, match="format 3"):
         load(tmp_path)
 
 

@@ -15,8 +15,8 @@ from experiments.checking.report import Fault, Skip
 from experiments.harness.seeding import global_generators, run_settings, seeds_of
 from rlglue import BaseAgent, ContractError, Spec
 from rlglue.breaches import check_start, is_number, wrong_outcome
+from rlglue.generators import generator_state, rewind
 from rlglue.pairing import ENVIRONMENT_METHODS, callable_side, create, spec_of
-from rlglue.state import generator_state, rewind
 
 TOUR, EPISODE = 2000, 400  # steps in all, and at most in one episode
 

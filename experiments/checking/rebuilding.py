@@ -4,16 +4,19 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 
 from experiments.classes import Role, built_ins, marked
-from experiments.harness.execution.tracebacks import OUR_PACKAGES
-from experiments.harness.experiment import Experiment, Measure
+from experiments.harness.plan import Measure, Plan
+from experiments.harness.storage.format_1 import with_old_defaults
+from experiments.harness.storage.identity import is_object, jsonable
 from rlglue import RLGlueError, Spec
-from rlglue.fingerprint import Reach, reach
+from rlglue.fingerprint import reach
+from rlglue.marks import OUR_PACKAGES
 
 _NON_FINITE = ("inf", "-inf", "nan")
 _LENGTHS = ("episodes", "total_steps", "max_steps", "step_budget", "seed", "name")
@@ -79,30 +82,40 @@ class Library:
             return sequence([self.value_of(item, sequence, key) for item in value])
         if not isinstance(value, dict):
             return float(value) if value in _NON_FINITE else value
-        if value.keys() == {"object", "fingerprint"}:
-            for member in [*self.members(False), *self.members(True)]:
-                name = getattr(member, "__name__", type(member).__name__)
-                if name == value["object"] and Reach(member).digest == value["fingerprint"]:
+        if is_object(value):
+            members = [*self.members(False), *self.members(True)]
+            namesakes = [it for it in members if getattr(it, "__name__", type(it).__name__) == value["object"]]
+            for member in namesakes:
+                if jsonable(member) == value:
                     return member
+            if len(namesakes) == 1 and isinstance(namesakes[0], FunctionType | type):  # edited since
+                return namesakes[0]
             raise NotRebuilt(f"its setting {key} is the object {value['object']}, which no named file holds")
         items = {name: self.value_of(item, sequence, name) for name, item in value.items()}
         return Spec(**items) if key == "spec" else items
 
-    def experiments(self, description: Mapping[str, Any]) -> list[Experiment]:
+    def experiments(self, description: Mapping[str, Any]) -> list[Plan]:
         """The experiment, with the measures that are at hand.
 
         JSON cannot tell a list from a tuple or an array. A user's class might, so it gets an experiment for each.
         """
+        if description["format"] == 1:
+            description = with_old_defaults(dict(description))
         sides = [description["environment"], description["agent"]]
         classes = [self.find_class(sides[0], "environment"), self.find_class(sides[1], "agent")]
-        if classes[0].__name__ == "GymnasiumEnvironment" and ":" in str(sides[0]["settings"].get("id")):
-            raise NotRebuilt(f"Gymnasium would import a module for the id {sides[0]['settings']['id']!r}")
+        registrar = str(sides[0]["settings"].get("id")).rpartition(":")[0]
+        if hasattr(classes[0], "look_up") and registrar not in (
+            "",
+            *(Path(str(module.__file__)).stem for module in self.named),
+        ):
+            raise NotRebuilt(f"the id {sides[0]['settings']['id']!r} needs a module. Name its file after the folder")
+        self.used |= {classes[0]} if registrar else set()
         functions = {name: self.find_function(it["code"]) for name, it in description["measures"].items()}
         measures = {name: Measure(it, description["measures"][name]["every"]) for name, it in functions.items() if it}
         variants = {}
         for sequence in (list, tuple, _array) if self.used.intersection(classes) else (list,):
             env_info, agent_info = (self.value_of(side["settings"], sequence) for side in sides)
-            variants[repr((env_info, agent_info))] = Experiment(
+            variants[repr((env_info, agent_info))] = Plan(
                 *classes,
                 env_info=env_info,
                 agent_info=agent_info,

@@ -5,8 +5,8 @@ from typing import Any, Protocol
 from experiments.checking.inspection import generators_of, same, shown
 from experiments.checking.report import Fault, Skip
 from rlglue.fingerprint import Reach
+from rlglue.generators import generator_state
 from rlglue.marks import is_compiled
-from rlglue.state import generator_state
 
 LAST_BITS = 1e-6  # sums and tanh round differently in machine code, and a run amplifies that
 

@@ -21,7 +21,7 @@ from experiments.checking.inspection import error_text, fault_of
 from experiments.checking.learner import Learner
 from experiments.checking.report import Outcome, Report, Skip
 from experiments.checking.subject import AgentSubject
-from experiments.harness.experiment import whole_number
+from experiments.harness.plan import whole_number
 from experiments.harness.seeding import global_generators_restored
 from rlglue import ContractError, SettingsError
 from rlglue.errors import suggestion

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 MISMATCH, NOT_RERUN, MATCH = "mismatch", "not rerun", "match"
-_WORST_FIRST = (MISMATCH, "code changed", "versions changed", NOT_RERUN, MATCH)
+_WORST_FIRST = (MISMATCH, "code changed", "versions changed", "processor changed", NOT_RERUN, MATCH)
 _MOST_LINES = 8
 
 
@@ -34,7 +34,7 @@ class Verification:
 
     @property
     def status(self) -> str:
-        """The worst of "mismatch", "code changed", "versions changed", "not rerun" and "match"."""
+        """The worst of "mismatch", "code changed", "versions changed", "processor changed", "not rerun" and "match"."""
         return min((verdict.status for verdict in self.verdicts), key=_WORST_FIRST.index)
 
     def __bool__(self) -> bool:

@@ -15,13 +15,25 @@ from experiments.checking.rebuilding import Library, NotRebuilt
 from experiments.checking.rerunning import changes_since, json_differences, rerun
 from experiments.checking.verdicts import MATCH, MISMATCH, NOT_RERUN, Verdict, Verification
 from experiments.classes import import_file, split_reference
-from experiments.harness.experiment import whole_number
+from experiments.harness.analysis.scores import Score
+from experiments.harness.plan import whole_number
 from experiments.harness.result import Result
+from experiments.harness.search.screening import Candidate, no_winner, ranked
 from experiments.harness.search.spaces import merged
+from experiments.harness.search.sweeps import stored_score
 from experiments.harness.seeding import global_generators_restored, seeds_of, selection_seed
-from experiments.harness.storage.files import StoreError, read_arrays, read_json
-from experiments.harness.storage.identity import jsonable
-from experiments.harness.storage.store import MANIFEST, RUNS, SUMMARY, SWEEP, load_result
+from experiments.harness.storage.files import (
+    MANIFEST,
+    RUNS,
+    SUMMARY,
+    SWEEP,
+    StoreError,
+    Unfinished,
+    read_arrays,
+    read_json,
+)
+from experiments.harness.storage.identity import jsonable, task_of
+from experiments.harness.storage.store import load_result
 from experiments.studies import STUDIES
 from rlglue import RLGlueError, SettingsError
 
@@ -78,7 +90,7 @@ class _Verifier:
         try:
             yield verdict
         except RLGlueError as error:
-            verdict.add(NOT_RERUN if "has not finished" in str(error) else MISMATCH, str(error))
+            verdict.add(NOT_RERUN if isinstance(error, Unfinished) else MISMATCH, str(error))
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             verdict.add(MISMATCH, f"its files are damaged or edited ({type(error).__name__}: {error})")
 
@@ -112,7 +124,7 @@ class _Verifier:
             experiments = self.library.experiments(result.description)
         except NotRebuilt as reason:
             return verdict.add(NOT_RERUN, f"no run was made again: {reason}")
-        attempts: list[list[str]] = []
+        attempts: list[dict[int, str]] = []
         crashes = []
         for experiment in experiments:
             try:
@@ -121,10 +133,11 @@ class _Verifier:
                 return verdict.add(NOT_RERUN, f"no run was made again: {error}")
             except (Exception, SystemExit) as error:
                 crashes.append(f"run again, it {error_text(error)}")
-            if [] in attempts:
+            if {} in attempts:
                 break
-        experiment, differing = experiments[0], min(attempts or [crashes[:1]], key=lambda it: len(it))
-        changes = changes_since(result, experiment)
+        experiment, closest = experiments[0], min(attempts, key=len, default={})
+        differing = [f"run {run}: {text}" for run, text in closest.items()] if attempts else crashes[:1]
+        changes = changes_since(result, experiment, list(closest) or runs)
         changed = "; ".join(it for kind in changes.values() for it in kind)
         missing = ", ".join(result.description["measures"].keys() - experiment.measures.keys())
         which = (
@@ -138,7 +151,7 @@ class _Verifier:
         elif changes:
             verdict.add(f"{next(iter(changes))} changed", *differing, f"this may be why: {changed}")
         else:
-            verdict.add(MISMATCH, *differing, "the code and the library versions are the same as then")
+            verdict.add(MISMATCH, *differing, "the code, the library versions and the processor are the same as then")
         if missing:
             verdict.add(NOT_RERUN, f"these measures were not taken again, as no code at hand is theirs: {missing}")
 
@@ -167,10 +180,12 @@ class _Verifier:
         with self.judging(folder) as verdict:
             stored = read_json(folder / SWEEP, "experiment")
             if "rows" not in stored:
-                raise StoreError(f"The sweep in {folder} has not finished.")
+                raise Unfinished(f"The sweep in {folder} has not finished.")
             rows, fresh, base = stored["rows"], stored["fresh"], stored["experiment"]
-            means = np.array([np.array(row["scores"], float).mean() for row in rows])
-            best = None if np.isnan(means).all() else int(np.nanargmax(means))
+            score = stored_score(stored)
+            candidates = [Candidate(row["settings"], np.array(row["scores"], float), score) for row in rows]
+            has_winner = not no_winner(candidates) or (fresh and stored["format"] == 1)  # it took the first of equals
+            best = candidates.index(ranked(candidates)[0]) if has_winner else None
             chosen = {best, *self.rng.permutation(len(rows))[: self.sample].tolist()}
             edits = []
             if (fresh and fresh["settings"]) != (None if best is None else rows[best]["settings"]):
@@ -179,12 +194,12 @@ class _Verifier:
                 is_rerun = row is fresh or at in chosen
                 if result := self.result(_inside(folder, row["folder"]), self.sample if is_rerun else 0):
                     seed = base["seed"] if row is fresh else selection_seed(base["seed"])
-                    edits += _row_edits(row, result, base, seed, stored["score_name"] == "total reward")
+                    edits += _row_edits(row, result, base, seed, score)
                 if not is_rerun and self.found.verdicts[-1].status == MATCH:
                     self.found.verdicts.pop()
             rerun_rows = len(chosen - {None}) if self.sample != 0 else 0
             verdict.compare(edits, f"its {len(rows)} settings agree with their runs; {rerun_rows} were run again")
-            if stored["score_name"] != "total reward":
+            if score.function is None:
                 verdict.add(NOT_RERUN, f"the scores ({stored['score_name']}) come from a function that is not stored")
 
 
@@ -202,15 +217,15 @@ def _dropped_runs(folder: Path, result: Result) -> list[str]:
     return [] if stored == wanted else [f"{RUNS}: these are not runs 0 to {result.runs - 1} of the stored seed"]
 
 
-def _row_edits(row: dict[str, Any], result: Result, base: dict[str, Any], seed: int, is_total: bool) -> list[str]:
+def _row_edits(row: dict[str, Any], result: Result, base: dict[str, Any], seed: int, score: Score) -> list[str]:
     """Where a sweep's row is not what its folder holds."""
     label, description = f"{SWEEP}: {row['folder']} ", result.description
-    claimed = {key: base[key] for key in ("environment", "episodes", "total_steps", "max_steps")}
+    claimed = {key: task_of(base)[key] for key in ("environment", "episodes", "total_steps", "max_steps")}
     claimed |= {"seed": seed, "settings": jsonable(merged(base["agent"]["settings"], row["settings"]))}
-    held = {**description, "settings": description["agent"]["settings"]}
+    held = {**task_of(description), "settings": result.settings}
     edits = json_differences(claimed, {key: held[key] for key in claimed}, label)
-    if is_total:
-        scores = result.first(len(row["scores"])).scores()
+    if score.function:
+        scores = result.first(len(row["scores"])).scores(score)
         edits += json_differences(
             row["scores"], [None if np.isnan(it) else it for it in scores.tolist()], f"{label}score "
         )

@@ -1,19 +1,31 @@
 """The `rlglue` command. Each command imports what it needs when it runs, so that help is quick."""
 
 import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
 
-from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
+from cyclopts import App, CycloptsError, Parameter, Token, UnusedCliTokensError, convert
 
 from experiments.cli import listing, running, viewing
+
+
+def _convert(kind: Any, tokens: Sequence[Token]) -> Any:
+    """As cyclopts converts, but for its rounding of 1.5 to an integer."""
+    value = convert(kind, tokens)
+    if type(value) is int and re.search(r"^[-+\d_]*[.eE]", tokens[0].value) and Decimal(tokens[0].value) != value:
+        raise ValueError("It must be a whole number.")
+    return value
+
 
 app = App(
     name="rlglue",
     help="Run, tune and compare reinforcement-learning agents.",
     help_format="plaintext",
-    default_parameter=Parameter(negative=()),
+    default_parameter=Parameter(negative=(), converter=_convert),
     suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
@@ -36,8 +48,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *rest, **more: print(f"Note: {message}", file=sys.stderr)
             status = app(arguments, exit_on_error=False, print_error=False)
-    except KeyboardInterrupt:
-        print("\nInterrupted. With --out, and in a study, the same command resumes.", file=sys.stderr, flush=True)
+    except KeyboardInterrupt as interrupt:
+        print("\nInterrupted.", *getattr(interrupt, "__notes__", ()), file=sys.stderr, flush=True)
         sys.stdout.flush()
         os._exit(130)  # a thread may be deep in machine code, and would hold up an ordinary exit
     except BrokenPipeError:

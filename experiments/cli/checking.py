@@ -44,8 +44,8 @@ def check(
     from experiments.checking.isolation import check_all, csv_of
     from experiments.checking.suite import refuse_unknown_probes
     from experiments.cli.values import read_settings
-    from experiments.harness.execution.workers import core_count
-    from experiments.harness.experiment import whole_number
+    from experiments.harness.execution.processor import core_count
+    from experiments.harness.plan import whole_number
     from experiments.harness.storage.files import write_atomically
     from rlglue import SettingsError
 

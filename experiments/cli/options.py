@@ -32,7 +32,7 @@ class Task:
         episodes: Episodes in a run; 200 unless --total-steps is given.
         total_steps: Steps in a run, in place of --episodes.
         max_steps: Cut an episode off after this many steps.
-        step_budget: Give a run up after this many steps.
+        step_budget: Give a run up after this many steps; by default when one episode reaches a million.
         seed: The experiment's seed, from which each run draws its own.
     """
 

@@ -14,7 +14,7 @@ def run(
     compile: Compile = False,
     where: Where | None = None,
 ) -> None:
-    """Run an agent on an environment, and print the mean total reward.
+    """Run an agent on an environment, and print the mean score.
 
     Args:
         agent: A built-in agent, or file.py:Class.
@@ -80,28 +80,30 @@ def sweep(
         print(f"\n{experiments.compare(winners)}")
 
 
-def render(*, agent: str, task: Task, out: Path = Path("episode.gif"), no_compile: bool = False) -> None:
+def render(*, agent: str, task: Task, out: Path | None = None, no_compile: bool = False) -> None:
     """Train one run, and save its next episode as a GIF. That episode stops at --max-steps, or else at 1,000 steps.
 
     Args:
         agent: A built-in agent, or file.py:Class.
-        out: The GIF to write.
+        out: The GIF to write; by default episode.gif, or episode-2.gif if that exists, and so on.
         no_compile: Run @compiled classes as plain Python.
     """
     from dataclasses import replace
 
     from experiments.harness.execution.preflight import check_settings
-    from experiments.harness.execution.running import initialise
+    from experiments.harness.execution.runner import Runner, initialise
     from experiments.harness.plotting.animation import episode_frames, require_render, save_gif
     from experiments.harness.seeding import global_generators, seeds_of
+    from experiments.harness.storage.files import unused_name
     from rlglue import SettingsError
 
+    out = out or unused_name(Path("episode.gif"))
     if out.suffix.lower() != ".gif":
         raise SettingsError(f"--out must name a .gif file, not {out}.")
     is_untrained = task.episodes == 0
     experiment = (replace(task, episodes=1) if is_untrained else task).experiment(agent, 1)
     require_render(experiment.environment)
-    check_settings(experiment)
+    check_settings(Runner(experiment, compiled=False))
     seeds = seeds_of(experiment.seed, 0)
     with global_generators(seeds):
         pair = initialise(experiment, seeds)[::-1] if is_untrained else experiment.train(compiled=not no_compile)

@@ -17,7 +17,7 @@ def testbed(
     agent: str | None = None,
     set: list[str] | None = None,
     env_set: list[str] | None = None,
-    gif: Path = Path("thrust-car.gif"),
+    gif: Path | None = None,
     workers: int | None = None,
     no_compile: bool = False,
 ) -> None:
@@ -35,7 +35,7 @@ def testbed(
             BangBang. By default our tuned learner.
         set: An RL-Glue agent's setting as key=value, such as p=20, k=20 or lambda_=0.9. Repeat it for more.
         env_set: A constant of the car as key=value.
-        gif: Where --interactive saves the game when no window can be opened.
+        gif: Where --interactive saves the game when no window can be opened; by default a new thrust-car.gif.
         workers: Agents at a time; by default one for each core.
         no_compile: Run @compiled classes as plain Python.
     """
@@ -43,7 +43,8 @@ def testbed(
 
     from experiments.cli.values import read_settings
     from experiments.harness.execution.preflight import UnusedSettingWarning
-    from experiments.harness.experiment import whole_number
+    from experiments.harness.plan import whole_number
+    from experiments.harness.storage.files import unused_name
     from experiments.thrust_car.learners import graded
     from experiments.thrust_car.testbed import player, score_runs, score_watched
     from rlglue import SettingsError
@@ -51,6 +52,7 @@ def testbed(
     for flag, count in (("--ngames", ngames), ("--niter", niter), ("--batch", batch), ("--workers", workers)):
         if count is not None:
             whole_number(flag, count, 1)
+    gif = gif or unused_name(Path("thrust-car.gif"))
     if gif.suffix.lower() != ".gif":
         raise SettingsError(f"--gif must name a .gif file, not {gif}.")
     constants = read_settings(env_set or (), "--env-set")

@@ -19,7 +19,7 @@ def _load(folders: tuple[Path, ...]) -> dict[str, Any]:
 
 
 def compare(*folders: Path, level: float = 0.95) -> None:
-    """Compare the total reward of stored results. A sweep stands for its winner's runs on fresh seeds.
+    """Compare stored results. A sweep stands for its winner's runs on fresh seeds.
 
     Args:
         folders: Folders written by --out. That of a sweep of several agents stands for them all.
@@ -32,7 +32,7 @@ def compare(*folders: Path, level: float = 0.95) -> None:
 
 def plot(
     *folders: Path,
-    out: Path = Path("plot.png"),
+    out: Path | None = None,
     measure: str | None = None,
     band: Literal["mean", "runs"] = "mean",
     log: bool = False,
@@ -43,7 +43,7 @@ def plot(
 
     Args:
         folders: Folders written by --out.
-        out: The .png, .pdf or .svg to write.
+        out: The .png, .pdf or .svg to write; by default plot.png, or plot-2.png if that exists, and so on.
         measure: returns, steps, cumulative_reward, or one of the experiment's own. Given a sweep, plots its winner.
         band: The confidence interval of the mean, or the spread of single runs.
         log: Use a logarithmic y axis.
@@ -51,7 +51,9 @@ def plot(
         title: The figure's title.
     """
     import experiments
+    from experiments.harness.storage.files import unused_name
 
+    out = out or unused_name(Path("plot.png"))
     first, *others = (loaded := _load(folders)).values()
     if isinstance(first, experiments.Sweep) and not others and measure is None:
         first.plot(out, title=title)
@@ -60,16 +62,18 @@ def plot(
     print(f"Saved {out}")
 
 
-def export(folder: Path, /, *, out: Path = Path("episodes.csv")) -> None:
+def export(folder: Path, /, *, out: Path | None = None) -> None:
     """Write a stored result as CSV, with a row for each episode. A sweep stands for its winner.
 
     Args:
         folder: A folder written by --out.
-        out: The file to write.
+        out: The file to write; by default episodes.csv, or episodes-2.csv if that exists, and so on.
     """
     from experiments import load
+    from experiments.harness.storage.files import unused_name
     from rlglue import SettingsError
 
+    out = out or unused_name(Path("episodes.csv"))
     if out.suffix.lower() != ".csv":
         raise SettingsError(f"--out must name a .csv file, not {out}.")
     loaded = load(folder)

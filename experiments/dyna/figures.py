@@ -60,7 +60,7 @@ def sensitivity(changing: dict[str, dict[Start, Contest]]) -> Figure:
     for panels, (layout, contests) in zip(grid, changing.items(), strict=True):
         for axes, (start, contest) in zip(panels, contests.items(), strict=True):
             for position, (n, found) in enumerate(contest.plus.items()):
-                draw_sensitivity(axes, found, "kappa", position, f"N = {n}")
+                draw_sensitivity(axes, found.rows, "kappa", position, f"N = {n}")
             axes.set(title=f"{layout.capitalize()}. {start.label}", xlabel="κ")
     figure.legend_below()
     return figure

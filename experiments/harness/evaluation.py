@@ -1,21 +1,26 @@
 """Follow a policy on any environment: collect its transitions, or estimate its discounted return.
 
-A policy is a function from an observation to an action, or an initialised agent. An agent that learns goes on
-learning, so to judge what it has learned pass its greedy policy.
+A policy is a function from an observation to an action, or an initialised agent.
 """
 
+import copy
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from experiments.harness.analysis.statistics import Estimate, estimate
-from experiments.harness.experiment import whole_number
-from experiments.harness.seeding import global_generators, global_generators_restored, run_settings, seeds_of
-from rlglue import BaseAgent, ContractError, SettingsError, compiled
-from rlglue.loop import UNLIMITED, Loop, runnable, running
+from experiments.harness.execution.isolation import SharedState
+from experiments.harness.plan import whole_number
+from experiments.harness.seeding import Seeds, global_generators, global_generators_restored, run_settings, seeds_of
+from rlglue import BaseAgent, ContractError, Diverged, SettingsError, compiled
+from rlglue.fingerprint import Reach
+from rlglue.loop import UNLIMITED, Loop, mirror_in, runnable, running
 from rlglue.pairing import create, spec_of
+from rlglue.state import Snapshot
 
 PAGE = 4096  # transitions made between two returns to Python
 MAX_ENTRIES = 2 * 10**7
@@ -72,7 +77,10 @@ def expected_return(
     seed: int = 0,
     compiled: bool = True,
 ) -> Returns:
-    """The Monte Carlo estimate of a policy's discounted return.
+    """The Monte Carlo estimate of a policy's discounted return. The policy is left as it was.
+
+    An agent with `action_values` is judged by its greedy policy. Any other plays as it usually does, and what it learns
+    is taken back after each episode.
 
     Args:
         episodes: How many to play from the environment's own start distribution.
@@ -90,9 +98,12 @@ def expected_return(
             f"Episodes times horizon must be 1 to {MAX_ENTRIES:,}, not {len(infos) * each * horizon:,}."
         )
     rewards = np.zeros((len(infos), each, horizon + 1))
-    for run, own in enumerate(infos):
-        made = _follow(environment, policy, own, seeds_of(seed, run), (UNLIMITED, each, horizon), False, compiled)
-        rewards[run, np.cumsum(made["times"] == 0) - 1, made["times"] + 1] = made["rewards"] * gamma ** made["times"]
+    with _borrowed(policy, seeds_of(seed, 0).acting) as (judged, forget):
+        for run, own in enumerate(infos):
+            limits = _Limits(UNLIMITED, each, horizon)
+            made = _follow(environment, judged, own, seeds_of(seed, run), limits, compiled, after_episode=forget)
+            times = made["times"]
+            rewards[run, np.cumsum(times == 0) - 1, times + 1] = made["rewards"] * gamma**times
     return Returns(rewards.reshape(-1, horizon + 1).cumsum(axis=1))
 
 
@@ -109,16 +120,56 @@ def collect(
 ) -> Transitions:
     """Record a policy's episodes, until there are so many `transitions` or `episodes`, whichever comes first.
 
-    States are rows of floats, of length one for a discrete environment. `max_steps` cuts each episode off.
+    An agent plays as usual, and so goes on learning. States are rows of floats, of length one for a discrete
+    environment. `max_steps` cuts each episode off.
     """
     if transitions is None and episodes is None:
         raise SettingsError("Say how much to collect, as transitions or episodes.")
     given = {"transitions": transitions, "episodes": episodes, "max_steps": max_steps}
-    limits = tuple(UNLIMITED if it is None else whole_number(name, it, 1) for name, it in given.items())
+    limits = _Limits(*(UNLIMITED if it is None else whole_number(name, it, 1) for name, it in given.items()))
     if (transitions or episodes or 0) > MAX_ENTRIES:
         raise SettingsError(f"At most {MAX_ENTRIES:,} transitions can be collected.")
-    made = _follow(environment, policy, env_info or {}, seeds_of(seed, 0), limits, True, compiled)
+    made = _follow(environment, policy, env_info or {}, seeds_of(seed, 0), limits, compiled, keeps_states=True)
     return Transitions(*(made[name] for name in Transitions._fields))
+
+
+class _Limits(NamedTuple):
+    transitions: int
+    episodes: int
+    max_steps: int
+
+
+def _check_policy(policy: Any) -> None:
+    if isinstance(policy, type) or not (hasattr(policy, "agent_start") or callable(policy)):
+        raise ContractError(f"A policy is a function of the observation or an initialised agent, not {policy!r}.")
+
+
+@contextmanager
+def _borrowed(policy: Any, seed: int) -> Iterator[tuple[Any, Callable[[], None] | None]]:
+    """The policy to judge, and if it may learn, a function that makes it forget. Afterwards all is as it was."""
+    _check_policy(policy)
+    is_agent = hasattr(policy, "agent_start")
+    if is_agent and not hasattr(policy, "action_values") and Reach(policy).library_objects:
+        policy = copy.deepcopy(policy)  # a snapshot cannot see into a library's objects, such as a PyTorch network
+    before = Snapshot((policy, SharedState([type(policy)] if is_agent else [], () if is_agent else policy).roots))
+    try:
+        if hasattr(policy, "action_values"):
+            yield _greedy(policy, np.random.default_rng(seed)), None
+        else:
+            yield policy, partial(before.undo, sparing=before.generators) if is_agent else None
+    finally:
+        before.undo()
+
+
+def _greedy(agent: Any, rng: np.random.Generator) -> Callable[[Any], int]:
+    def choose(observation: Any) -> int:
+        q = np.asarray(agent.action_values(observation))
+        if np.isnan(q).any():
+            raise Diverged("The action values are no longer finite.")
+        best = np.flatnonzero(q == q.max())
+        return int(best[0] if len(best) == 1 else rng.choice(best))
+
+    return choose
 
 
 class _Rule(BaseAgent):
@@ -145,16 +196,18 @@ class _Walk(Loop):
         self.actions, self.times = np.zeros(PAGE, np.int64), np.zeros(PAGE, np.int64)
         self.rewards, self.ends = np.zeros(PAGE), np.zeros(PAGE, bool)
 
-    def fill(self, rows: int) -> int:
+    def fill(self, rows: int, stops_at_ends: bool) -> int:
         """Write up to so many rows, and return how many."""
         self.row = 0
         while self.row < rows and self.episodes_left:
             if self.episode(rows - self.row, self.cap, 0.0):
                 self.episodes_left -= 1
+                if stops_at_ends:
+                    break
         return self.row
 
-    def one_step(self) -> tuple[int]:
-        return (1,)
+    def one_step(self) -> tuple[int, bool]:
+        return 1, False
 
     def note_start(self, observation: Any) -> None:
         if self.width:
@@ -172,25 +225,38 @@ class _Walk(Loop):
 
 
 def _follow(
-    cls: type, policy: Any, info: Mapping[str, Any], seeds: Any, limits: Any, keeps_states: bool, compiled: bool
+    cls: type,
+    policy: Any,
+    info: Mapping[str, Any],
+    seeds: Seeds,
+    limits: _Limits,
+    compiled: bool,
+    *,
+    keeps_states: bool = False,
+    after_episode: Callable[[], None] | None = None,
 ) -> dict[str, np.ndarray]:
-    """The columns of up to `limits` = (transitions, episodes, steps an episode)."""
-    if isinstance(policy, type) or not (hasattr(policy, "agent_start") or callable(policy)):
-        raise ContractError(f"A policy is a function of the observation or an initialised agent, not {policy!r}.")
+    """The columns of the transitions made."""
+    _check_policy(policy)
     with global_generators_restored(), global_generators(seeds):
         environment, agent = create(cls, lambda: policy if hasattr(policy, "agent_start") else _Rule(policy))
         environment.env_init(run_settings(info, seeds.environment))
-        spec, left, width = spec_of(environment), limits[0], 0
+        spec, left, width = spec_of(environment), limits.transitions, 0
         if keeps_states:
             width = len(spec.low) if spec and spec.low else 1 if spec else np.size(environment.env_start())
-        walk = _Walk(environment, agent, width, *limits[1:])
+        walk = _Walk(environment, agent, width, limits.episodes, limits.max_steps)
         names = ("states", "actions", "rewards", "next_states", "ends", "times")
         pages = []
-        with running(walk, "fill", runnable(walk, "fill", compiled)) as fill:
-            while rows := fill(min(left, PAGE)):
+        mirror = runnable(walk, "fill", compiled)
+        image = mirror_in(walk, mirror)
+        with running(walk, "fill", mirror) as fill:
+            while rows := fill(min(left, PAGE), after_episode is not None):
+                if after_episode:
+                    with image.paused() if image else nullcontext():
+                        if walk.over:
+                            after_episode()
                 pages.append([getattr(walk, name)[:rows].copy() for name in names])
                 left -= rows
-                if limits[0] - left > MAX_ENTRIES:
+                if limits.transitions - left > MAX_ENTRIES:
                     raise SettingsError(f"The episodes ran past {MAX_ENTRIES:,} transitions. Give max_steps.")
         environment.env_cleanup()
     return dict(zip((*Transitions._fields, "times"), map(np.concatenate, zip(*pages, strict=True)), strict=True))

@@ -2,7 +2,6 @@
 
 import csv
 import io
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,43 +9,22 @@ from typing import Any
 
 import numpy as np
 
+from experiments.harness.analysis.ranks import Quartiles, quartiles
+from experiments.harness.analysis.scores import TOTAL_REWARD, ScoreLike, default_score, score_of, why_chosen
 from experiments.harness.analysis.statistics import Estimate, estimate, number, spread
 from experiments.harness.analysis.tables import Table
-from experiments.harness.execution.recorder import curve_steps
-from experiments.harness.execution.running import DIVERGED, EXHAUSTED, FINISHED, Record
+from experiments.harness.plan import LONGEST_EPISODE
+from experiments.harness.record import (
+    DIVERGED,
+    EPISODE_COLUMNS,
+    EXHAUSTED,
+    FINISHED,
+    RUN_COLUMNS,
+    curve_steps,
+    unstack,
+)
+from experiments.harness.storage.files import write_atomically
 from rlglue import SettingsError
-
-Score = Callable[["Result"], Any] | None  # one number for each run, higher being better; None is the total reward
-
-
-def stack(records: Sequence[Record]) -> dict[str, np.ndarray]:
-    """Records as arrays with a row for each run. Short rows are padded with NaN, 0 or False."""
-    data = {
-        "run": np.array([record.run for record in records]),
-        "status": np.array([record.status for record in records]),
-        "seconds": np.array([record.seconds for record in records]),
-        "episodes": np.array([len(record.arrays["steps"]) for record in records]),
-    }
-    for name in records[0].arrays:
-        rows = [record.arrays[name] for record in records]
-        longest = max(rows, key=len)
-        data[name] = np.full((len(rows), *longest.shape), np.nan if longest.dtype.kind == "f" else 0, longest.dtype)
-        for padded, row in zip(data[name], rows, strict=True):
-            if len(row):
-                padded[: len(row)] = row
-    return data
-
-
-def unstack(data: dict[str, np.ndarray]) -> list[Record]:
-    """The inverse of `stack`."""
-    names = [name for name in data if name not in ("run", "status", "seconds", "episodes")]
-    records = []
-    for row, (run, episodes) in enumerate(zip(data["run"].tolist(), data["episodes"], strict=True)):
-        arrays = {
-            name: data[name][row, : episodes if name in ("steps", "returns", "cut_off") else None] for name in names
-        }
-        records.append(Record(run, str(data["status"][row]), float(data["seconds"][row]), arrays))
-    return records
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -54,7 +32,7 @@ class Result:
     """What the runs of one experiment produced.
 
     An episode that a run did not reach is NaN. A run that diverged or ran out of budget has no score, and then
-    neither has the mean: such a run is never dropped and never averaged in.
+    neither has the mean: such a run is never dropped and never averaged in. `quartiles` ranks it worst.
 
     Attributes:
         description: The classes, settings, seed and versions, as stored.
@@ -67,6 +45,19 @@ class Result:
     @property
     def name(self) -> str:
         return self.description["name"]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The agent's."""
+        return self.description["agent"]["settings"]
+
+    @property
+    def environment_name(self) -> str:
+        """Its class's name, or for one of Gymnasium's the id."""
+        environment = self.description["environment"]
+        if environment["class"] == "GymnasiumEnvironment":
+            return str(environment["settings"].get("id", "CartPole-v1")).rpartition(":")[2]
+        return environment["class"]
 
     @property
     def runs(self) -> int:
@@ -131,37 +122,54 @@ class Result:
         missing = (self.description["episodes"] or 0) - array.shape[1]
         return np.pad(array, [(0, 0), (0, missing)], constant_values=filler) if missing > 0 else array
 
-    def scores(self, score: Score = None) -> np.ndarray:
-        """Each run's score, by default the sum of all its rewards. It is NaN for a run that did not finish."""
-        finished = self.data["status"] == FINISHED
+    def scores(self, score: ScoreLike = None) -> np.ndarray:
+        """Each run's score, by default the sum of all its rewards. It is NaN if the run failed or it is not finite."""
+        finished, chosen = self.data["status"] == FINISHED, score_of(score)
         if not finished.any():
             return np.full(self.runs, np.nan)
-        values = np.nansum(self.data["returns"], axis=1) if score is None else np.asarray(score(self), float)
+        if chosen.function is None:
+            raise SettingsError(f"The function behind the score {chosen.label!r} is not stored. Pass it as score=.")
+        values = np.asarray(chosen.function(self), float)
         if values.shape != (self.runs,):
             raise SettingsError(f"A score must give one number for each run, not an array of shape {values.shape}.")
-        return np.where(finished, values, np.nan)
+        return np.where(finished & np.isfinite(values), values, np.nan)
 
-    def estimate(self, score: Score = None, level: float = 0.95) -> Estimate:
+    def estimate(self, score: ScoreLike = None, level: float = 0.95) -> Estimate:
         """The mean score over runs, with its standard error and confidence interval."""
         return estimate(self.scores(score), level)
+
+    def quartiles(self, score: ScoreLike = None) -> Quartiles:
+        """The median score and its quartiles, with failed runs ranked worst. Unlike the mean, they outlast a few."""
+        return quartiles(self.scores(score), score_of(score).sign)
 
     @property
     def is_identical(self) -> bool:
         """Whether there are several runs, and all came out the same."""
-        names = self.data.keys() - {"run", "status", "seconds"}
-        rows = ((self.data[name][0], row) for name in names for row in self.data[name][1:])
+        rows = ((self.data[name][0], row) for name in self.data.keys() - RUN_COLUMNS for row in self.data[name][1:])
         return self.runs > 1 and not self.failures and all(first.tobytes() == row.tobytes() for first, row in rows)
 
     @property
     def failures(self) -> str:
         """Such as "2 of 50 runs diverged", or nothing."""
-        budget = f"exhausted the budget of {self.description['step_budget'] or 0:,} steps"
-        counts = ((self.diverged.sum(), "diverged"), (self.exhausted.sum(), budget))
-        return " and ".join(f"{count} of {self.runs} runs {what}" for count, what in counts if count)
+        return self.failures_among(np.zeros(self.runs))
 
-    def notices(self) -> list[str]:
-        """What a reader must know before trusting the mean."""
-        notices = [f"{self.name}: {self.failures}, so there is no mean."] if self.failures else []
+    def failures_among(self, scores: np.ndarray) -> str:
+        """`failures`, and the finished runs that have no score among these."""
+        budget = self.description["step_budget"]
+        spent = f"{budget:,} steps" if budget else f"{LONGEST_EPISODE:,} steps in one episode"
+        counts = {
+            "diverged": self.diverged.sum(),
+            f"exhausted the budget of {spent}": self.exhausted.sum(),
+            "had no finite score": np.isnan(scores[self.data["status"] == FINISHED]).sum(),
+        }
+        return " and ".join(f"{count} of {self.runs} runs {what}" for what, count in counts.items() if count)
+
+    def notices(self, scores: np.ndarray | None = None, sign: int = 1) -> list[str]:
+        """What a reader must know before trusting the mean of these scores, by default the total rewards."""
+        scores, notices = self.scores() if scores is None else scores, []
+        if failures := self.failures_among(scores):
+            ranked = "" if np.isnan(scores).all() else f" With those ranked worst: {quartiles(scores, sign)}."
+            notices.append(f"{self.name}: {failures}, so there is no mean.{ranked}")
         if self.is_identical:
             advice = 'If anything is random, seed it from info["seed"], not from a constant.'
             notices.append(
@@ -184,11 +192,16 @@ class Result:
         }
 
     def table(self) -> Table:
-        total = self.estimate()
-        band = " to ".join(number(end, total.standard_error) for end in spread(self.scores()))
-        header = ["", "runs", "total reward ± s.e.", "95% interval of the mean", "middle 90% of runs", "cut-offs"]
-        row = [self.name, self.runs, total, total.interval, band if not self.failures else "undefined"]
-        return Table(header, [[*row, int(self.data["cut_off"].sum())]], self.notices())
+        score = default_score([self])
+        scores = self.scores(score)
+        mean = estimate(scores)
+        band = " to ".join(number(end, mean.standard_error) for end in spread(scores))
+        header = ["", "runs", f"{score.label} ± s.e.", "95% interval of the mean", "middle 90% of runs", "cut-offs"]
+        row = [self.name, self.runs, mean, mean.interval, "undefined" if np.isnan(mean.mean) else band]
+        notes = why_chosen(score) + self.notices(scores, score.sign)
+        if score != TOTAL_REWARD and not self.failures:
+            notes.insert(1, f"Total reward: {self.estimate()}.")
+        return Table(header, [[*row, int(self.data["cut_off"].sum())]], notes)
 
     def plot(self, path: str | Path | None = None, **options: Any) -> Any:
         """The learning curve as a matplotlib figure, saved if `path` is given. The options are `experiments.plot`'s."""
@@ -198,13 +211,11 @@ class Result:
 
     def to_csv(self, path: str | Path) -> None:
         """Write a row for each episode: run, episode (from 1), steps, return, cut_off, run_status."""
-        from experiments.harness.storage.files import write_atomically
-
         text = io.StringIO()
         writer = csv.writer(text)
         writer.writerow(["run", "episode", "steps", "return", "cut_off", "run_status"])
         for record in unstack(self.data):
-            columns = (record.arrays[name].tolist() for name in ("steps", "returns", "cut_off"))
+            columns = (record.arrays[name].tolist() for name in EPISODE_COLUMNS)
             rows = [(episode, *row) for episode, row in enumerate(zip(*columns, strict=True), 1)] or [("",) * 4]
             writer.writerows((record.run, *row, record.status) for row in rows)
         write_atomically(Path(path), text.getvalue().encode())

@@ -27,6 +27,7 @@ class Seeds(NamedTuple):
     acting: int
     planning: int
     network: int
+    shared: int
 
 
 def seeds_of(seed: int, run: int) -> Seeds:

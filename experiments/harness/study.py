@@ -10,12 +10,16 @@ from typing import Any
 import numpy as np
 
 from experiments.harness.execution.jobs import run_all
-from experiments.harness.experiment import Experiment
+from experiments.harness.plan import Plan
+from experiments.harness.record import CIRCUMSTANCES
 from experiments.harness.result import Result
 from experiments.harness.search import sweeps
 from experiments.harness.search.spaces import Space
 from experiments.harness.storage.files import (
     FORMAT_VERSION,
+    MANIFEST,
+    RUNS,
+    SUMMARY,
     StoreError,
     locked,
     read_arrays,
@@ -24,8 +28,8 @@ from experiments.harness.storage.files import (
     write_atomically,
     write_json,
 )
-from experiments.harness.storage.identity import describe, jsonable, key_of, versions
-from experiments.harness.storage.store import SUMMARY, Store
+from experiments.harness.storage.identity import describe, jsonable, key_of, task_of, versions
+from experiments.harness.storage.store import Store, read_manifest, read_runs
 from rlglue.fingerprint import digest, reach
 
 
@@ -47,27 +51,33 @@ class Study:
     summary: dict[str, Any] = field(default_factory=dict)
     kept: dict[str, Any] = field(default_factory=dict)
 
-    def run(self, name: str, experiment: Experiment) -> Result:
+    def run(self, name: str, experiment: Plan) -> Result:
         """Run an experiment, and publish its per-run data under data/<name>."""
         return self.run_all({name: experiment})[name]
 
-    def run_all(self, experiments: Mapping[str, Experiment], keep: bool = True) -> dict[str, Result]:
+    def run_all(self, experiments: Mapping[str, Plan], keep: bool = True) -> dict[str, Result]:
         """Run several experiments at once. With `keep`, publish each one's per-run data under data/<name>."""
-        keys = {name: key_of(describe(it, self.options.get("compiled", True))) for name, it in experiments.items()}
-        keys = {name: f"{key}-{experiments[name].runs}" for name, key in keys.items()}
+        keys = {name: self._key(name, experiment) for name, experiment in experiments.items()}
         distinct = {keys[name]: experiment for name, experiment in experiments.items()}
-        made = run_all(list(distinct.values()), [self.work / key for key in distinct], lock=False, **self.options)
+        made = run_all(
+            list(distinct.values()), [self.work / key for key in distinct], lock=False, is_scratch=True, **self.options
+        )
         by_key = dict(zip(distinct, made, strict=True))
         results = {}
         for name, experiment in experiments.items():
             result = by_key[keys[name]]
-            label = experiment.name or experiment.agent.__name__
+            label = experiment.label
             results[name] = replace(result, description={**result.description, "name": label})
             if keep:
                 self.keep(name, results[name])
         return results
 
-    def results(self, experiments: Sequence[Experiment]) -> list[Result]:
+    def _key(self, name: str, experiment: Plan) -> str:
+        """Experiments with the same key are run once."""
+        description = describe(experiment, self.options.get("compiled", True))
+        return digest(key_of(description), experiment.runs, name if description["undescribed"] else "")
+
+    def results(self, experiments: Sequence[Plan]) -> list[Result]:
         """Run several experiments at once, and publish nothing."""
         return list(self.run_all({str(at): it for at, it in enumerate(experiments)}, keep=False).values())
 
@@ -76,10 +86,10 @@ class Study:
         Store(self.work / "new" / "data" / name, result.description).finish(result)
         self.kept[name] = result.summary()
 
-    def sweep(self, experiment: Experiment, space: Space, **options: Any) -> sweeps.Sweep:
+    def sweep(self, experiment: Plan, space: Space, **options: Any) -> sweeps.Sweep:
         """`experiments.sweep`, resumable. Publish its winner with `keep`."""
-        folder = self.work / f"sweep-{key_of(describe(experiment, self.options.get('compiled', True)))}"
-        return sweeps.sweep(experiment, space, store=folder, **options, **self.options)
+        folder = self.work / f"sweep-{self._key('', experiment)}"
+        return sweeps.sweep(experiment, space, store=folder, is_scratch=True, **options, **self.options)
 
     def cached(self, function: Callable[..., Mapping[str, Any]], *arguments: Any) -> dict[str, np.ndarray]:
         """Call a function that returns a dict of arrays, unless an interrupted study did so with the same code."""
@@ -157,14 +167,44 @@ def _own_files(folder: Path, name: str, quick: bool) -> list[str]:
     return [file for file in earlier.get("files", []) if (folder / file).resolve().is_relative_to(folder)]
 
 
+def _is_unchanged(new: Path, old: Path) -> bool:
+    """Whether a file can stay. A result's three files do if only its timings and the machine's details are new."""
+    if not old.is_file():
+        return False
+    if new.name not in (MANIFEST, RUNS) or not (new.parent / MANIFEST).exists():
+        return new.read_bytes() == old.read_bytes()
+    try:
+        manifests = [read_manifest(file.parent) for file in (new, old)]
+        runs = [read_runs(file.parent / RUNS) for file in (new, old)]
+    except StoreError:
+        return False
+    first, second = (
+        (
+            manifest["format"],
+            manifest["name"],
+            task_of(manifest),
+            [measure["code"] for measure in manifest["measures"].values()],
+            {name: (array.shape, array.tobytes()) for name, array in arrays.items() if name not in CIRCUMSTANCES},
+        )
+        for manifest, arrays in zip(manifests, runs, strict=True)
+    )
+    return first == second
+
+
 def _publish(new: Path, folder: Path, summary: dict[str, Any]) -> None:
     old, files = _own_files(folder, summary["study"], summary["quick"]), summary["files"]
     if foreign := [file for file in files if file not in old and (folder / file).exists()]:
         raise StoreError(f"{folder / foreign[0]} is not this study's, and would be replaced. Move it, and run again.")
+    unchanged = {file for file in files if file in old and _is_unchanged(new / file, folder / file)}
+    if unchanged == set(old) == set(files) and read_json(folder / SUMMARY) | {"format": 0, "versions": 0} == summary | {
+        "format": 0,
+        "versions": 0,
+    }:
+        return
     # Claim the new files first, so that an interrupted move can be completed by the next run.
     claim = {key: summary[key] for key in ("format", "study", "quick")}
     write_json(folder / SUMMARY, {**claim, "files": sorted({*old, *files})})
-    for file in files:
+    for file in sorted(set(files) - unchanged):
         (folder / file).parent.mkdir(parents=True, exist_ok=True)
         shutil.move(new / file, folder / file)
     for stale in (folder / file for file in set(old) - set(files)):

@@ -4,7 +4,7 @@ from typing import Any
 
 from environments.prediction.reconstruction import PROBLEMS, RANGES
 from environments.prediction.rewards import REWARDS
-from experiments.harness.search.screening import Runner
+from experiments.harness.search.screening import RunAll
 from experiments.harness.study import Study
 from experiments.intrinsic.data import publish_data
 from experiments.intrinsic.design import BANDIT_PARAMETERS, FULL, LEARNERS, QUICK, UNIFORM, Condition, Size, search
@@ -31,7 +31,7 @@ def study(study: Study) -> None:
     publish_report(study, size, searches, groups, probes)
 
 
-def _probes(groups: Groups, size: Size, run: Runner, quick: bool) -> Probes:
+def _probes(groups: Groups, size: Size, run: RunAll, quick: bool) -> Probes:
     """Where Weight Change ends up in experiment 1 turns on one parameter under each learner, so run all its values."""
 
     def outcome(like: Outcome, settings: dict[str, Any]) -> Outcome:

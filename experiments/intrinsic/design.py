@@ -12,9 +12,10 @@ from environments.prediction.reconstruction import CONSTANTS, PROBLEMS, RANGES
 from environments.prediction.rewards import REWARDS
 from environments.prediction_targets import PredictionTargets
 from experiments.harness.execution.jobs import run_all
-from experiments.harness.experiment import Experiment, Measure
+from experiments.harness.experiment import Experiment
+from experiments.harness.plan import Measure
 from experiments.harness.result import Result
-from experiments.harness.search.screening import Effort, Runner, Search, narrow
+from experiments.harness.search.screening import Effort, RunAll, Search, narrow
 
 UNIFORM = "uniform"  # in place of a reward: the behaviour that ignores it
 LEARNERS = {"fixed": "fixed step size", "autostep": "Autostep"}
@@ -112,7 +113,7 @@ def rmse_of(result: Result) -> np.ndarray:
     return result.scores(lambda it: it.measures["rmse"])
 
 
-def search(condition: Condition, size: Size = FULL, run: Runner = run_all, **held: Any) -> Search:
+def search(condition: Condition, size: Size = FULL, run: RunAll = run_all, **held: Any) -> Search:
     """Find the settings of lowest error; the score is −RMSE. A parameter given by keyword is held at that value."""
 
     def build(settings: dict[str, Any]) -> Experiment:

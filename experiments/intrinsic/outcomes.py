@@ -11,7 +11,7 @@ from experiments.harness.analysis.statistics import Estimate, corrected, differe
 from experiments.harness.analysis.tables import Table
 from experiments.harness.execution.jobs import run_all
 from experiments.harness.result import Result
-from experiments.harness.search.screening import Runner
+from experiments.harness.search.screening import RunAll
 from experiments.intrinsic.design import FULL, LEARNER_PARAMETER, UNIFORM, Condition, Size, rmse_of
 from rlglue import RLGlueError
 
@@ -60,7 +60,7 @@ Probes = dict[str, list[Outcome]]  # series of outcomes along one parameter, by 
 
 
 def run_group(
-    problem: str, learner: str, chosen: Mapping[str, Mapping[str, Any]], size: Size = FULL, run: Runner = run_all
+    problem: str, learner: str, chosen: Mapping[str, Mapping[str, Any]], size: Size = FULL, run: RunAll = run_all
 ) -> Group:
     """Run each reward with its chosen settings, and uniform behaviour with each setting of the learner among them."""
     name, uniform = LEARNER_PARAMETER[learner], Condition(problem, learner, UNIFORM)

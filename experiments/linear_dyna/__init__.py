@@ -6,7 +6,8 @@ from typing import Any
 
 from agents import LinearDyna
 from environments import MountainCar
-from experiments.harness.experiment import Experiment, Measure
+from experiments.harness.experiment import Experiment
+from experiments.harness.plan import Measure
 from experiments.harness.study import Study
 from experiments.linear_dyna import design, figures, report
 from experiments.linear_dyna.design import BASE, CONDITIONED, EPISODES, MAX_STEPS, STAND_IN, FeatureSet, Findings

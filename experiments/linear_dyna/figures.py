@@ -51,7 +51,7 @@ def step_sizes(findings: list[Findings]) -> Figure:
     figure, panels = new_figure("Choosing α on Mountain Car", note, 1, len(findings), _SIZE, sharey=True)
     for axes, it in zip(panels, findings, strict=True):
         for position, (name, found) in enumerate(it.tuned.items()):
-            draw_sensitivity(axes, found, "alpha", position, name)
+            draw_sensitivity(axes, found.rows, "alpha", position, name)
         axes.set_xticks(it.features.alphas, [f"{alpha:g}" for alpha in it.features.alphas], fontsize=8)
         axes.set(xlabel="α", ylim=(-1.08 * EPISODES * MAX_STEPS, 0))
     _name(panels, findings)

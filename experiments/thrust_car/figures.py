@@ -22,7 +22,7 @@ def grids(sweeps: dict[str, Sweep]) -> Figure:
     figure, panels = new_figure("Untuned Q-learning over grids of p × k intervals", note, 1, len(sweeps), (11, 4.4))
     means = [row.scores.mean() for row in rows]
     for axes, (name, sweep) in zip(panels, sweeps.items(), strict=True):
-        draw_heat_map(axes, sweep, "p", "k")
+        draw_heat_map(axes, sweep.rows, "p", "k")
         axes.images[0].set_norm(scale := Normalize(np.nanmin(means), np.nanmax(means)))  # one scale for both
         for text in axes.texts:
             column, row = text.get_position()
@@ -40,7 +40,7 @@ def lambdas(sweeps: dict[str, Sweep]) -> Figure:
     for axes, (preset, sweep) in zip(panels, sweeps.items(), strict=True):
         for position, alpha in enumerate(sorted({row.settings["alpha"] for row in sweep.rows})):
             rows = [row for row in sweep.rows if row.settings["alpha"] == alpha]
-            draw_sensitivity(axes, Sweep(rows, None, "Score"), "lambda_", position, f"α = {alpha:g}")
+            draw_sensitivity(axes, rows, "lambda_", position, f"α = {alpha:g}")
         best = sweep.ranked()[0].merit
         axes.set(title=f"{preset.capitalize()} preset", xlabel="λ", ylim=(best - DEPTH, best + DEPTH / 8))
         axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=4, frameon=False, fontsize=9)

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from environments import ThrustCar
-from experiments.harness.experiment import Experiment, whole_number
+from experiments.harness.experiment import Experiment
+from experiments.harness.plan import whole_number
 from rlglue import BaseAgent, compiled
 from rlglue.settings import AgentSettings
 

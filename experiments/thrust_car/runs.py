@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from agents import QLearning, RandomAgent
+from experiments.harness.analysis.scores import score_of
 from experiments.harness.experiment import Experiment
 from experiments.harness.result import Result
 from experiments.harness.search.screening import screen
@@ -32,7 +33,7 @@ def swept(study: Study, info: Mapping[str, Any], preset: str, space: dict[str, l
     def build(setting: dict[str, Any]) -> Experiment:
         return replace(base, agent_info=with_intervals({**info, **setting}))
 
-    return Sweep(screen(build, settings, base.runs, run=study.results), None, "Score")
+    return Sweep(screen(build, settings, base.runs, score_of(None, "Score"), study.results), None)
 
 
 def grid_sweeps(study: Study) -> dict[str, Sweep]:

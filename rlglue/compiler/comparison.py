@@ -15,7 +15,8 @@ import numpy as np
 
 from rlglue.compiler.program import PLAIN_PYTHON
 from rlglue.errors import CompileError
-from rlglue.state import Snapshot, generator_state, rewind
+from rlglue.generators import generator_state, rewind
+from rlglue.state import Snapshot
 
 MAX_CALLS, MAX_SECONDS = 2000, 1.0
 MIN_CALLS = 30  # a line that has run once may still go wrong with other values

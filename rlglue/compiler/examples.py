@@ -13,7 +13,7 @@ from rlglue.compiler.builder import Value
 from rlglue.compiler.kinds import NONE, TEXT, Array, Kind, Object, Record, Refusal, Scalar, Tuple
 from rlglue.compiler.registry import STAND_INS, Struct, bound_method
 from rlglue.compiler.scalars import one
-from rlglue.state import GENERATORS
+from rlglue.generators import GENERATORS
 
 
 class Recipe(NamedTuple):

@@ -33,14 +33,17 @@ def cache_folder() -> Path:
 
 
 @functools.cache
-def _processor() -> tuple[str, str, str]:
+def processor() -> tuple[str, str, str]:
+    """The system, processor and features that the code is made for: this machine's, or those of NUMBA_CPU_NAME."""
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
+    if name := os.environ.get("NUMBA_CPU_NAME"):
+        return binding.get_process_triple(), name, ""
     return binding.get_process_triple(), binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
 
 
 def _target() -> Any:
-    triple, name, features = _processor()
+    triple, name, features = processor()
     return binding.Target.from_triple(triple).create_target_machine(
         name, features, opt=3, codemodel="jitdefault", jit=True
     )
@@ -93,7 +96,7 @@ class Machine:
 
     def __init__(self, text: str, c_functions: Iterable[str], python_code: bytes) -> None:
         key = hashlib.sha256(
-            repr((binding.llvm_version_info, _processor(), text)).encode() + Path(__file__).read_bytes()
+            repr((binding.llvm_version_info, processor(), text)).encode() + Path(__file__).read_bytes()
         )
         file = cache_folder() / f"{key.hexdigest()[:32]}.code"
         key.update(python_code)

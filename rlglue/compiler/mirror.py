@@ -235,12 +235,13 @@ class Mirror:
         program = self._version.program
         return not (program.calls_python or program.shares_state or program.can_make_cycles)
 
-    def take_generators_along(self) -> None:
-        """Go on with private copies of the global generators, so that other threads may seed and use those."""
+    def take_generators_along(self) -> list[Any]:
+        """Go on with private copies of the global generators, and return them. Other threads may then use those."""
         entries = vars(self._outside)
         if copies := {name: deep_copy(it) for name, it in entries.items() if name.startswith("generator")}:
             with self.paused():
                 entries.update(copies)
+        return list(copies.values())
 
     def call(self, name: str, *arguments: Any) -> Any:
         """Run one of the root's methods in the open session."""

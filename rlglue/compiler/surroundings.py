@@ -6,11 +6,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from rlglue.compiler.source import GENERATED, written_out
 from rlglue.compiler.survey import MADE_IN_PYTHON
 from rlglue.fingerprint import is_library
+from rlglue.generators import is_global_generator
 from rlglue.marks import is_our_module
 
 _UNSET = object()
@@ -36,7 +35,7 @@ class Surroundings:
     def name_outside(self, value: Any, key: Any) -> str:
         key = id(value) if key is None else key
         if key not in self._names:
-            self._names[key] = f"{'generator' if _is_global_generator(value) else 'outside'} {len(self.outside)}"
+            self._names[key] = f"{'generator' if is_global_generator(value) else 'outside'} {len(self.outside)}"
             self.outside[self._names[key]] = value
         return self._names[key]
 
@@ -90,9 +89,3 @@ def _length_mark(members: Any) -> object:
 
 def _hold(looks: list[Callable[[], Any]], values: list[Any]) -> bool:
     return all(map(operator.is_, map(operator.call, looks), values))
-
-
-def _is_global_generator(value: Any) -> bool:
-    """Whether it is behind `np.random`'s functions or `random`'s. A worker may have its own copy of that module."""
-    is_pythons = type(value).__module__ == "random" and type(value).__init__.__globals__["_inst"] is value
-    return is_pythons or value is np.random.mtrand._rand

@@ -27,8 +27,9 @@ from rlglue.compiler.kinds import (
 from rlglue.compiler.registry import STAND_INS
 from rlglue.compiler.source import source_of_function
 from rlglue.fingerprint import is_library
+from rlglue.generators import GENERATORS
 from rlglue.marks import Fixed
-from rlglue.state import GENERATORS, Window
+from rlglue.state import Window
 
 MAX_TUPLE = 32  # a longer tuple is kept as a list is
 MAX_KEYED = 64

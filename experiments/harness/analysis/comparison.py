@@ -1,15 +1,26 @@
 """Is one result better than another?"""
 
 import itertools
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from experiments.harness.analysis.statistics import Estimate, corrected, difference, number
-from experiments.harness.analysis.tables import Table, settings_text
-from experiments.harness.result import Result, Score
+from experiments.harness.analysis.labels import labelled, listed
+from experiments.harness.analysis.ranks import RankTest, rank_test
+from experiments.harness.analysis.scores import (
+    NAMED,
+    TOTAL_REWARD,
+    Score,
+    ScoreLike,
+    default_score,
+    score_of,
+    why_chosen,
+)
+from experiments.harness.analysis.statistics import Estimate, corrected, difference, estimate, number
+from experiments.harness.analysis.tables import Table
+from experiments.harness.result import Result
 from experiments.harness.storage.identity import differences
 from rlglue import SettingsError
 
@@ -24,6 +35,8 @@ class Contrast:
         difference: Its interval is corrected for the other contrasts of the comparison.
         paired: Whether the two shared their seeds, run for run.
         standard_errors: The gap in units of the larger of the two standard errors.
+        level: That of the interval.
+        ranks: Where a run failed, and there is no difference of means, the test that decides in its place.
     """
 
     first: str
@@ -31,11 +44,30 @@ class Contrast:
     difference: Estimate
     paired: bool
     standard_errors: float
+    level: float
+    lower_is_better: bool = False
+    ranks: RankTest | None = None
+
+    @classmethod
+    def between(cls, scores: dict[str, Any], paired: bool, level: float = 0.95, sign: int = 1) -> "Contrast":
+        """The contrast of two labelled sets of scores. `sign` is −1 where lower is better."""
+        (first, ours), (second, theirs) = ((label, np.asarray(values, float)) for label, values in scores.items())
+        gap = difference(ours, theirs, paired, level)
+        larger = np.maximum(estimate(ours).standard_error, estimate(theirs).standard_error)
+        ranks = rank_test(ours, theirs, paired, sign) if np.isnan(gap.mean) else None
+        return cls(first, second, gap, paired, abs(gap.mean) / larger if larger > 0 else np.nan, level, sign < 0, ranks)
 
     @property
     def winner(self) -> str | None:
-        """The better one, if the interval excludes zero."""
-        return self.first if self.difference.low > 0 else self.second if self.difference.high < 0 else None
+        """The better one, if the interval excludes zero, or the test of ranks is significant."""
+        if self.ranks:
+            is_clear, first_leads = self.ranks.p_value < 1 - self.level, self.ranks.first_leads
+        else:
+            is_clear = self.difference.low > 0 or self.difference.high < 0
+            first_leads = (self.difference.mean > 0) != self.lower_is_better
+        if not is_clear:
+            return None
+        return self.first if first_leads else self.second
 
     @property
     def passes_rule(self) -> bool:
@@ -44,9 +76,10 @@ class Contrast:
 
     @property
     def verdict(self) -> str:
-        if np.isnan(self.difference.low):
-            return "no verdict"
-        return f"{self.winner} is better" if self.winner else "no clear difference"
+        verdict = f"{self.winner} is better" if self.winner else "no clear difference"
+        if self.ranks:
+            return f"{verdict} by ranks (p = {self.ranks.p_value:.2g})"
+        return "no verdict" if np.isnan(self.difference.low) else verdict
 
 
 @dataclass(frozen=True, repr=False)
@@ -83,7 +116,14 @@ class Comparison:
             ]
             for it in self.contrasts
         ]
-        notes = [f"The {len(contrasts)} intervals of differences hold together (Bonferroni)."] * (len(contrasts) > 1)
+        notes = [
+            f"With failed runs ranked worst, a run of {contrast.first} beats one of {contrast.second} "
+            f"{contrast.ranks.superiority:.0%} of the time."
+            for contrast in self.contrasts
+            if contrast.ranks
+        ]
+        if len(contrasts) > 1:
+            notes.insert(0, f"The {len(contrasts)} intervals of differences hold together (Bonferroni).")
         return (
             Table(["", "runs", f"{self.score_name} ± s.e.", interval], means),
             Table(
@@ -117,65 +157,71 @@ class Comparison:
         return "".join(table._repr_html_() for table in self.tables()) + self.plot().as_html()
 
 
-def labelled(entries: Sequence[Any]) -> dict[str, Result]:
-    """Results under distinct labels, from results, sweeps (their winners' fresh runs) or one dict of them."""
-    if len(entries) == 1 and isinstance(entries[0], Mapping):
-        return dict(zip(entries[0], map(_result_of, entries[0].values()), strict=True))
-    results = list(map(_result_of, entries))
-    labels = []
-    for result in results:
-        settings = result.description["agent"]["settings"]
-        namesakes = [other.description["agent"]["settings"] for other in results if other.name == result.name]
-        own = {key: value for key, value in settings.items() if any(it.get(key) != value for it in namesakes)}
-        labels.append(f"{result.name} ({settings_text(own)})" if own else result.name)
-    return {
-        label if labels.count(label) == 1 else f"{label} #{position}": result
-        for position, (label, result) in enumerate(zip(labels, results, strict=True), 1)
-    }
-
-
-def _result_of(entry: Any) -> Result:
-    if not isinstance(result := getattr(entry, "result", entry), Result):
-        raise SettingsError(f"Expected a result or a sweep, not {type(entry).__name__}. Call .run() or load() first.")
-    return result
-
-
 def compare(
-    *entries: Any, score: Score = None, score_name: str | None = None, baseline: str | None = None, level: float = 0.95
+    *entries: Any,
+    score: ScoreLike = None,
+    score_name: str | None = None,
+    baseline: str | None = None,
+    level: float = 0.95,
 ) -> Comparison:
     """Compare results or sweeps, given one by one or as a dict with their labels.
 
     Args:
-        score: A function from a result to one number for each run, higher being better. The default is total reward.
+        score: A name, or a function from a result to one number for each run, higher being better. The default is the
+            score that the sweeps were tuned on, else the total reward, else where that is fixed one that can differ.
         baseline: Contrast each with this label only. Otherwise every pair is contrasted, and intervals are wider.
     """
-    results = labelled(entries)
+    results, given = labelled(entries), listed(entries)
     if len(results) < 2:
         raise SettingsError("A comparison needs at least two results.")
     if baseline is not None and baseline not in results:
         raise SettingsError(f"The baseline {baseline!r} is none of: {', '.join(results)}.")
+    chosen, notices = (score_of(score), []) if score is not None else _shared_score(given, list(results.values()))
+    scores = {
+        label: entry.fresh.scores
+        if score is None and chosen.name is None and hasattr(entry, "fresh")
+        else result.scores(chosen)
+        for (label, result), entry in zip(results.items(), given, strict=True)
+    }
     pairs = (
-        [(name, baseline) for name in results if name != baseline] if baseline else itertools.combinations(results, 2)
+        [(label, baseline) for label in results if label != baseline]
+        if baseline
+        else list(itertools.combinations(results, 2))
     )
-    pairs = list(pairs)
-    estimates = {name: result.estimate(score, level) for name, result in results.items()}
     contrasts = []
     for first, second in pairs:
         paired = results[first].description["seed"] == results[second].description["seed"]
-        gap = difference(
-            results[first].scores(score), results[second].scores(score), paired, corrected(level, len(pairs))
-        )
-        larger = np.maximum(estimates[first].standard_error, estimates[second].standard_error)
-        contrasts.append(Contrast(first, second, gap, paired, abs(gap.mean) / larger if larger > 0 else np.nan))
-    notices = _notices(results, list(entries[0].values()) if isinstance(entries[0], Mapping) else entries, score)
-    return Comparison(
-        results, estimates, contrasts, level, score_name or ("score" if score else "total reward"), notices
+        both = {first: scores[first], second: scores[second]}
+        contrasts.append(Contrast.between(both, paired, corrected(level, len(pairs)), chosen.sign))
+    notices += [notice for label, result in results.items() for notice in result.notices(scores[label], chosen.sign)]
+    notices += _unfairness(results, given, refuses_other_lengths=score is None or chosen.name == TOTAL_REWARD.name)
+    estimates = {label: estimate(values, level) for label, values in scores.items()}
+    return Comparison(results, estimates, contrasts, level, score_name or chosen.label, notices)
+
+
+def _shared_score(entries: Sequence[Any], results: Sequence[Result]) -> tuple[Score, list[str]]:
+    """The score that all the sweeps were tuned on, or else the default, with any notice that it needs."""
+    sweeps = [entry for entry in entries if hasattr(entry, "fresh")]
+    tuned_on = {replace(sweep.score, function=None) for sweep in sweeps}
+    default = default_score(results)
+    if len(tuned_on) != 1 and all(score.name in NAMED for score in tuned_on):
+        return default, why_chosen(default)
+    score = next((sweep.score for sweep in sweeps if sweep.score.function), sweeps[0].score)
+    is_shared = len(tuned_on) == 1 and (
+        score.function is None
+        or all(np.allclose(sweep.result.scores(score), sweep.fresh.scores, 1e-9, 0, equal_nan=True) for sweep in sweeps)
     )
+    if not is_shared:
+        labels = ", ".join(sweep.score.label for sweep in sweeps)
+        raise SettingsError(
+            f"The sweeps were tuned on different scores ({labels}). Say which to compare on, as score=."
+        )
+    return score, why_chosen(default) if score == default else []
 
 
-def _notices(results: dict[str, Result], entries: Sequence[Any], score: Score) -> list[str]:
-    """What makes the comparison less than fair. Totals over different tasks are refused outright."""
-    notices = [notice for result in results.values() for notice in result.notices()]
+def _unfairness(results: dict[str, Result], entries: Sequence[Any], refuses_other_lengths: bool) -> list[str]:
+    """What makes the comparison less than fair."""
+    notices = []
     tasks = [
         {
             **{key: result.description[key] for key in ("episodes", "total_steps", "max_steps")},
@@ -185,8 +231,8 @@ def _notices(results: dict[str, Result], entries: Sequence[Any], score: Score) -
     ]
     names = list(results)
     for name, task in zip(names, tasks, strict=True):
-        if changes := "; ".join(differences(tasks[0], task)).replace(" and is now ", " against ").replace(" was ", " "):
-            if score is None and any(task[key] != tasks[0][key] for key in ("episodes", "total_steps")):
+        if changes := "; ".join(f"{place} {one} against {other}" for place, one, other in differences(tasks[0], task)):
+            if refuses_other_lengths and any(task[key] != tasks[0][key] for key in ("episodes", "total_steps")):
                 raise SettingsError(f"The total rewards of {names[0]} and {name} are not comparable: {changes}.")
             notices.append(f"{names[0]} and {name} faced different tasks: {changes}.")
     tried = [len(getattr(entry, "rows", [None])) for entry in entries]

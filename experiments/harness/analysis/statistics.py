@@ -13,6 +13,7 @@ import numpy as np
 from rlglue import SettingsError
 
 MOST_STRETCH = 1.5
+TINY, HUGE = 1e-7, 1e12  # beyond these, numbers print in scientific notation
 
 
 class Estimate(NamedTuple):
@@ -39,6 +40,12 @@ def number(value: float, error: float = 0.0) -> str:
     """A number with as many decimals as two digits of its error need."""
     if not np.isfinite(value):
         return "undefined"
+    size = max(abs(value), error if error > 0 else 0)
+    if size >= HUGE or 0 < size < TINY:
+        digits = (
+            int(np.clip(np.floor(np.log10(size)) - np.floor(np.log10(error)) + 1, 1, 6)) if 0 < error < np.inf else 4
+        )
+        return f"{value:.{digits}e}"
     if not error > 0:
         return f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:.5g}"
     return f"{value:,.{int(np.clip(1 - np.floor(np.log10(error)), 0, 12))}f}"
@@ -64,7 +71,7 @@ def difference(first: Any, second: Any, paired: bool, level: float = 0.95) -> Es
         shares[: len(shorter)] += shorter
     else:
         shares = np.concatenate([ours, theirs])
-        variances = np.array([(ours**2).sum(), (theirs**2).sum()])
+        variances = np.array([((part / _unit(shares)) ** 2).sum() for part in (ours, theirs)])
         if variances.sum() > 0:
             freedom = variances.sum() ** 2 / (variances**2 / [len(first) - 1, len(second) - 1]).sum()
     return _interval(first.mean(axis=0) - second.mean(axis=0), shares, freedom, level)
@@ -94,9 +101,16 @@ def _shares(scores: np.ndarray) -> np.ndarray:
     return (shifted - shifted.mean(axis=0)) / (np.sqrt(runs * (runs - 1)) if runs > 1 else np.nan)
 
 
+def _unit(shares: np.ndarray) -> Any:
+    """A power of two near the largest share. Dividing by it is exact, and keeps cubes of huge scores finite."""
+    return np.ldexp(0.5, np.frexp(np.abs(shares).max(axis=0))[1])
+
+
 def _interval(mean: Any, shares: np.ndarray, freedom: float, level: float) -> Estimate:
     from scipy.special import stdtrit
 
+    unit = _unit(shares)
+    shares = shares / unit
     squares = shares * shares
     error = np.sqrt(squares.sum(axis=0))
     t = stdtrit(freedom, (1 + _checked(level)) / 2)
@@ -109,4 +123,5 @@ def _interval(mean: Any, shares: np.ndarray, freedom: float, level: float) -> Es
         return 3 * (z - skew / 6) / (root * root + root + 1)
 
     below, above = (np.clip(reach, t, MOST_STRETCH * t) for reach in (hall(t), -hall(-t)))
+    error = error * unit
     return Estimate(mean, error, mean - error * below, mean + error * above)

@@ -3,20 +3,20 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
-import psutil
-
-from experiments.harness.execution.recorder import CURVE_POINTS
-from experiments.harness.execution.running import blamed_on, initialise
-from experiments.harness.experiment import Experiment
-from experiments.harness.seeding import global_generators, global_generators_restored, seeds_of
+from experiments.harness.execution.processor import memory_size
+from experiments.harness.execution.runner import Runner, blamed_on, initialise
+from experiments.harness.plan import Plan
+from experiments.harness.record import CURVE_POINTS
+from experiments.harness.seeding import global_generators_restored, seeds_of
 from rlglue import SettingsError
 from rlglue.errors import suggestion
 from rlglue.fingerprint import reach
 
 BYTES_PER_EPISODE = 64  # 17 stored, and the copies that collecting and statistics make
 BYTES_PER_RUN = 1500
+AnyPlan = TypeVar("AnyPlan", bound=Plan)
 
 
 class UnusedSettingWarning(SettingsError, UserWarning):
@@ -47,7 +47,7 @@ class _Watched(dict[str, Any]):
         return super().items()
 
 
-def unused_settings(experiment: Experiment) -> list[tuple[str, str]]:
+def unused_settings(runner: Runner) -> list[tuple[str, str]]:
     """Initialise both sides once, which validates their settings. Return each unread key with a message."""
     watched: list[_Watched] = []
 
@@ -55,14 +55,13 @@ def unused_settings(experiment: Experiment) -> list[tuple[str, str]]:
         watched.append(_Watched(info))
         return watched[-1]
 
-    seeds = seeds_of(experiment.seed, 0)
-    with blamed_on(experiment, 0, seeds), global_generators(seeds):
-        environment, agent = initialise(experiment, seeds, watch)
+    plan = runner.plan
+    seeds = seeds_of(plan.seed, 0)
+    with blamed_on(plan, 0, seeds), runner.alone(seeds):
+        environment, agent = initialise(plan, seeds, watch)
         environment.env_cleanup()
     unused = []
-    for side, info, seen in zip(
-        (environment, agent), (experiment.env_info, experiment.agent_info), watched, strict=True
-    ):
+    for side, info, seen in zip((environment, agent), (plan.env_info, plan.agent_info), watched, strict=True):
         for key in info.keys() - seen.read - {"seed"}:
             if key not in reach(type(side)).strings:  # it may keep the dict and read it later
                 unused.append(
@@ -71,37 +70,37 @@ def unused_settings(experiment: Experiment) -> list[tuple[str, str]]:
     return sorted(unused)
 
 
-def without_foreign_settings(experiment: Experiment) -> tuple[Experiment, list[str]]:
+def without_foreign_settings(plan: AnyPlan) -> tuple[AnyPlan, list[str]]:
     """The experiment less the settings that its agent lacks, as after a swap of agents, and their names."""
-    model = getattr(experiment.agent, "Settings", None)
+    model = getattr(plan.agent, "Settings", None)
     if hasattr(model, "unknown"):
-        lacking = model.unknown(experiment.agent, experiment.agent_info)  # type: ignore[union-attr]
+        lacking = model.unknown(plan.agent, plan.agent_info)  # type: ignore[union-attr]
     else:
         with global_generators_restored():
-            lacking = [key for key, _ in unused_settings(experiment) if key in experiment.agent_info]
-    kept = {key: value for key, value in experiment.agent_info.items() if key not in lacking}
-    return replace(experiment, agent_info=kept), lacking
+            lacking = [key for key, _ in unused_settings(Runner(plan, compiled=False)) if key in plan.agent_info]
+    kept = {key: value for key, value in plan.agent_info.items() if key not in lacking}
+    return replace(plan, agent_info=kept), lacking
 
 
-def check_settings(experiment: Experiment) -> None:
+def check_settings(runner: Runner) -> None:
     """Raise for invalid settings, and warn of unused ones: the course's own dicts hold some."""
-    for _, message in unused_settings(experiment):
+    for _, message in unused_settings(runner):
         warnings.warn(message, UnusedSettingWarning, stacklevel=4)
 
 
-def check_memory(experiments: Sequence[Experiment], times: int = 1) -> None:
+def check_memory(plans: Sequence[Plan], times: int = 1) -> None:
     """Refuse a job whose results could not be held."""
-    needed = times * sum(it.runs * (BYTES_PER_RUN + BYTES_PER_EPISODE * _entries(it)) for it in experiments)
-    if needed > (memory := psutil.virtual_memory().total):
+    needed = times * sum(it.runs * (BYTES_PER_RUN + BYTES_PER_EPISODE * _entries(it)) for it in plans)
+    if needed > (memory := memory_size()):
         raise SettingsError(
-            f"The results would need about {needed / 1e9:,.0f} GB, and this machine has {memory / 1e9:,.0f} GB. "
+            f"The results would need about {needed / 1e9:,.1f} GB, and this machine allows {memory / 1e9:,.1f} GB. "
             "Ask for fewer runs, episodes or settings."
         )
 
 
-def _entries(experiment: Experiment) -> int:
-    if experiment.total_steps is None:
-        return (experiment.episodes or 0) * (1 + len(experiment.measures))
-    periods = [it.every for it in experiment.measures.values() if isinstance(it.every, int)]
-    counts = [experiment.total_steps // period for period in (*periods, experiment.max_steps) if period]
-    return sum(counts) + min(experiment.total_steps, CURVE_POINTS)
+def _entries(plan: Plan) -> int:
+    if plan.total_steps is None:
+        return (plan.episodes or 0) * (1 + len(plan.measures))
+    periods = [it.every for it in plan.measures.values() if isinstance(it.every, int)]
+    counts = [plan.total_steps // period for period in (*periods, plan.max_steps) if period]
+    return sum(counts) + min(plan.total_steps, CURVE_POINTS)

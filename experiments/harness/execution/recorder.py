@@ -4,18 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from experiments.harness.experiment import Experiment
+from experiments.harness.plan import Plan
+from experiments.harness.record import curve_steps
 from rlglue import compiled
 from rlglue.loop import UNLIMITED, Loop
 
-CURVE_POINTS = 1000
 PAGE = 4096  # episodes recorded between two returns to Python
-
-
-def curve_steps(total_steps: int) -> np.ndarray:
-    """The step counts at which a run of `total_steps` notes its cumulative reward."""
-    stride = -(-total_steps // CURVE_POINTS)
-    return np.minimum(np.arange(stride, total_steps + stride, stride), total_steps)
 
 
 @compiled(checked=False)
@@ -27,24 +21,30 @@ class Recorder(Loop):
         filled: Episodes on the page.
     """
 
-    def __init__(self, environment: Any, agent: Any, experiment: Experiment) -> None:
+    def __init__(self, environment: Any, agent: Any, plan: Plan) -> None:
         super().__init__(environment, agent)
-        self.cap = experiment.max_steps or UNLIMITED
-        self.last_step = experiment.total_steps or UNLIMITED
-        size = min(experiment.episodes or self.last_step, PAGE)
+        self.cap = plan.max_steps or UNLIMITED
+        self.longest = plan.episode_budget or UNLIMITED
+        self.last_step = plan.total_steps or UNLIMITED
+        size = min(plan.episodes or self.last_step, PAGE)
         self.lengths, self.returns, self.cut_off = np.empty(size, np.int64), np.empty(size), np.empty(size, bool)
-        self.marks = np.append(curve_steps(self.last_step), UNLIMITED) if experiment.total_steps else _NO_MARKS
+        self.marks = np.append(curve_steps(self.last_step), UNLIMITED) if plan.total_steps else _NO_MARKS
         self.curve = np.full(len(self.marks) - 1, np.nan)
         self.clock = self.filled = self.marked = 0
         self.earned = 0.0
 
     def advance(self, stop: int, filled: int, room: int) -> tuple[int, int]:
-        """Play until the clock reads `stop` or the page holds `room` episodes, and return (clock, filled)."""
+        """Play until the clock reads `stop` or the page holds `room` episodes, and return (clock, filled).
+
+        It returns sooner only if an episode has used up the budget.
+        """
         self.filled = filled
         while self.clock < stop and self.filled < room:
             before = 0 if self.over else self.steps
+            if before == self.longest:
+                break
             cap = min(self.cap, before + self.last_step - self.clock)
-            self.episode(min(stop, self.marks[self.marked]) - self.clock, cap, 0.0)
+            self.episode(min(min(stop, self.marks[self.marked]) - self.clock, self.longest - before), cap, 0.0)
             self.clock += self.steps - before
             if self.clock == self.marks[self.marked]:
                 self.curve[self.marked] = self.earned + self.total

@@ -1,29 +1,40 @@
 """Send an experiment to another process or machine, with the user's own code in the parcel."""
 
 import functools
+import importlib
 import io
 import linecache
 import marshal
+import os
 import pickle
 import random
 import sys
 import time
+import uuid
 from collections.abc import Sequence
+from dataclasses import replace
 from pkgutil import resolve_name
 from types import CodeType
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 import numpy as np
 
-from experiments.harness.execution.running import Record, make_run
-from experiments.harness.execution.tracebacks import OUR_PACKAGES, is_ours, keep_user_traceback
-from experiments.harness.experiment import Experiment
+from experiments.harness.execution.processor import one_blas_thread
+from experiments.harness.execution.runner import Runner
+from experiments.harness.execution.tracebacks import is_ours, keep_user_traceback
+from experiments.harness.plan import Plan
+from experiments.harness.record import Record
 from experiments.harness.seeding import random_module
-from experiments.harness.storage.identity import code_roots
+from experiments.harness.storage.identity import users_modules
 from rlglue import RLGlueError
 from rlglue.compiler.source import with_source
 from rlglue.fingerprint import Reach, is_installed, reach
+from rlglue.marks import OUR_PACKAGES
+
+ABANDONED: set[str] = set()  # the tokens of interrupted jobs, for an executor whose threads are in this process
+_PROCESS = uuid.uuid4().hex
+_MODULES_AT_START = set(users_modules())
 
 
 def _python_generator() -> random.Random:
@@ -44,19 +55,37 @@ class _Pickler(cloudpickle.Pickler):
         return super().reducer_override(value)
 
 
-def pack(experiment: Experiment, compiled: bool) -> bytes:
+class _Parcel(NamedTuple):
+    pickled: bytes
+    token: str
+    cores: int
+    sources: dict[str, list[str]]
+    built_in_code: list[str]
+    search_path: list[str]
+
+
+def new_token() -> str:
+    """A name for one job, which also tells the process that sent it."""
+    return f"{_PROCESS} {os.getpid()} {uuid.uuid4().hex}"
+
+
+def pack(runner: Runner, token: str, cores: int) -> bytes:
     """The experiment with the user's classes by value, as they are now, and with their source."""
-    reaches = [*map(reach, code_roots(experiment)), Reach((experiment.env_info, experiment.agent_info))]
-    names = {name for it in reaches for name in it.modules if name.partition(".")[0] not in OUR_PACKAGES}
+    plan = replace(runner.plan, env_info={**runner.plan.env_info, **runner.plan.borrowed_settings()})
+    reaches = [*map(reach, plan.code()), Reach((plan.env_info, plan.agent_info))]
+    # A module that a function imports for itself may hold values that its file does not.
+    packages = {name.partition(".")[0] for found in reaches for name in found.imports}
+    imported = {name: sys.modules[name] for name in users_modules() if name.partition(".")[0] in packages}
+    reaches.append(Reach(tuple(imported.values())))
+    names = {name for found in reaches for name in found.modules if name.partition(".")[0] not in OUR_PACKAGES}
     modules = [sys.modules[name] for name in names - cloudpickle.list_registry_pickle_by_value() if name in sys.modules]
-    functions = [function for it in reaches for function in it.functions]
-    files = {with_source(function).__code__.co_filename for function in functions}
+    files = {with_source(function).__code__.co_filename for found in reaches for function in found.functions}
     sources = {file: linecache.getlines(file) for file in files if not (is_ours(file) or is_installed(file))}
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
-        _Pickler(buffer := io.BytesIO()).dump(experiment)
-        return pickle.dumps((buffer.getvalue(), compiled, sources, _built_in_code(experiment), sys.path))
+        _Pickler(buffer := io.BytesIO()).dump((replace(runner, plan=plan), imported))
+        return pickle.dumps(_Parcel(buffer.getvalue(), token, cores, sources, _built_in_code(plan), sys.path))
     except (pickle.PicklingError, TypeError) as error:
         raise RLGlueError(f"The experiment cannot be sent to a worker process ({error}). Use one worker.") from None
     finally:
@@ -64,32 +93,59 @@ def pack(experiment: Experiment, compiled: bool) -> bytes:
             cloudpickle.unregister_pickle_by_value(module)
 
 
-def _built_in_code(experiment: Experiment) -> list[str]:
+def _built_in_code(plan: Plan) -> list[str]:
     """Our own classes travel by name, so the worker's copy of them must be the same."""
-    classes = [base for side in (experiment.environment, experiment.agent) for base in side.__mro__]
+    classes = [base for side in (plan.environment, plan.agent) for base in side.__mro__]
     return [reach(cls).digest for cls in classes if cls.__module__.partition(".")[0] in OUR_PACKAGES]
 
 
+@functools.lru_cache(1)
+def _begin_job(token: str, cores: int) -> None:
+    """Make a worker forget the user's modules of earlier jobs, which may have been edited since."""
+    for name in users_modules().keys() - _MODULES_AT_START:
+        del sys.modules[name]
+    importlib.invalidate_caches()
+    os.environ["LOKY_MAX_CPU_COUNT"] = str(cores)  # what the trees and scikit-learn take for the number of cores
+
+
 @functools.lru_cache(1)  # unpickling a class anew changes it in place, so an older parcel cannot be kept
-def _unpack(parcel: bytes) -> tuple[Experiment, bool]:
-    pickled, compiled, sources, built_in_code, search_path = pickle.loads(parcel)
-    sys.path += [folder for folder in search_path if folder not in sys.path and "-packages" not in folder]
-    for file, lines in sources.items():
+def _unpack(packed: bytes) -> tuple[Runner, str]:
+    parcel = pickle.loads(packed)
+    is_from_elsewhere = not parcel.token.startswith(f"{_PROCESS} {os.getpid()} ")
+    if is_from_elsewhere:
+        _begin_job(parcel.token, parcel.cores)
+    sys.path += [folder for folder in parcel.search_path if folder not in sys.path and "-packages" not in folder]
+    for file, lines in parcel.sources.items():
         linecache.cache[file] = (sum(map(len, lines)), None, lines, file)  # no time stamp: never read it again
-    experiment = pickle.loads(pickled)
-    if _built_in_code(experiment) != built_in_code:
+    runner, imported = pickle.loads(parcel.pickled)
+    if is_from_elsewhere:
+        sys.modules.update(imported)
+        one_blas_thread()
+    if _built_in_code(runner.plan) != parcel.built_in_code:
         raise RLGlueError(
             "A worker has other rlglue-lab code or another Python than this process. Restart or match it."
         )
-    return experiment, compiled
+    return runner, parcel.token
+
+
+def _dask_has_cancelled() -> bool:
+    """Dask cannot stop a task that has begun. It only marks it, once no client wants the result."""
+    if (distributed := sys.modules.get("distributed")) is None:
+        return False
+    try:
+        worker = distributed.get_worker()
+        return worker.state.tasks[worker.get_current_task()].state == "cancelled"
+    except (ValueError, AttributeError):  # this is no task of Dask's
+        return False
 
 
 def make_shipped_runs(parcel: bytes, runs: Sequence[int]) -> tuple[list[Record], float]:
     """What a worker does with a task. It returns the records and the time that they took."""
     try:
-        experiment, compiled = _unpack(parcel)
+        runner, token = _unpack(parcel)
         began = time.perf_counter()
-        return [make_run(experiment, run, compiled) for run in runs], time.perf_counter() - began
+        records = [runner.make(run, lambda: token in ABANDONED or _dask_has_cancelled()) for run in runs]
+        return records, time.perf_counter() - began
     except (Exception, SystemExit) as error:
         raise keep_user_traceback(error) from error.__cause__
     finally:

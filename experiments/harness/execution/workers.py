@@ -1,6 +1,5 @@
 """Where runs are made: on threads when they are all machine code, else in processes, here, or on an executor."""
 
-import os
 import queue
 import signal
 import threading
@@ -10,11 +9,12 @@ from concurrent.futures import Executor, Future
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from experiments.harness.execution.running import Record, make_run, runs_without_python
-from experiments.harness.experiment import Experiment
+from experiments.harness.execution.processor import core_count, one_blas_thread
+from experiments.harness.execution.runner import Runner
+from experiments.harness.record import Record
 from rlglue import RLGlueError
 
-Work = Sequence[tuple[Experiment, Sequence[int]]]  # each experiment with the runs to make
+Work = Sequence[tuple[Runner, Sequence[int]]]  # each experiment with the runs to make
 Batches = Generator[list[tuple[int, Record]], None, None]  # finished runs, each with its experiment's position
 
 POLL_SECONDS = 0.1
@@ -23,27 +23,24 @@ MAX_TASKS = 1024  # in flight on an executor of unknown size
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-def core_count() -> int:
-    """The cores that this process may use, which under Slurm or taskset are not all of the machine's."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def make_runs(work: Work, workers: int | None, compiled: bool, executor: Executor | None) -> Batches:
+def make_runs(work: Work, workers: int | None, executor: Executor | None = None) -> Batches:
     """Yield finished runs in any order, and an empty batch now and then. Closing the generator stops the rest."""
-    if executor is not None:
-        yield from _on_executor(work, compiled, executor, 2 * workers if workers else MAX_TASKS)
+    if not work:
         return
     size = min(workers or core_count(), 4 * core_count())
-    workers = min(size, sum(len(runs) for _, runs in work))
-    if workers == 1:
-        for position, (experiment, runs) in enumerate(work):
-            for run in runs:
-                yield [(position, make_run(experiment, run, compiled))]
-    elif all(runs_without_python(experiment, compiled) for experiment, _ in work):
-        yield from _on_threads(work, workers)
-    else:
-        with process_pool(size) as pool:
-            yield from _on_executor(work, compiled, pool, 2 * workers)
+    busy = min(size, sum(len(runs) for _, runs in work))
+    with one_blas_thread():
+        if executor is not None:
+            yield from _on_executor(work, executor, 2 * workers if workers else MAX_TASKS, cores_each=1)
+        elif busy == 1:
+            for position, (runner, runs) in enumerate(work):
+                for run in runs:
+                    yield [(position, runner.make(run))]
+        elif all(runner.can_use_threads() for runner, _ in work):
+            yield from _on_threads(work, busy)
+        else:
+            with process_pool(size) as pool:
+                yield from _on_executor(work, pool, 2 * busy, cores_each=max(1, core_count() // busy))
 
 
 @contextmanager
@@ -64,7 +61,7 @@ def process_pool(workers: int | None = None) -> Generator[Executor, None, None]:
 
 
 def _on_threads(work: Work, workers: int) -> Batches:
-    tasks = deque((position, experiment, run) for position, (experiment, runs) in enumerate(work) for run in runs)
+    tasks = deque((position, runner, run) for position, (runner, runs) in enumerate(work) for run in runs)
     finished: deque[tuple[int, Record]] = deque()
     errors: list[BaseException] = []
     stop = threading.Event()
@@ -72,11 +69,11 @@ def _on_threads(work: Work, workers: int) -> Batches:
     def serve() -> None:
         while not stop.is_set():
             try:
-                position, experiment, run = tasks.popleft()
+                position, runner, run = tasks.popleft()
             except IndexError:
                 return
             try:
-                finished.append((position, make_run(experiment, run, True, stop)))
+                finished.append((position, runner.make(run, stop.is_set)))
             except BaseException as error:
                 errors.append(error)
                 stop.set()
@@ -97,11 +94,12 @@ def _on_threads(work: Work, workers: int) -> Batches:
         stop.set()
 
 
-def _on_executor(work: Work, compiled: bool, executor: Executor, limit: int) -> Batches:
-    from experiments.harness.execution.shipping import make_shipped_runs, pack
+def _on_executor(work: Work, executor: Executor, limit: int, cores_each: int) -> Batches:
+    from experiments.harness.execution.shipping import ABANDONED, make_shipped_runs, new_token, pack
 
     waiting = deque((position, deque(runs)) for position, (_, runs) in enumerate(work))
     left = sum(len(runs) for _, runs in work)
+    token = new_token()
     parcels: dict[int, bytes] = {}
     batch_sizes: dict[int, int] = {}
     under_way: dict[Future[Any], int] = {}
@@ -111,7 +109,7 @@ def _on_executor(work: Work, compiled: bool, executor: Executor, limit: int) -> 
             while waiting and len(under_way) < limit:
                 position, runs = waiting[0]
                 if position not in parcels:
-                    parcels = {position: pack(work[position][0], compiled)}
+                    parcels = {position: pack(work[position][0], token, cores_each)}
                 size = max(1, min(batch_sizes.get(position, 1), len(runs), left // limit))
                 future = executor.submit(make_shipped_runs, parcels[position], [runs.popleft() for _ in range(size)])
                 under_way[future], left = position, left - size
@@ -126,6 +124,8 @@ def _on_executor(work: Work, compiled: bool, executor: Executor, limit: int) -> 
                 batch = [(position, record) for record in records]
             yield batch
     finally:
+        if under_way:
+            ABANDONED.add(token)
         if type(executor).__module__.partition(".")[0] != "loky":  # our own pool is killed outright
             for future in under_way:
                 future.cancel()

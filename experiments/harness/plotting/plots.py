@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
-from experiments.harness.analysis.comparison import labelled
+from experiments.harness.analysis.labels import labelled
 from experiments.harness.plotting.figures import Figure, draw_curve, literal, new_figure
-from experiments.harness.result import Result
 from rlglue import SettingsError
 
 MAX_POINTS = 2000  # longer curves are averaged over blocks of episodes
@@ -43,7 +42,7 @@ def plot(
     measure = measure or ("cumulative_reward" if first["total_steps"] else "returns")
     counts = " or ".join(map(str, sorted({result.runs for result in results.values()})))
     note = f"Mean of {counts} runs; band: {_BANDS[band]}" + f"; trailing mean of {smooth}" * (smooth > 1)
-    environments = " and ".join({result.description["environment"]["class"]: None for result in results.values()})
+    environments = " and ".join({result.environment_name: None for result in results.values()})
     figure, axes = new_figure(
         title or f"{next(iter(results)) if len(results) == 1 else 'Learning'} on {environments}", note
     )
@@ -88,7 +87,7 @@ def _thinned(values: np.ndarray) -> np.ndarray:
     return np.add.reduceat(values, starts, axis=-1) / np.diff(starts, append=length) if length > MAX_POINTS else values
 
 
-def _series(result: Result, measure: str) -> tuple[np.ndarray, np.ndarray, str]:
+def _series(result: Any, measure: str) -> tuple[np.ndarray, np.ndarray, str]:
     """The x values, a row of y values for each run, and the x label."""
     if measure in ("returns", "steps"):
         values = getattr(result, measure)

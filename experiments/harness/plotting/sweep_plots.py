@@ -10,32 +10,31 @@ from experiments.harness.analysis.tables import value_text
 from experiments.harness.plotting.figures import COLOURS, Figure, literal, new_figure
 from experiments.harness.search.screening import Row
 from experiments.harness.search.spaces import are_numbers
-from experiments.harness.search.sweeps import Sweep
 
 MAX_LEVELS = 16  # a setting with more values than this was sampled, and is drawn as points
 
 
-def plot_sweep(sweep: Sweep, path: str | Path | None = None, title: str | None = None) -> Figure:
+def plot_sweep(tried: list[Row], path: str | Path | None = None, title: str | None = None) -> Figure:
     """A panel for each varied setting, and a heat map of the first two that lie on a grid.
 
     Each point or cell is the best over the other settings.
     """
-    keys = list({key: None for row in sweep.rows for key in row.settings})
-    keys = [key for key in keys if len(_levels(sweep.rows, key)) > 1] or keys[:1]
-    on_grid = [key for key in keys if len(_levels(sweep.rows, key)) <= MAX_LEVELS][:2]
+    keys = list({key: None for row in tried for key in row.settings})
+    keys = [key for key in keys if len(_levels(tried, key)) > 1] or keys[:1]
+    on_grid = [key for key in keys if len(_levels(tried, key)) <= MAX_LEVELS][:2]
     panels = len(keys) + (len(on_grid) == 2)
-    columns, first = min(panels, 3), sweep.rows[0].result
+    columns, first = min(panels, 3), tried[0].result
     rows = -(-panels // columns)
-    failed = sum(bool(row.result.failures) for row in sweep.rows)
+    failed = sum(bool(row.failures) for row in tried)
     note = f"Mean of {first.runs} runs on the selection seeds, with 95% confidence intervals"
     note += "; the best over the other settings" * (len(keys) > 1)
-    note += f"; {failed} of {len(sweep.rows)} settings failed (×)" * bool(failed)
-    title = title or f"Sensitivity of {first.name} on {first.description['environment']['class']}"
+    note += f"; {failed} of {len(tried)} settings failed (×)" * bool(failed)
+    title = title or f"Sensitivity of {first.name} on {first.environment_name}"
     figure, grid = new_figure(title, note, rows, columns, (max(7.0, 4.4 * columns), 1 + 3.5 * rows), squeeze=False)
     for axes, key in zip(grid.flat, keys, strict=False):
-        draw_sensitivity(axes, sweep, key)
+        draw_sensitivity(axes, tried, key)
     if len(on_grid) == 2:
-        draw_heat_map(grid.flat[len(keys)], sweep, *on_grid)
+        draw_heat_map(grid.flat[len(keys)], tried, *on_grid)
     for axes in grid.flat[panels:]:
         axes.remove()
     return figure.save(path)
@@ -52,10 +51,10 @@ def _best(rows: list[Row], fixed: dict[str, Any]) -> Row | None:
     return max(matching, key=lambda row: row.merit, default=None)
 
 
-def draw_sensitivity(axes: Any, sweep: Sweep, key: str, position: int = 0, label: str | None = None) -> None:
+def draw_sensitivity(axes: Any, tried: list[Row], key: str, position: int = 0, label: str | None = None) -> None:
     """Draw the score against one setting."""
-    levels = _levels(sweep.rows, key)
-    mean, _, low, high = np.array([_best(sweep.rows, {key: level}).estimate for level in levels]).T  # type: ignore[union-attr]
+    levels = _levels(tried, key)
+    mean, _, low, high = np.array([_best(tried, {key: level}).estimate for level in levels]).T  # type: ignore[union-attr]
     is_numeric = are_numbers(levels)
     x = np.array(levels if is_numeric else range(len(levels)))
     style = "o-" if is_numeric and len(levels) <= MAX_LEVELS else "o"
@@ -70,7 +69,7 @@ def draw_sensitivity(axes: Any, sweep: Sweep, key: str, position: int = 0, label
         axes.set_xticks(x, [_tick(level) for level in levels], rotation=90 * (len(levels) > 4 and not is_numeric))
         axes.set_xticks([], minor=True)
     axes.margins(x=0.05 if is_numeric else 0.5 / len(levels))
-    axes.set(xlabel=literal(key), ylabel=literal(sweep.score_name))
+    axes.set(xlabel=literal(key), ylabel=literal(tried[0].score.label))
     axes.grid(visible=True, alpha=0.25)
 
 
@@ -78,10 +77,10 @@ def _tick(level: Any) -> str:
     return f"{level:.3g}" if isinstance(level, float) else literal(value_text(level))
 
 
-def draw_heat_map(axes: Any, sweep: Sweep, across: str, up: str) -> None:
+def draw_heat_map(axes: Any, tried: list[Row], across: str, up: str) -> None:
     """Draw the mean score over two settings."""
-    columns, rows = _levels(sweep.rows, across), _levels(sweep.rows, up)
-    cells = [[_best(sweep.rows, {across: column, up: row}) for column in columns] for row in rows]
+    columns, rows = _levels(tried, across), _levels(tried, up)
+    cells = [[_best(tried, {across: column, up: row}) for column in columns] for row in rows]
     means = np.array([[cell.scores.mean() if cell else np.nan for cell in line] for line in cells])
     image = axes.imshow(means, origin="lower", aspect="auto")
     for (row, column), mean in np.ndenumerate(means):
@@ -94,4 +93,4 @@ def draw_heat_map(axes: Any, sweep: Sweep, across: str, up: str) -> None:
     axes.set_xticks(range(len(columns)), map(_tick, columns), rotation=45 * (len(columns) > 5))
     axes.set_yticks(range(len(rows)), map(_tick, rows))
     axes.set(xlabel=literal(across), ylabel=literal(up))
-    axes.figure.colorbar(image, ax=axes, label=literal(sweep.score_name))
+    axes.figure.colorbar(image, ax=axes, label=literal(tried[0].score.label))

@@ -6,25 +6,27 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from experiments.harness.analysis.statistics import Estimate, estimate
+from experiments.harness.analysis.scores import Score, ScoreLike, default_score, score_of
+from experiments.harness.analysis.statistics import Estimate, estimate, number
 from experiments.harness.analysis.tables import Table, value_text
 from experiments.harness.execution.jobs import run_all
-from experiments.harness.experiment import Experiment
-from experiments.harness.result import Result, Score
+from experiments.harness.plan import Plan
+from experiments.harness.result import Result
 from experiments.harness.search.spaces import are_numbers, settings_in
 from experiments.harness.seeding import selection_seed
 from rlglue import RLGlueError
 
-Build = Callable[[dict[str, Any]], Experiment]  # from a setting, which may be the agent's, the environment's or both
-Runner = Callable[[Sequence[Experiment]], Sequence[Result]]
+Build = Callable[[dict[str, Any]], Plan]  # from a setting, which may be the agent's, the environment's or both
+RunAll = Callable[[Sequence[Any]], Sequence[Result]]
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Candidate:
     """One setting with the score of each run, which is NaN for a run that did not finish."""
 
     settings: dict[str, Any]
     scores: np.ndarray
+    score: Score
 
     @property
     def estimate(self) -> Estimate:
@@ -33,30 +35,34 @@ class Trial:
     @property
     def merit(self) -> float:
         """What settings are ranked by: the mean score, or less than any if a run failed."""
-        return -np.inf if np.isnan(mean := self.scores.mean()) else mean
+        return -np.inf if np.isnan(mean := self.scores.mean()) else self.score.sign * mean
 
 
 @dataclass(frozen=True, eq=False)
-class Row(Trial):
-    """A trial with all that its runs produced."""
+class Row(Candidate):
+    """A candidate with all that its runs produced."""
 
     result: Result
 
+    @property
+    def failures(self) -> str:
+        return self.result.failures_among(self.scores)
 
-AnyTrial = TypeVar("AnyTrial", bound=Trial)
+
+AnyCandidate = TypeVar("AnyCandidate", bound=Candidate)
 
 
-def ranked(trials: Iterable[AnyTrial]) -> list[AnyTrial]:
+def ranked(candidates: Iterable[AnyCandidate]) -> list[AnyCandidate]:
     """From best to worst, with the failed ones last. Of equals, the first stays first."""
-    return sorted(trials, key=lambda trial: -trial.merit)
+    return sorted(candidates, key=lambda candidate: -candidate.merit)
 
 
-def doubts(trials: Sequence[Trial]) -> list[str]:
-    """A notice for each setting that did not decide the best trial, or whose best value is at an edge."""
-    best, notices = ranked(trials)[0], []
-    twins = [trial.settings for trial in trials if np.array_equal(trial.scores, best.scores)]
+def doubts(candidates: Sequence[Candidate]) -> list[str]:
+    """A notice for each setting that did not decide the best candidate, or whose best value is at an edge."""
+    best, notices = ranked(candidates)[0], []
+    twins = [candidate.settings for candidate in candidates if np.array_equal(candidate.scores, best.scores)]
     for key, value in best.settings.items():
-        tried = [trial.settings[key] for trial in trials if key in trial.settings]
+        tried = [candidate.settings[key] for candidate in candidates if key in candidate.settings]
         if others := {value_text(twin.get(key, value)) for twin in twins} - {value_text(value)}:
             notices.append(f"The best {key}, {value_text(value)}, scored exactly as {min(others)} did in every run.")
         elif are_numbers(tried) and min(tried) < max(tried) and (value == max(tried) or value == min(tried) != 0):
@@ -65,21 +71,32 @@ def doubts(trials: Sequence[Trial]) -> list[str]:
     return notices
 
 
+def no_winner(candidates: Sequence[Candidate]) -> str:
+    """Why none of them can win, or nothing."""
+    scores = np.array([candidate.scores for candidate in candidates if candidate.merit > -np.inf])
+    if not len(scores):
+        return "in every setting some run diverged, exhausted the budget or had no finite score"
+    if len(scores) > 1 and np.ptp(scores) == 0:
+        return f"every run of every setting has the same {candidates[0].score.label}, {number(scores[0, 0])}"
+    return ""
+
+
 def rows_table(rows: Sequence[Row], score_name: str, notes: Sequence[str]) -> Table:
     """A line for each row, with its settings and its mean score or why it has none."""
     keys = list({key: None for row in rows for key in row.settings})
-    lines = [
-        [*(value_text(it.settings.get(key, "")) for key in keys), it.result.failures or it.estimate] for it in rows
-    ]
+    lines = [[*(value_text(it.settings.get(key, "")) for key in keys), it.failures or it.estimate] for it in rows]
     return Table([*keys, f"{score_name} ± s.e."], lines, notes)
 
 
 def screen(
-    build: Build, settings: Sequence[dict[str, Any]], runs: int, score: Score = None, run: Runner = run_all
+    build: Build, settings: Sequence[dict[str, Any]], runs: int, score: ScoreLike = None, run: RunAll = run_all
 ) -> list[Row]:
     """Make `runs` runs of each setting's experiment, on the selection seeds that go with its own seed."""
     results = run([replace(it, runs=runs, seed=selection_seed(it.seed)) for it in map(build, settings)])
-    return [Row(setting, result.scores(score), result) for setting, result in zip(settings, results, strict=True)]
+    chosen = default_score(results) if score is None else score_of(score)
+    return [
+        Row(setting, result.scores(chosen), chosen, result) for setting, result in zip(settings, results, strict=True)
+    ]
 
 
 class Effort(NamedTuple):
@@ -95,7 +112,7 @@ class Effort(NamedTuple):
 class Search(NamedTuple):
     """Every setting screened, and the finalists on more runs. Each list has the best first."""
 
-    screened: list[Trial]
+    screened: list[Candidate]
     finalists: list[Row]
 
     @property
@@ -110,21 +127,22 @@ class Search(NamedTuple):
 
 
 def narrow(
-    build: Build, grid: Mapping[str, Sequence[Any]], effort: Effort, score: Score = None, run: Runner = run_all
+    build: Build, grid: Mapping[str, Sequence[Any]], effort: Effort, score: ScoreLike = None, run: RunAll = run_all
 ) -> Search:
     """Search a grid too large to sweep: random settings, then one key at a time around the best, then the best few."""
 
-    def trials(settings: list[dict[str, Any]]) -> list[Trial]:
-        return [Trial(row.settings, row.scores) for row in screen(build, settings, effort.screening_runs, score, run)]
+    def candidates(settings: list[dict[str, Any]]) -> list[Candidate]:
+        rows = screen(build, settings, effort.screening_runs, score_of(score), run)
+        return [Candidate(row.settings, row.scores, row.score) for row in rows]
 
-    screened = ranked(trials(settings_in(grid, effort.samples, seed=0)))
+    screened = ranked(candidates(settings_in(grid, effort.samples, seed=0)))
     for key in list(grid) * effort.passes:
-        tried = [trial.settings for trial in screened]
+        tried = [candidate.settings for candidate in screened]
         screened = ranked(
-            screened + trials([it for value in grid[key] if (it := tried[0] | {key: value}) not in tried])
+            screened + candidates([it for value in grid[key] if (it := tried[0] | {key: value}) not in tried])
         )
-    leaders = [trial.settings for trial in screened[: effort.finalists]]
-    finalists = ranked(screen(build, leaders, effort.final_runs, score, run))
+    leaders = [candidate.settings for candidate in screened[: effort.finalists]]
+    finalists = ranked(screen(build, leaders, effort.final_runs, score_of(score), run))
     if np.isnan(finalists[0].scores).any():
         raise RLGlueError("The search has no winner: in each of its best settings some run failed.")
     return Search(screened, finalists)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from experiments.harness.experiment import whole_number
+from experiments.harness.plan import whole_number
 from experiments.harness.seeding import SEED_KEYS, sampling_generator
 from experiments.harness.storage.identity import jsonable
 from rlglue import SettingsError

@@ -1,28 +1,32 @@
 """Choose settings on one set of seeds, and report the winner on another."""
 
 import warnings
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from experiments.harness.analysis.scores import Score, ScoreLike, default_score, score_of, why_chosen
 from experiments.harness.analysis.tables import Table, settings_text
+from experiments.harness.execution.isolation import untrained
 from experiments.harness.execution.jobs import run_all
 from experiments.harness.execution.preflight import UnusedSettingWarning, check_memory, unused_settings
-from experiments.harness.experiment import Experiment
-from experiments.harness.result import Result, Score
-from experiments.harness.search.screening import Row, doubts, ranked, rows_table, screen
+from experiments.harness.execution.runner import Runner
+from experiments.harness.plan import Plan
+from experiments.harness.result import Result
+from experiments.harness.search.screening import Row, doubts, no_winner, ranked, rows_table, screen
 from experiments.harness.search.spaces import Space, merged, settings_in
 from experiments.harness.seeding import global_generators_restored
-from experiments.harness.storage.files import FORMAT_VERSION, StoreError, locked, read_json, write_json
-from experiments.harness.storage.identity import code_roots, describe, jsonable, key_of
-from experiments.harness.storage.store import MANIFEST, SWEEP, load_result, refuse_mixing, refuse_occupied
+from experiments.harness.storage.files import FORMAT_VERSION, MANIFEST, SWEEP, Unfinished, locked, read_json, write_json
+from experiments.harness.storage.identity import describe, jsonable, task_key
+from experiments.harness.storage.store import load_result, read_manifest, refuse_occupied, refuse_other_task
 from rlglue import RLGlueError, SettingsError
-from rlglue.fingerprint import own_changes_ignored
 
 BUDGET_PER_EPISODE, LEAST_BUDGET = 10_000, 1_000_000
 
@@ -33,17 +37,25 @@ class Sweep:
 
     Attributes:
         rows: In the order tried. The best row's own score is too good, having been chosen for it: report `result`.
-        fresh: The winner's row on fresh seeds, or None if no setting finished all its runs.
+        fresh: The winner's row on fresh seeds, or None if no setting can win.
     """
 
     rows: list[Row]
     fresh: Row | None
-    score_name: str
+
+    @property
+    def score(self) -> Score:
+        """What the settings were ranked by."""
+        return self.rows[0].score
+
+    @property
+    def score_name(self) -> str:
+        return self.score.label
 
     @property
     def _winner(self) -> Row:
         if self.fresh is None:
-            raise RLGlueError("The sweep has no winner: in every setting some run diverged or exhausted the budget.")
+            raise RLGlueError(f"The sweep has no winner: {no_winner(self.rows)}.")
         return self.fresh
 
     @property
@@ -58,8 +70,10 @@ class Sweep:
 
     def notices(self) -> list[str]:
         if self.fresh is None:
-            return ["No setting finished all its runs, so there is no winner."]
-        return doubts(self.rows) + self.result.notices()
+            return [f"There is no winner: {no_winner(self.rows)}."]
+        is_default = self.score == default_score(row.result for row in self.rows)
+        chosen = why_chosen(self.score) if is_default else []
+        return chosen + doubts(self.rows) + self.result.notices(self.fresh.scores, self.score.sign)
 
     def ranked(self) -> list[Row]:
         """The rows from best to worst, with the failed ones last."""
@@ -85,7 +99,7 @@ class Sweep:
         """A sensitivity curve for each setting, and a heat map of two. See `sweep_plots.plot_sweep`."""
         from experiments.harness.plotting.sweep_plots import plot_sweep
 
-        return plot_sweep(self, path, **options)
+        return plot_sweep(self.rows, path, **options)
 
     def __repr__(self) -> str:
         return str(self.table())
@@ -95,12 +109,12 @@ class Sweep:
 
 
 def sweep(
-    experiment: Experiment,
+    experiment: Plan,
     space: Space,
     *,
     samples: int | None = None,
     selection_runs: int | None = None,
-    score: Score = None,
+    score: ScoreLike = None,
     score_name: str | None = None,
     store: str | Path | None = None,
     **options: Any,
@@ -114,15 +128,17 @@ def sweep(
         space: A dict of lists, or with `samples` also of ranges such as `LogUniform`. Or a list of settings.
         samples: Try this many random settings in place of the whole grid.
         selection_runs: Runs for each setting; by default the experiment's.
-        score: A function from a result to one number for each run, higher being better. The default is total reward.
+        score: A name, or a function from a result to one number for each run, higher being better. The default is the
+            total reward, or where the task fixes that a score that can differ.
         store, **options: As for `Experiment.run`.
     """
     settings = settings_in(space, samples, experiment.seed)
+    score = score and score_of(score)
     if experiment.episodes and not (experiment.max_steps or experiment.step_budget):
         experiment = replace(experiment, step_budget=max(BUDGET_PER_EPISODE * experiment.episodes, LEAST_BUDGET))
     runs = experiment.runs if selection_runs is None else selection_runs
 
-    def build(setting: Mapping[str, Any]) -> Experiment:
+    def build(setting: Mapping[str, Any]) -> Plan:
         return replace(experiment, agent_info=merged(experiment.agent_info, setting))
 
     check_memory([replace(experiment, runs=runs)], times=len(settings))
@@ -131,32 +147,34 @@ def sweep(
     compiled = options.get("compiled", True)
     names: dict[str, list[str]] = {}
 
-    def run(within: str, experiments: Sequence[Experiment]) -> list[Result]:
-        keys = [f"{within}/{key_of(describe(it, compiled))}" if folder else "" for it in experiments]
-        firsts = {key: at for at, key in reversed(list(enumerate(keys)))}
-        names[within] = [key if firsts[key] == at else f"{key}-{at}" for at, key in enumerate(keys)]
-        return run_all(experiments, [folder and folder / name for name in names[within]], lock=False, **options)
+    def run(within: str, experiments: Sequence[Plan]) -> list[Result]:
+        if folder is None:
+            return run_all(experiments, **options)
+        names[within] = _folder_names(folder, within, [describe(plan, compiled) for plan in experiments])
+        return run_all(experiments, [folder / name for name in names[within]], lock=False, **options)
 
     with locked(folder) if folder else nullcontext(), warnings.catch_warnings():
         warnings.simplefilter("ignore", UnusedSettingWarning)
         manifest = _claim(folder, describe(experiment, compiled)) if folder else {}
         rows = screen(build, settings, runs, score, partial(run, "settings"))
-        best, fresh = ranked(rows)[0], None
-        if not np.isnan(best.scores).any():
-            [result] = run("fresh", [build(best.settings)])
-            fresh = Row(best.settings, result.scores(score), result)
-        found = Sweep(rows, fresh, score_name or ("score" if score else "total reward"))
+        chosen, fresh = score_of(rows[0].score, score_name), None
+        rows = [replace(row, score=chosen) for row in rows]
+        if not no_winner(rows):
+            best = ranked(rows)[0].settings
+            [result] = run("fresh", [build(best)])
+            fresh = Row(best, result.scores(chosen), chosen, result)
+        found = Sweep(rows, fresh)
         if folder:
             stored = {
                 "rows": list(map(_stored, rows, names["settings"])),
                 "fresh": fresh and _stored(fresh, *names["fresh"]),
             }
-            write_json(folder / SWEEP, {**manifest, "score_name": found.score_name, **stored})
+            write_json(folder / SWEEP, {**manifest, "score": chosen.name, "score_name": chosen.label, **stored})
     return found
 
 
 def sweep_each(
-    contenders: Mapping[str, tuple[Experiment, Space]],
+    contenders: Mapping[str, tuple[Plan, Space]],
     *,
     samples: int | None = None,
     store: str | Path | None = None,
@@ -168,7 +186,7 @@ def sweep_each(
         for name, (experiment, space) in contenders.items()
     }
     if len(set(budgets.values())) > 1:
-        listed = "; ".join(f"{name}: {count} settings × {runs} runs" for name, (count, runs) in budgets.items())
+        listed = "; ".join(f"{name}: {size} settings × {runs} runs" for name, (size, runs) in budgets.items())
         raise SettingsError(f"The tuning budgets differ ({listed}). Give the same number of samples and runs to all.")
     return {
         name: sweep(experiment, space, samples=samples, store=store and Path(store) / name, **options)
@@ -176,9 +194,9 @@ def sweep_each(
     }
 
 
-def _refuse_unread_keys(trial: Experiment, setting: Mapping[str, Any]) -> None:
-    with global_generators_restored(), own_changes_ignored(code_roots(trial)):
-        for key, message in unused_settings(trial):
+def _refuse_unread_keys(trial: Plan, setting: Mapping[str, Any]) -> None:
+    with global_generators_restored(), untrained(trial.agent):
+        for key, message in unused_settings(Runner(trial, compiled=False)):
             if key in {name.partition(".")[0] for name in setting}:
                 raise SettingsError(message)
             warnings.warn(message, UnusedSettingWarning, stacklevel=3)
@@ -188,13 +206,33 @@ def _claim(folder: Path, description: dict[str, Any]) -> dict[str, Any]:
     """Make sure that the folder is this sweep's. Each setting has a folder of its own, so a grid may grow."""
     manifest = {"format": FORMAT_VERSION, "experiment": description}
     if (folder / SWEEP).exists() and (folder / "settings").exists():
-        refuse_mixing(folder, read_json(folder / SWEEP, "experiment")["experiment"], description)
+        stored = read_json(folder / SWEEP, "format", "experiment")
+        refuse_other_task(folder, {**stored["experiment"], "format": stored["format"]}, description)
     else:
         if (folder / SWEEP).exists():
             read_json(folder / SWEEP, "format", "experiment")
         refuse_occupied(folder, MANIFEST)
         write_json(folder / SWEEP, manifest)
     return manifest
+
+
+def _folder_names(folder: Path, within: str, descriptions: Sequence[dict[str, Any]]) -> list[str]:
+    """A folder for each experiment: the one that holds its task already, or a new one. Twins get one each."""
+    existing: dict[str, list[str]] = defaultdict(list)
+    for file in sorted(folder.glob(f"{within}/*/{MANIFEST}")):
+        existing[task_key(read_manifest(file.parent))].append(file.parent.name)
+    taken, names = {name for found in existing.values() for name in found}, []
+    for key in map(task_key, descriptions):
+        unused = (name for name in chain([key], (f"{key}-{number}" for number in count(2))) if name not in taken)
+        names.append(existing[key].pop(0) if existing[key] else next(unused))
+        taken.add(names[-1])
+    return [f"{within}/{name}" for name in names]
+
+
+def stored_score(stored: Mapping[str, Any]) -> Score:
+    """The score of a stored sweep. Format 1 kept only its label."""
+    name = stored.get("score", "total_reward" if stored["score_name"] == "total reward" else None)
+    return score_of(name, stored["score_name"]) if name else Score(None, stored["score_name"], None)
 
 
 def _stored(row: Row, folder: str) -> dict[str, Any]:
@@ -209,10 +247,10 @@ def load(folder: str | Path) -> Any:
         return load_result(folder)
     stored = read_json(folder / SWEEP, "experiment")
     if "rows" not in stored:
-        raise StoreError(f"The sweep in {folder} has not finished. Run the same command again to complete it.")
+        raise Unfinished(f"The sweep in {folder} has not finished. Run the same command again to complete it.")
 
     def row(entry: dict[str, Any]) -> Row:
         scores, result = np.array(entry["scores"], float), load_result(folder / entry["folder"])
-        return Row(entry["settings"], scores, result.first(len(scores)))
+        return Row(entry["settings"], scores, stored_score(stored), result.first(len(scores)))
 
-    return Sweep(list(map(row, stored["rows"])), stored["fresh"] and row(stored["fresh"]), stored["score_name"])
+    return Sweep(list(map(row, stored["rows"])), stored["fresh"] and row(stored["fresh"]))

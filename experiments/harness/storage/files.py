@@ -1,6 +1,7 @@
 """Files that are either whole or absent, and folders that one command uses at a time."""
 
 import io
+import itertools
 import json
 import os
 import sys
@@ -16,11 +17,22 @@ import numpy as np
 
 from rlglue import RLGlueError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+MANIFEST, RUNS, SUMMARY, PARTIAL, SWEEP = "experiment.json", "runs.npz", "summary.json", "runs.partial", "sweep.json"
 
 
 class StoreError(RLGlueError):
     """A folder of results cannot be read, written or added to."""
+
+
+class Unfinished(StoreError):
+    """The job that a folder belongs to was interrupted."""
+
+
+def unused_name(path: Path) -> Path:
+    """The path, or if that file exists the first free one of name-2, name-3, ..."""
+    numbered = (path.with_stem(f"{path.stem}-{number}") for number in itertools.count(2))
+    return next(candidate for candidate in itertools.chain([path], numbered) if not os.path.lexists(candidate))
 
 
 def write_atomically(path: Path, content: bytes) -> None:
@@ -49,9 +61,9 @@ def read_json(path: Path, *required: str) -> dict[str, Any]:
         content = json.loads(path.read_bytes())
     except (OSError, ValueError) as error:
         raise StoreError(f"Cannot read {path}: {error}") from None
-    if isinstance(content, dict) and content.get("format", FORMAT_VERSION) != FORMAT_VERSION:
+    if isinstance(content, dict) and content.get("format", 1) not in range(1, FORMAT_VERSION + 1):
         raise StoreError(
-            f"{path} has format {content['format']}, and this rlglue-lab reads {FORMAT_VERSION}. Upgrade it."
+            f"{path} has format {content['format']}, and this rlglue-lab reads up to {FORMAT_VERSION}. Upgrade it."
         )
     if missing := [key for key in required if not isinstance(content, dict) or key not in content]:
         raise StoreError(f"{path} is damaged or not ours: it lacks {', '.join(missing)}.")

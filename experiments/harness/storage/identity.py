@@ -1,9 +1,13 @@
-"""What makes two runs the same run: classes, code, settings, seed and library versions, as JSON."""
+"""What tells one experiment from another, as JSON.
+
+The *task* is what the user asked for: classes, settings, lengths and seed. All else is how it was computed.
+"""
 
 import dataclasses
 import functools
 import math
 import platform
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from importlib import metadata
@@ -12,14 +16,15 @@ from typing import Any
 
 import numpy as np
 
-from experiments.harness.experiment import Experiment
+from experiments.harness.plan import Plan
 from experiments.harness.storage.data_files import file_hash
 from rlglue import Spec
-from rlglue.fingerprint import Reach, digest, reach
-from rlglue.marks import is_compiled
+from rlglue.fingerprint import Reach, digest, is_installed, reach
+from rlglue.marks import OUR_PACKAGES, is_compiled
 
 LIBRARIES = ("rlglue-lab", "numpy", "llvmlite", "scipy", "scikit-learn", "gymnasium", "box2d")
-_COSMETIC = ("name", "runs")
+SIDES = ("environment", "agent")
+LENGTHS = ("episodes", "total_steps", "max_steps", "step_budget")
 
 
 @functools.cache
@@ -30,6 +35,16 @@ def versions() -> dict[str, str]:
         with suppress(metadata.PackageNotFoundError):
             found[library] = metadata.version(library)
     return found
+
+
+def users_modules() -> dict[str, Path]:
+    """The source file of each loaded module that is neither ours nor installed."""
+    files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in list(sys.modules.items())}
+    return {
+        name: Path(file)
+        for name, file in files.items()
+        if isinstance(file, str) and not is_installed(file) and name.partition(".")[0] not in OUR_PACKAGES
+    }
 
 
 def jsonable(value: Any) -> Any:
@@ -46,64 +61,130 @@ def jsonable(value: Any) -> Any:
         return str(value)
     if value is None or isinstance(value, bool | int | float | str):
         return value
-    return {"object": getattr(value, "__name__", type(value).__name__), "fingerprint": Reach(value).digest}
+    return {
+        "object": getattr(value, "__name__", type(value).__name__),
+        "fingerprint": Reach(value, with_streams=True).digest,
+    }
 
 
-def code_roots(experiment: Experiment) -> list[Any]:
-    """The classes and functions whose code decides the numbers."""
-    return [experiment.environment, experiment.agent, *(it.function for it in experiment.measures.values())]
+def is_object(value: Any) -> bool:
+    """Whether a stored value stands for an object that JSON cannot hold."""
+    return isinstance(value, dict) and value.keys() == {"object", "fingerprint"}
 
 
 def _file_hashes(info: Mapping[str, Any]) -> dict[str, str]:
     """For each setting that names a file, such as a map, a hash of what the file holds."""
-    return {key: found for key, it in info.items() if isinstance(it, str | Path) and (found := file_hash(it))}
+    return {key: found for key, value in info.items() if isinstance(value, str | Path) and (found := file_hash(value))}
 
 
-def describe(experiment: Experiment, compiled: bool) -> dict[str, Any]:
+def _reach_now(root: Any) -> Reach:
+    """A kept reach does not notice what changes inside a library's object."""
+    return Reach(root) if reach(root).library_objects else reach(root)
+
+
+def describe(plan: Plan, compiled: bool) -> dict[str, Any]:
     """The experiment as it is stored. docs/results.md lists the keys."""
+    reaches = {root: _reach_now(root) for root in plan.code()}
+    borrowed = plan.borrowed_settings()
 
-    def side(cls: type, info: Mapping[str, Any]) -> dict[str, Any]:
+    def side(cls: type, info: Mapping[str, Any], more_code: Any = None) -> dict[str, Any]:
         return {
             "class": cls.__name__,
             "module": cls.__module__,
             "settings": jsonable({key: value for key, value in info.items() if key != "seed"}),
             "files": _file_hashes(info),
-            "code": reach(cls).digest,
+            "code": digest(reaches[cls].digest, Reach(more_code).digest) if more_code else reaches[cls].digest,
             "compiled": compiled and is_compiled(cls),
         }
 
-    lengths = ("runs", "episodes", "total_steps", "max_steps", "step_budget", "seed")
+    found = [*reaches.values(), Reach((plan.env_info, plan.agent_info, borrowed))]
+    has_users_code = any(name.partition(".")[0] not in OUR_PACKAGES for part in found for name in part.modules)
+    libraries = {name for part in found for name in part.libraries} - sys.stdlib_module_names - {"sklearn", "Box2D"}
+    reached = {name: getattr(sys.modules.get(name), "__version__", None) for name in sorted(libraries)}
     return {
-        "name": experiment.name or experiment.agent.__name__,
-        "environment": side(experiment.environment, experiment.env_info),
-        "agent": side(experiment.agent, experiment.agent_info),
-        **{key: getattr(experiment, key) for key in lengths},
+        "name": plan.label,
+        "environment": side(plan.environment, plan.env_info, borrowed),
+        "agent": side(plan.agent, plan.agent_info),
+        **{key: getattr(plan, key) for key in ("runs", *LENGTHS, "seed")},
         "measures": {
-            key: {"every": it.every, "code": reach(it.function).digest} for key, it in experiment.measures.items()
+            key: {"every": measure.every, "code": reaches[measure.function].digest}
+            for key, measure in plan.measures.items()
         },
-        "versions": versions(),
+        "versions": versions()
+        | {name: str(version) for name, version in reached.items() if version and has_users_code},
+        "sources": {name: file_hash(file) for name, file in sorted(users_modules().items())} if has_users_code else {},
+        "undescribed": sorted({name for part in found for name in part.undescribed}),
     }
 
 
+def task_of(description: Mapping[str, Any]) -> dict[str, Any]:
+    """What no other experiment shares. Of an object in the settings, only its name counts."""
+
+    def names_only(value: Any) -> Any:
+        if isinstance(value, dict):
+            return value["object"] if is_object(value) else {key: names_only(item) for key, item in value.items()}
+        return list(map(names_only, value)) if isinstance(value, list) else value
+
+    return {
+        **{
+            side: {"class": description[side]["class"], "settings": names_only(description[side]["settings"])}
+            for side in SIDES
+        },
+        **{key: description[key] for key in (*LENGTHS, "seed")},
+        "measures": {name: {"every": measure["every"]} for name, measure in description["measures"].items()},
+    }
+
+
+def task_key(description: Mapping[str, Any]) -> str:
+    """A short name for the task, and for the objects in its settings."""
+    return digest(task_of(description), [description[side]["settings"] for side in SIDES])[:12]
+
+
 def key_of(description: Mapping[str, Any]) -> str:
-    """A short name that differs whenever the runs could."""
-    return digest([item for item in description.items() if item[0] not in _COSMETIC])[:12]
+    """A short name that also differs with the code."""
+    return digest([item for item in description.items() if item[0] not in ("name", "runs", "sources")])[:12]
 
 
-def differences(stored: Mapping[str, Any], wanted: Mapping[str, Any], within: str = "") -> list[str]:
-    """How two descriptions differ in anything that could change a run."""
+def code_changes(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[str]:
+    """What has changed in the code, objects and files that the same task is known to use."""
+    changes = []
+    for side in SIDES:
+        old, new = stored[side], wanted[side]
+        if old["code"] != new["code"]:
+            changes.append(f"{side} code has changed")
+        if old["compiled"] != new["compiled"]:
+            changes.append(f"the {side} was {'compiled' if old['compiled'] else 'plain Python'}")
+        changes += [f"{side} setting {key} has changed" for key in _differing(old["settings"], new["settings"])]
+        changes += [f"the file of {side} setting {key} has changed" for key in _differing(old["files"], new["files"])]
+    changes += [f"measure {name} has changed" for name in _differing(stored["measures"], wanted["measures"])]
+    changes += [
+        f"{name} has changed" for name in _differing(stored.get("data_files", {}), wanted.get("data_files", {}))
+    ]
+    return changes + [f"it uses a {name}, which cannot be compared" for name in wanted["undescribed"]]
+
+
+def version_changes(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[str]:
+    old, new = stored["versions"], wanted["versions"]
+    return [f"{name} was {old[name]} and is now {new[name]}" for name in _differing(old, new)]
+
+
+def source_changes(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[str]:
+    """The user's loaded modules that have been edited, whether or not the experiment is known to use them."""
+    return [f"the module {name} has been edited" for name in _differing(stored["sources"], wanted["sources"])]
+
+
+def _differing(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
+    """The keys that both have, with other values."""
+    return [key for key in old if key in new and old[key] != new[key]]
+
+
+def differences(stored: Mapping[str, Any], wanted: Mapping[str, Any], within: str = "") -> list[tuple[str, Any, Any]]:
+    """Each place at which two nested dicts differ, with what each has there."""
     found = []
     for key in {**stored, **wanted}:
-        old, new = stored.get(key), wanted.get(key)
-        is_cosmetic = key in _COSMETIC if not within else key == "module" and "settings" not in within
-        if old == new or is_cosmetic or (within == "versions " and None in (old, new)):
-            continue
+        old, new = stored.get(key, "unset"), wanted.get(key, "unset")
         if isinstance(old, dict) and isinstance(new, dict):
             found += differences(old, new, f"{within}{key} ")
-        elif (key == "code" and "settings" not in within) or within.endswith("files "):
-            found.append(f"{within}{key} has changed")
-        else:
-            found.append(
-                f"{within}{key} was {'unset' if old is None else old} and is now {'unset' if new is None else new}"
-            )
+        elif old != new:
+            found.append((f"{within}{key}", "unset" if old is None else old, "unset" if new is None else new))
     return found

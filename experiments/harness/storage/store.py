@@ -7,44 +7,50 @@ from typing import Any
 
 import numpy as np
 
-from experiments.harness.execution.running import Record
-from experiments.harness.result import Result, stack, unstack
+from experiments.harness.record import EPISODE_COLUMNS, RUN_COLUMNS, Record, stack, unstack
+from experiments.harness.result import Result
 from experiments.harness.seeding import seeds_of
+from experiments.harness.storage.checkpoint_files import CheckpointFiles
 from experiments.harness.storage.data_files import file_hashes
 from experiments.harness.storage.files import (
     FORMAT_VERSION,
+    MANIFEST,
+    PARTIAL,
+    RUNS,
+    SUMMARY,
+    SWEEP,
     StoreError,
+    Unfinished,
     read_arrays,
     read_json,
     write_arrays,
     write_json,
 )
-from experiments.harness.storage.identity import differences
+from experiments.harness.storage.format_1 import UNKNOWN_PROCESSOR, upgraded, with_old_defaults
+from experiments.harness.storage.identity import LENGTHS, SIDES, differences, task_of
 
-MANIFEST, RUNS, SUMMARY, PARTIAL, SWEEP = "experiment.json", "runs.npz", "summary.json", "runs.partial", "sweep.json"
-DATA_FILES = "data_files"
+DATA_FILES, EARLIER = "data_files", "earlier"
 _SEEDS = ("agent_seed", "environment_seed")
-_KEYS = (
-    "format",
-    "name",
-    "environment",
-    "agent",
-    "episodes",
-    "total_steps",
-    "max_steps",
-    "step_budget",
-    "seed",
-    "measures",
-)
 
 
-def refuse_mixing(folder: Path, stored: dict[str, Any], wanted: dict[str, Any]) -> None:
-    """Raise if the folder's runs are not those of the wanted experiment."""
-    if changes := differences(stored, wanted):
-        raise StoreError(
-            f"{folder} holds runs of another experiment: {'; '.join(changes)}. "
-            "They are untouched. Choose another folder, or delete this one."
-        )
+def read_manifest(folder: Path) -> dict[str, Any]:
+    return upgraded(read_json(folder / MANIFEST, "format", "name", *SIDES, *LENGTHS, "seed", "measures", "versions"))
+
+
+def refusal(folder: Path, causes: Iterable[str]) -> StoreError:
+    return StoreError(
+        f"{folder} holds runs of another experiment: {'; '.join(causes)}. "
+        "They are untouched. Choose another folder, or delete this one."
+    )
+
+
+def refuse_other_task(folder: Path, stored: dict[str, Any], wanted: dict[str, Any]) -> None:
+    """Raise if the folder's runs have other classes, settings, lengths or seeds."""
+    changes = differences(task_of(stored), task_of(wanted))
+    if changes and not (
+        stored.get("format") == 1 and task_of(with_old_defaults(stored)) == task_of(with_old_defaults(wanted))
+    ):
+        raise refusal(folder, (f"{place} was {old} and is now {new}" for place, old, new in changes))
 
 
 def refuse_occupied(folder: Path, *names: str) -> None:
@@ -58,58 +64,74 @@ class Store:
     """The folder of an experiment under way. The caller holds its lock.
 
     Attributes:
+        manifest: How the runs would be made now.
+        stored: How those in the folder were made, or None for a new folder.
         records: The finished runs by number, whether stored earlier or since.
     """
 
-    def __init__(self, folder: Path, description: dict[str, Any]) -> None:
-        self.folder, self.description = folder, {"format": FORMAT_VERSION, **description}
-        self.is_claimed = (folder / MANIFEST).exists()
+    def __init__(self, folder: Path, description: dict[str, Any], data_files: Iterable[str] = ()) -> None:
+        self.folder = folder
+        self.manifest = {"format": FORMAT_VERSION} | {key: value for key, value in description.items() if key != "runs"}
+        self.stored = read_manifest(folder) if (folder / MANIFEST).exists() else None
+        if paths := {*data_files, *(self.stored or {}).get(DATA_FILES, ())}:
+            self.manifest[DATA_FILES] = file_hashes(paths)
         self.records: dict[int, Record] = {}
         self.complete = 0
-        if not self.is_claimed:
+        landmark = next(path for path in (folder, *folder.parents) if path.is_dir())
+        self.checkpoints = CheckpointFiles(folder.absolute(), self.manifest, landmark.absolute())
+        if self.stored is None:
             refuse_occupied(folder, RUNS, SUMMARY, PARTIAL, SWEEP)
             return
-        stored = read_json(folder / MANIFEST, *_KEYS)
-        self.note_data_files(stored.get(DATA_FILES, ()))
-        refuse_mixing(folder, stored, self.description)
+        refuse_other_task(folder, self.stored, description)
         if (folder / RUNS).exists():
-            self.records = {record.run: record for record in unstack(_read_runs(folder / RUNS))}
+            self.records = {record.run: record for record in unstack(read_runs(folder / RUNS))}
             self.complete = len(self.records)
         for file in sorted((folder / PARTIAL).glob("*.npz")):
-            self.records.update({record.run: record for record in unstack(_read_runs(file))})
+            self.records.update({record.run: record for record in unstack(read_runs(file))})
 
-    def note_data_files(self, paths: Iterable[str]) -> None:
-        """Make what these files hold now part of the experiment."""
-        if paths:
-            self.description[DATA_FILES] = file_hashes(paths)
+    def accept(self, unconfirmed: Sequence[str]) -> None:
+        """Let the stored runs count as this experiment's, and note the changes after which not all were replayed."""
+        if unconfirmed and self.stored:
+            self.manifest[EARLIER] = list(dict.fromkeys([*self.stored.get(EARLIER, ()), *unconfirmed]))
+        write_json(self.folder / MANIFEST, self.manifest)
 
     def _claim(self) -> None:
         """Write the manifest with the first finished run, so that an agent that crashes at once blocks no folder."""
-        if not self.is_claimed:
-            write_json(self.folder / MANIFEST, {key: it for key, it in self.description.items() if key != "runs"})
-            self.is_claimed = True
+        if not (self.folder / MANIFEST).exists():
+            write_json(self.folder / MANIFEST, self.manifest)
 
     def add(self, records: Sequence[Record]) -> None:
         """Keep some finished runs of a job that goes on."""
         self._claim()
         write_arrays(self.folder / PARTIAL / f"{records[0].run}.npz", stack(records))
+        for run in {*self.checkpoints.saved_runs(), *self.checkpoints.unsaved_runs()} & self.records.keys():
+            self.checkpoints.remove(run)
 
     def finish(self, result: Result) -> None:
         """Make these the folder's runs, unless it has more already."""
         self._claim()
         if result.runs > self.complete:
-            seeds = np.array([seeds_of(self.description["seed"], run)[:2] for run in range(result.runs)])
+            seeds = np.array([seeds_of(self.manifest["seed"], run)[:2] for run in range(result.runs)])
             write_arrays(self.folder / RUNS, {**result.data, **dict(zip(_SEEDS, seeds.T, strict=True))})
         if result.runs >= self.complete:
             write_json(self.folder / SUMMARY, result.summary())
-        if max(self.records, default=0) < max(result.runs, self.complete):
+        if max([*self.records, *self.checkpoints.saved_runs()], default=0) < max(result.runs, self.complete):
             shutil.rmtree(self.folder / PARTIAL, ignore_errors=True)
 
+    def clear(self) -> None:
+        """Delete all that is stored, so that the folder is as new."""
+        shutil.rmtree(self.folder / PARTIAL, ignore_errors=True)
+        for name in (RUNS, SUMMARY, MANIFEST):
+            (self.folder / name).unlink(missing_ok=True)
+        self.records.clear()
+        self.stored, self.complete = None, 0
 
-def _read_runs(file: Path) -> dict[str, np.ndarray]:
+
+def read_runs(file: Path) -> dict[str, np.ndarray]:
     data = {name: array for name, array in read_arrays(file).items() if name not in _SEEDS}
-    if missing := {"run", "status", "seconds", "episodes", "steps", "returns", "cut_off"} - data.keys():
+    if missing := {*RUN_COLUMNS, *EPISODE_COLUMNS} - {"processor"} - data.keys():
         raise StoreError(f"{file} is damaged or not ours: it lacks {', '.join(sorted(missing))}.")
+    data.setdefault("processor", np.full(len(data["run"]), UNKNOWN_PROCESSOR))
     return data
 
 
@@ -125,10 +147,9 @@ def load_result(folder: Path) -> Result:
         inner = sweeps_in(folder) or sorted(file.parent for file in folder.glob(f"*/*/{MANIFEST}"))
         hint = f" These do: {', '.join(map(str, inner[:5]))}." if inner else ""
         raise StoreError(f"{folder} holds no stored result: it has no {MANIFEST} or {SWEEP}.{hint}")
-    description = read_json(folder / MANIFEST, *_KEYS)
+    description = read_manifest(folder)
     if not (folder / RUNS).exists():
         # The runs that finish first are the short ones, so a part is no fair sample.
-        raise StoreError(f"The job in {folder} has not finished. Run the same command again to complete it.")
-    data = _read_runs(folder / RUNS)
-    description = {key: it for key, it in description.items() if key not in ("format", DATA_FILES)}
+        raise Unfinished(f"The job in {folder} has not finished. Run the same command again to complete it.")
+    data = read_runs(folder / RUNS)
     return Result({**description, "runs": len(data["run"])}, data)

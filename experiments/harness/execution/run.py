@@ -1,0 +1,201 @@
+"""One run under way: the recorder is driven in stretches, and Python does its part in between."""
+
+import math
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+import numpy as np
+
+from experiments.harness.execution.processor import processor_name
+from experiments.harness.execution.recorder import Recorder
+from experiments.harness.plan import Plan
+from experiments.harness.record import DIVERGED, EPISODE_COLUMNS, EXHAUSTED, FINISHED, UNDER_WAY, Record
+from rlglue import ContractError, Diverged
+from rlglue.breaches import raise_breach
+from rlglue.loop import FIRST_STRETCH, UNLIMITED, in_stretches, mirror_in, runnable, running
+from rlglue.marks import is_compiled, is_trusted
+
+PATIENCE = 10  # seconds
+
+
+class Run:
+    """Between stretches it empties the recorder's page, takes measures and watches for NaN.
+
+    Attributes:
+        is_compiled: Whether either side runs as machine code.
+    """
+
+    def __init__(self, plan: Plan, number: int, environment: Any, agent: Any, compiled: bool) -> None:
+        self.plan, self.number, self.environment, self.agent = plan, number, environment, agent
+        self.is_compiled = compiled and (is_compiled(plan.agent) or is_compiled(plan.environment))
+        self.recorder = Recorder(environment, agent, plan)
+        self.last_step = min(plan.total_steps or UNLIMITED, plan.step_budget or UNLIMITED)
+        self.periods = [measure.every for measure in plan.measures.values() if isinstance(measure.every, int)]
+        by_episode = any(measure.every == "episode" for measure in plan.measures.values())
+        self.page = 1 if by_episode else len(self.recorder.lengths)
+        self.episodes_left = plan.episodes or UNLIMITED
+        self.clock = self.filled = 0
+        self.pages: tuple[list[np.ndarray], ...] = ([], [], [])
+        self.measured: dict[str, list[np.ndarray]] = {name: [] for name in plan.measures}
+        # The built-in agents raise Diverged themselves. Others are watched, but for NaNs that they start with.
+        self.initial_nans = None if is_trusted(type(agent)) else _count_nans(agent, 4)
+        self.next_look = time.monotonic() + 0.05
+        self.status = UNDER_WAY
+        self.seconds = self.began = 0.0
+        self.last_ending = math.inf  # the clock starts with the first stretch, which may compile
+
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        """Compile what can be compiled. Only meanwhile can the run be played."""
+        self.mirror = runnable(self.recorder, "advance", self.is_compiled, is_watched=bool(self.plan.measures))
+        self.image = mirror_in(self.recorder, self.mirror)
+        try:
+            with running(self.recorder, "advance", self.mirror) as self.advance:
+                yield
+        except Exception as error:
+            raise_breach(error, self.environment, self.agent)
+            raise
+
+    @property
+    def needs_python(self) -> bool:
+        return self.mirror is None or not self.mirror.is_self_contained or bool(self.plan.measures)
+
+    def play(self, goes_on: Callable[[], bool]) -> None:
+        """Play to the end, or until `goes_on`, which is asked between stretches, says no."""
+        self.began = time.thread_time()
+        try:
+            in_stretches(lambda steps: self.stretch(steps) or not goes_on())
+            if self.status != UNDER_WAY:
+                self.measure("run")
+        except Diverged:
+            self.status = DIVERGED
+
+    def stretch(self, steps: int) -> bool:
+        """Make up to so many transitions, and say whether the run is over."""
+        end, episodes_to_go = min(self.clock + steps, self.last_step), self.episodes_left - self.filled
+        is_stuck = False
+        while self.clock < end and self.episodes_left and not is_stuck:
+            stop = min([end] + [self.clock + period - self.clock % period for period in self.periods])
+            room = min(self.page, self.episodes_left)
+            try:
+                self.clock, self.filled = self.advance(stop, self.filled, room)
+            except Diverged:
+                self.bring_up_to_date()
+                self.filled = self.recorder.filled
+                self.turn_page()
+                raise
+            is_stuck = self.clock < stop and self.filled < room
+            if self.measured and not is_stuck:
+                self.measure(*(period for period in self.periods if self.clock % period == 0))
+                if self.filled == room:
+                    self.measure("episode")
+            if self.filled == room:
+                self.turn_page()
+        is_over = is_stuck or self.clock >= self.last_step or not self.episodes_left
+        if self.has_new_nans(is_over):
+            self.pages = ([], [], [])  # when it happened is unknown, so no episode can be vouched for
+            self.measured = {name: [] for name in self.measured}
+            self.recorder.curve[:], self.filled = np.nan, 0
+            self.turn_page()
+            raise Diverged
+        if not is_over:
+            self.watch_for_endless_episode(has_ended_one=self.episodes_left - self.filled < episodes_to_go)
+            return False
+        self.turn_page()
+        self.status = EXHAUSTED if self.episodes_left and self.clock != self.plan.total_steps else FINISHED
+        return True
+
+    def bring_up_to_date(self) -> None:
+        if self.image:
+            self.image.store()
+
+    def paused(self) -> Any:
+        """Meanwhile Python sees the objects up to date, and may change them."""
+        return self.image.paused() if self.image else nullcontext()
+
+    def has_new_nans(self, is_over: bool) -> bool:
+        """Look at the end, and meanwhile as often as takes a twentieth of the time."""
+        if self.initial_nans is None or (not is_over and time.monotonic() < self.next_look):
+            return False
+        began = time.monotonic()
+        self.bring_up_to_date()
+        count = _count_nans(self.agent, 4)
+        self.next_look = began + 20 * (time.monotonic() - began)
+        return count > self.initial_nans
+
+    def watch_for_endless_episode(self, has_ended_one: bool) -> None:
+        if has_ended_one or self.clock <= FIRST_STRETCH:
+            self.last_ending = time.monotonic()
+        elif self.plan.episode_budget and time.monotonic() - self.last_ending > PATIENCE:
+            self.last_ending = math.inf
+            warnings.warn(
+                f"An episode has lasted {PATIENCE} seconds, and may never end. Its run is given up at "
+                f"{self.plan.episode_budget:,} steps. To cut episodes off sooner, set max_steps.",
+                stacklevel=1,
+            )
+
+    def turn_page(self) -> None:
+        if self.filled or not self.pages[0]:
+            columns = (self.recorder.lengths, self.recorder.returns, self.recorder.cut_off)
+            for pages, column in zip(self.pages, columns, strict=True):
+                pages.append(column[: self.filled].copy())
+            if not math.isfinite(self.pages[1][-1].sum()):
+                raise ContractError(f"{type(self.environment).__name__} returned a reward that is not finite.")
+            self.episodes_left -= self.filled
+            self.filled = 0
+
+    def measure(self, *moments: object) -> None:
+        due = [(name, measure) for name, measure in self.plan.measures.items() if measure.every in moments]
+        if due:
+            with self.paused():
+                for name, measure in due:
+                    self.measured[name].append(_numbers(name, measure.function(self.agent, self.environment)))
+
+    def record(self) -> Record:
+        """What the run has produced so far."""
+        self.turn_page()
+        arrays = dict(zip(EPISODE_COLUMNS, map(np.concatenate, self.pages), strict=True))
+        if self.plan.total_steps:
+            arrays["cumulative_reward"] = self.recorder.curve
+        for name, values in self.measured.items():
+            if len({value.shape for value in values}) > 1:
+                raise ContractError(f"The measure {name!r} must return the same shape every time.")
+            arrays[f"measure.{name}"] = np.array(values)
+        seconds = self.seconds + time.thread_time() - self.began
+        return Record(self.number, self.status, seconds, processor_name(self.is_compiled), arrays)
+
+    def take_up(self, record: Record, progress: dict[str, Any]) -> None:
+        """Go on from an earlier `record`, and the recorder's `progress` at that moment."""
+        vars(self.recorder).update(progress)
+        self.pages = tuple([record.arrays[name]] for name in EPISODE_COLUMNS)
+        self.measured = {name: list(record.arrays[f"measure.{name}"]) for name in self.measured}
+        self.clock, self.seconds = self.recorder.clock, record.seconds
+        self.episodes_left -= record.episodes
+
+
+def _numbers(name: str, value: Any) -> np.ndarray:
+    """What a measure returned, as floats. NumPy alone would take None for NaN."""
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind in "biuf":
+            return array.astype(float)
+        if array.dtype.kind == "O":
+            return np.vectorize(float, otypes=[float])(array)
+    except (TypeError, ValueError):
+        pass
+    raise ContractError(f"The measure {name!r} must return a number or an array of numbers, not {value!r:.80}.")
+
+
+def _count_nans(value: Any, depth: int) -> int:
+    """The NaNs in the arrays and dicts that an agent holds, a few levels deep. Long lists are skipped."""
+    if isinstance(value, np.ndarray):
+        return int(np.isnan(value).sum()) if value.dtype.kind == "f" else 0
+    if isinstance(value, float):
+        return int(depth < 3 and value != value)  # a lone attribute may well be NaN for "none yet"
+    items = value if isinstance(value, list | tuple | dict) else getattr(value, "__dict__", ())
+    if depth < 0 or callable(value) or len(items) > 256:
+        return 0
+    return sum(_count_nans(item, depth - 1) for item in (items.values() if isinstance(items, dict) else items))

@@ -1,0 +1,90 @@
+"""What an experiment is, apart from how it is run."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from numbers import Real
+from typing import Any, Literal
+
+from rlglue import ContractError, SettingsError
+
+LONGEST_EPISODE = 1_000_000  # the default budget. A random walk on Mountain Car needs about 40,000 steps.
+
+
+@dataclass(frozen=True)
+class Measure:
+    """Something more to record: `function(agent, environment)` gives a number or an array.
+
+    It is called as plain Python after every episode, at the end of the run, or every so many steps.
+    """
+
+    function: Callable[[Any, Any], Any]
+    every: Literal["episode", "run"] | int = "episode"
+
+    def __post_init__(self) -> None:
+        if not callable(self.function):
+            raise SettingsError(f"A measure is a function of the agent and the environment, not {self.function!r}.")
+        if self.every not in ("episode", "run"):
+            object.__setattr__(self, "every", whole_number("every", self.every, 1))
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The fields of an `Experiment`, which describes them."""
+
+    environment: type
+    agent: type
+    _: KW_ONLY
+    env_info: Mapping[str, Any] = field(default_factory=dict)
+    agent_info: Mapping[str, Any] = field(default_factory=dict)
+    runs: int = 30
+    episodes: int | None = None
+    total_steps: int | None = None
+    max_steps: int | None = None
+    step_budget: int | None = None
+    seed: int = 0
+    measures: Mapping[str, Measure] = field(default_factory=dict)
+    name: str | None = None
+
+    def __post_init__(self) -> None:
+        for side in (self.environment, self.agent):
+            if not isinstance(side, type):
+                raise ContractError(f"An experiment takes classes, not instances or names: got {side!r}.")
+        if (self.episodes is None) == (self.total_steps is None):
+            raise SettingsError("Give the length of a run as either episodes or total_steps.")
+        if getattr(self.environment, "continuing", False) and not (self.total_steps or self.max_steps):
+            raise SettingsError(f"{self.environment.__name__} never ends an episode. Give total_steps or max_steps.")
+        for key in ("runs", "episodes", "total_steps", "max_steps", "step_budget", "seed"):
+            if getattr(self, key) is not None or key in ("runs", "seed"):
+                object.__setattr__(self, key, whole_number(key, getattr(self, key), 0 if key == "seed" else 1))
+        for key in ("env_info", "agent_info"):
+            object.__setattr__(self, key, dict(getattr(self, key) or {}))
+        if not isinstance(self.measures, Mapping) or not all(isinstance(name, str) for name in self.measures):
+            raise SettingsError('Give each measure a name, as in measures={"error": my_function}.')
+        measures = {
+            name: given if isinstance(given, Measure) else Measure(given) for name, given in self.measures.items()
+        }
+        object.__setattr__(self, "measures", measures)
+
+    @property
+    def label(self) -> str:
+        return self.name or self.agent.__name__
+
+    @property
+    def episode_budget(self) -> int | None:
+        """The length of an episode at which its run is given up, when nothing else would end it."""
+        return None if self.total_steps or self.max_steps or self.step_budget else LONGEST_EPISODE
+
+    def borrowed_settings(self) -> dict[str, Any]:
+        """What the environment looks up in this process, such as a Gymnasium registration, and other processes lack."""
+        return getattr(self.environment, "look_up", lambda info: {})(self.env_info)
+
+    def code(self) -> list[Any]:
+        """The classes and functions whose code decides the numbers."""
+        return [self.environment, self.agent, *(measure.function for measure in self.measures.values())]
+
+
+def whole_number(name: str, value: Any, least: int) -> int:
+    """The value as an int, which 1e5 may be too."""
+    if not isinstance(value, Real) or isinstance(value, bool) or not least <= float(value) <= 2**62 or value % 1:
+        raise SettingsError(f"{name} must be a whole number from {least} to 2**62, not {value!r}.")
+    return int(value)  # type: ignore[call-overload]
