@@ -4,8 +4,12 @@ import functools
 import linecache
 import os
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, overload
+
+from rlglue.platforms import can_compile
 
 Class = TypeVar("Class", bound=type)
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -37,10 +41,23 @@ def compiled(cls: Any = None, /, *, checked: bool = True) -> Any:
             _USERS_MODULES.add(cls.__module__)
         for file in {member.__code__.co_filename for member in vars(cls).values() if type(member) is FunctionType}:
             linecache.checkcache(file)
-            linecache.getlines(file)  # keep the source as imported: the file may be edited before it is compiled
+            source_text(file)  # keep the source as imported: the file may be edited before it is compiled
         return cls
 
     return mark if cls is None else mark(cls)
+
+
+def source_text(file: str, namespace: dict[str, Any] | None = None) -> str:
+    """A file as `linecache` has it, or "" if there is none.
+
+    Before 3.14 Python runs a file whose comments are not UTF-8, but `linecache` cannot read it. So it is put there.
+    """
+    lines = linecache.getlines(file, namespace)
+    if not lines:
+        with suppress(OSError), Path(file).open(encoding="utf-8-sig", errors="replace") as stream:
+            lines, status = stream.readlines(), os.fstat(stream.fileno())
+            linecache.cache[file] = (status.st_size, status.st_mtime, lines, file)
+    return "".join(lines)
 
 
 def is_marked(cls: type) -> bool:
@@ -49,8 +66,8 @@ def is_marked(cls: type) -> bool:
 
 
 def is_compiled(cls: type) -> bool:
-    """Whether this very class is marked, and compiling is not switched off."""
-    return is_marked(cls) and os.environ.get("NUMBA_DISABLE_JIT", "0") in ("", "0")
+    """Whether this very class is marked, and compiling is neither switched off nor impossible here."""
+    return is_marked(cls) and os.environ.get("NUMBA_DISABLE_JIT", "0") in ("", "0") and can_compile()
 
 
 def is_our_module(name: str | None) -> bool:

@@ -5,7 +5,8 @@ from typing import Any, Protocol
 from experiments.checking.inspection import generators_of, same, shown
 from experiments.checking.report import Fault, Skip
 from rlglue.fingerprint import Reach
-from rlglue.marks import is_compiled
+from rlglue.marks import is_compiled, is_marked
+from rlglue.platforms import obstacle
 from rlglue.state import generator_state
 
 LAST_BITS = 1e-6  # sums and tanh round differently in machine code, and a run amplifies that
@@ -57,10 +58,10 @@ def fresh_start(subject: Repeatable) -> None:
 
 
 def modes(subject: Repeatable) -> None:
-    if not is_compiled(subject.cls):
+    if not is_marked(subject.cls):
         raise Skip("it is not marked @compiled")
-    if not subject.compiled:
-        raise Skip("compiling was turned off")
+    if not (subject.compiled and is_compiled(subject.cls)):
+        raise Skip(obstacle() or "compiling was turned off")
     plain, fast = (subject.record(subject.begin(compiled=compiled)) for compiled in (False, True))
     if not same(plain, fast, LAST_BITS):
         raise Fault("modes-disagree", f"Python and machine code differed: {_difference(plain, fast, LAST_BITS)}")

@@ -15,7 +15,7 @@ import psutil
 
 from rlglue.compiler.kinds import Refusal
 from rlglue.fingerprint import digest, instructions, nested_code
-from rlglue.marks import is_our_module
+from rlglue.marks import is_our_module, source_text
 
 _LIBRARY = str(Path(__file__).parent)
 _SCOPES = (ast.FunctionDef, ast.Lambda, ast.ClassDef)
@@ -99,7 +99,9 @@ def source_of_function(function: FunctionType) -> Source:
 def with_source(function: FunctionType) -> FunctionType:
     """The function, with its source found if that can be done."""
     file = function.__code__.co_filename
-    if file.startswith("<") and file not in linecache.cache:
+    if not file.startswith("<"):
+        source_text(file, function.__globals__)
+    elif file not in linecache.cache:
         _adopt_executed_text(function)
     return function
 
@@ -145,7 +147,7 @@ def _defined(parts: list[Any]) -> list[str]:
 
 def _definition(code: CodeType, namespace: dict[str, Any]) -> Any:
     file = Path(code.co_filename)
-    text = "".join(linecache.getlines(code.co_filename, namespace))
+    text = source_text(code.co_filename, namespace)
     if (
         not code.co_filename.startswith(_LIBRARY)
         and file.is_file()
@@ -153,7 +155,7 @@ def _definition(code: CodeType, namespace: dict[str, Any]) -> Any:
         and not _twin(text, code, on_same_line=True)
     ):
         linecache.checkcache(code.co_filename)  # the module may have been reloaded since the lines were read
-        text = "".join(linecache.getlines(code.co_filename))
+        text = source_text(code.co_filename)
         if not _twin(text, code, on_same_line=True) and "@pytest_ar" not in code.co_names:
             raise NoSource(f"{file} was edited after it was imported. Reload it or restart.", code)
     found = _definitions(text, code.co_name == "<lambda>").get((code.co_name, code.co_firstlineno), [])
@@ -227,7 +229,7 @@ def remember(text: str, label: str) -> str:
 def _adopt_executed_text(function: FunctionType) -> None:
     """`%%add_to` and `%%time` pass their cell to `exec`, which keeps no source. It is still there, as a string."""
     code, namespace = function.__code__, function.__globals__
-    cells = [*namespace.get("_ih", ()), "".join(linecache.getlines(namespace.get("__file__") or ""))]
+    cells = [*namespace.get("_ih", ()), source_text(namespace.get("__file__") or "")]
     cells += ["".join(entry[2]) for entry in list(linecache.cache.values()) if len(entry) == 4 and entry[1] is None]
     for cell in (cell for cell in reversed(cells) if f"def {code.co_name}" in cell):
         strings = [it.value for it in ast.walk(_parse(cell)) if isinstance(it, ast.Constant)]
