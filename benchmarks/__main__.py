@@ -36,7 +36,7 @@ def table(rows: list[Row]) -> str:
 
 def machine() -> str:
     info = Path("/proc/cpuinfo")
-    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    model = re.search(r"model name\s*: (.*)", info.read_text(encoding="utf-8")) if info.exists() else None
     libraries = ", ".join(f"{name} {version}" for name, version in versions().items() if name != "rlglue-lab")
     libraries += f", numba {version('numba')}"
     return f"{model[1] if model else platform.machine()}, {core_count()} cores, {platform.system()}; {libraries}."
@@ -47,8 +47,8 @@ def publish(name: str, text: str) -> None:
     print(f"\n{name}\n{text}", flush=True)
     if "--write" in sys.argv:
         start, end = f"<!-- {name} -->", f"<!-- end {name} -->"
-        before, _, rest = PAGE.read_text().partition(start)
-        PAGE.write_text(f"{before}{start}\n{text}\n{end}{rest.partition(end)[2] or chr(10)}")
+        before, _, rest = PAGE.read_text(encoding="utf-8").partition(start)
+        PAGE.write_text(f"{before}{start}\n{text}\n{end}{rest.partition(end)[2] or chr(10)}", encoding="utf-8")
 
 
 def main() -> None:

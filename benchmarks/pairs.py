@@ -68,7 +68,9 @@ def page() -> str:
             continue  # the pair does not fit
         with TemporaryDirectory() as folder:
             command, variables = [sys.executable, "-m", __name__, *pair, folder], {"NUMBA_CACHE_DIR": folder}
-            lines.append(subprocess.check_output(command, cwd=ROOT, env=os.environ | variables, text=True).strip())
+            lines.append(
+                subprocess.check_output(command, cwd=ROOT, env=os.environ | variables, encoding="utf-8").strip()
+            )
     return "\n".join(lines)
 
 

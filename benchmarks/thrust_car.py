@@ -41,7 +41,7 @@ def measure() -> list[Row]:
     what = "Thrust car, the whole grading command, all cores"
     rows.append(Row(what, "s", whole, f"{peer_name}, extrapolated", steps / 5 * BATCH / peer, "about 30"))
     with tempfile.TemporaryDirectory() as folder:
-        (file := Path(folder, "agent.py")).write_text(STUDENT)
+        (file := Path(folder, "agent.py")).write_text(STUDENT, encoding="utf-8")
         command(1, 1, "--agent", str(file))
         plain = seconds(partial(command, GAMES, BATCH // 10, "--agent", str(file)), repeats=1)
     return [*rows, Row("The same with a plain-Python bang-bang agent.py, and a tenth of the batch", "s", plain)]

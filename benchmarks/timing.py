@@ -44,7 +44,9 @@ def run_peer(module: str, *arguments: object, python: str = sys.executable) -> d
     """Run a program of benchmarks/peers on one thread, and return the JSON line that it prints."""
     one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     command = [python, "-m", f"benchmarks.peers.{module}", *map(str, arguments)]
-    done = subprocess.run(command, cwd=ROOT, env=os.environ | one_thread, stdout=subprocess.PIPE, text=True, check=True)
+    done = subprocess.run(
+        command, cwd=ROOT, env=os.environ | one_thread, stdout=subprocess.PIPE, encoding="utf-8", check=True
+    )
     return json.loads(done.stdout.splitlines()[-1])
 
 

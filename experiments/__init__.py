@@ -6,6 +6,8 @@ The names below are imported on first use, so that `rlglue --help` need not load
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from experiments.output import spell_out_missing_characters
+
 if TYPE_CHECKING:
     from experiments.harness.comparison import compare
     from experiments.harness.evaluation import collect, expected_return
@@ -41,6 +43,8 @@ _HOMES = {
     "spaces": ("Integers", "LogUniform", "Uniform"),
     "sweeps": ("Sweep", "load", "sweep", "sweep_each"),
 }
+
+spell_out_missing_characters()
 
 
 def __getattr__(name: str) -> Any:

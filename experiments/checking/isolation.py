@@ -79,7 +79,7 @@ def _check_one(target: str, job: dict[str, Any], limit: float, memory: int, stop
         streams: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         process = psutil.Popen(command, env=os.environ | _QUIET | {"PYTHONPATH": search_path}, **streams)
         ending = _supervise(process, limit, memory, stop)
-        lines = log.read_text().split("\n")[:-1]  # a killed process may leave half a line
+        lines = log.read_text(encoding="utf-8").split("\n")[:-1]  # a killed process may leave half a line
     doing, is_done = "starting", False
     for event in map(json.loads, lines):
         doing, is_done = event.get("doing", doing), event.get("done", False)

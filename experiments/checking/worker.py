@@ -88,7 +88,7 @@ def check_target(
 
 def main(job_file: str, log_file: str) -> None:
     job = pickle.loads(Path(job_file).read_bytes())  # written by the parent a moment ago
-    with Path(log_file).open("a") as file:
+    with Path(log_file).open("a", encoding="utf-8") as file:
 
         def log(**event: Any) -> None:
             print(json.dumps(event), file=file, flush=True)
