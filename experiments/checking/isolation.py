@@ -69,7 +69,7 @@ def _check_one(target: str, job: dict[str, Any], limit: float, memory: int, stop
     checked, began = Checked(target), time.monotonic()
     if stop.is_set():
         return checked
-    with tempfile.TemporaryDirectory(prefix="rlglue-check-") as folder:
+    with tempfile.TemporaryDirectory(prefix="rlglue-check-", ignore_cleanup_errors=True) as folder:
         job_file, log = Path(folder, "job"), Path(folder, "log")
         job_file.write_bytes(pickle.dumps({"target": target, **job}))
         log.touch()
@@ -98,9 +98,10 @@ def _supervise(process: psutil.Popen, limit: float, memory: int, stop: threading
     try:
         while not stop.is_set() and time.monotonic() < deadline:
             with suppress(psutil.TimeoutExpired):
-                return f"Its process ended with status {int(process.wait(0.05))} while {{doing}}."
+                return f"Its process ended with status {int(process.wait(0.1))} while {{doing}}."
             with suppress(psutil.Error):
-                if process.memory_info().rss > memory:
+                # On Windows a virtual environment's python only launches the real one.
+                if sum(it.memory_info().rss for it in [process, *process.children(recursive=True)]) > memory:
                     return f"It took more than {memory / 1e9:.1f} GB while {{doing}}. Look for a loop that never ends."
         return f"It was still {{doing}} after {limit:g} s. Look for a loop that never ends, or raise --time-limit."
     finally:

@@ -92,6 +92,12 @@ def _standard_normal(generator: Any) -> Any:
             return factor * y
 
 
+@at_compile_time
+def _integer_class(kind: Any) -> type:
+    """RandomState fills arrays with C's long, which has 32 bits on Windows."""
+    return np.long if issubclass(kind.cls, RandomState) else np.int64
+
+
 def _many(one: Any, size: Any, cls: Any) -> Any:
     """One draw, or an array of them."""
     if size is None:
@@ -153,7 +159,7 @@ def integers(generator: Any, low: Any, high: Any = None, size: Any = None) -> An
     if stop <= first and (size is None or math.prod(as_shape(size))):
         raise ValueError("low >= high")
     cls = int if isinstance(generator, RandomState) else np.int64
-    return _many(lambda: cls(first + _below(generator, stop - first)), size, np.int64)
+    return _many(lambda: cls(first + _below(generator, stop - first)), size, _integer_class(kind_of(generator)))
 
 
 @method(RandomState, "binomial")
@@ -214,10 +220,10 @@ def choice(generator: Any, a: Any, size: Any = None, replace: Any = True, p: Any
     if not replace:
         chosen = _without_replacement(generator, count, size, p)
     elif p is None:
-        chosen = _many(lambda: _below(generator, count), size, np.int64)
+        chosen = _many(lambda: _below(generator, count), size, _integer_class(kind_of(generator)))
     else:
         cumulative = _cumulative(p, count)
-        chosen = _many(lambda: _weighted(generator, cumulative), size, np.int64)
+        chosen = _many(lambda: _weighted(generator, cumulative), size, _integer_class(kind_of(generator)))
     if isinstance(a, INTEGERS):
         return chosen
     if size is None and not isinstance(a, np.ndarray) and depth_of(kind_of(a)) == 1:  # spare the array of the options
@@ -252,9 +258,8 @@ def _without_replacement(generator: Any, count: Any, size: Any, p: Any) -> Any:
         if math.prod(shape) > count:
             raise ValueError("Cannot take a larger sample than population when 'replace=False'")
         return generator.permutation(count)[: math.prod(shape)].reshape(shape)
-    return in_python(
-        0 if size is None else np.zeros(as_shape(size), int), type(generator).choice, generator, count, size, False, p
-    )
+    example = 0 if size is None else np.zeros(as_shape(size), _integer_class(kind_of(generator)))
+    return in_python(example, type(generator).choice, generator, count, size, False, p)
 
 
 @method((Generator, RandomState), "shuffle")
@@ -271,7 +276,7 @@ def shuffle(generator: Any, x: Any) -> Any:
 def permutation(generator: Any, x: Any) -> Any:
     if not is_numeric(x) or depth_of(kind_of(x)) > 1:
         return NotImplemented
-    result = np.arange(int(x)) if isinstance(x, INTEGERS) else np.array(x)
+    result = np.array(range(int(x)), _integer_class(kind_of(generator))) if isinstance(x, INTEGERS) else np.array(x)
     shuffle(generator, result)
     return result
 
