@@ -9,7 +9,7 @@ PLAIN_STUDIES := mountaincar mountaincar-search textbook dyna lineardyna thrustc
 GYM_STUDIES := lunarlander lunarlander-stepsize lunarlander-nstep lunarlander-search
 STUDIES := $(PLAIN_STUDIES) caronhill $(GYM_STUDIES)
 
-.PHONY: help install test lint bench submission all $(STUDIES)
+.PHONY: help install box2d test lint bench submission all $(STUDIES)
 .NOTPARALLEL:
 
 help:
@@ -30,6 +30,7 @@ help:
 ##   intrinsic             4 min   adapting behaviour by intrinsic reward
 ##   all                   50 min  every study
 ##   install               1 min   everything, into .venv
+##   box2d                 1 min   Lunar Lander's physics, which Python 3.14 has to build
 ##   test                  6 min   the tests
 ##   lint                  30 s    ruff and mypy
 ##   bench                 15 min  speed beside the alternatives
@@ -40,7 +41,7 @@ $(STUDIES):
 
 $(PLAIN_STUDIES) submission: $(VENV)/.has-base
 caronhill: $(VENV)/.has-trees
-$(GYM_STUDIES): $(VENV)/.has-gym
+$(GYM_STUDIES) box2d: $(VENV)/.has-box2d
 
 all: $(STUDIES)
 
@@ -68,8 +69,16 @@ $(VENV)/.has-%: pyproject.toml constraints.txt | $(BIN)/python
 	$(PIP) --editable ".$(EXTRAS_$*)"
 	@touch $@ $(if $(filter all,$*),$(VENV)/.has-trees $(VENV)/.has-gym) $(VENV)/.has-base
 
+# Where the gym extra brings no Box2D, it is built. The build runs swig, which an isolated build cannot import.
+$(VENV)/.has-box2d: $(VENV)/.has-gym
+	@$(BIN)/python -c 'import Box2D' 2>/dev/null || { \
+	  echo "Building Box2D, which takes a minute."; \
+	  $(PIP) setuptools swig && PATH="$$(cd $(BIN) && pwd):$$PATH" $(PIP) --no-build-isolation box2d-py; \
+	} || { echo "Building Box2D needs a C++ compiler. See docs/installing.md."; exit 1; }
+	@touch $@
+
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14) and "rlglue-lab needs Python 3.11 to 3.13. Try: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "rlglue-lab needs Python 3.11 or later. Try: make PYTHON=python3.14")'
 	$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
 
 # JAX is only a peer to measure against, so it stays out of the project's own environment.
