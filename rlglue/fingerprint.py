@@ -202,6 +202,7 @@ def _is_written(member: Any) -> bool:
     """Whether a special method comes from a source file, unlike those that `dataclass` generates."""
     return (
         isinstance(member, FunctionType)
+        and member.__name__ != "__annotate__"  # Python 3.14 makes one for a class with annotations
         and "<locals>.__" not in member.__qualname__
         and not vars(member)
         and not member.__code__.co_filename.startswith(("<string>", "<added cell"))
