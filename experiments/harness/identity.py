@@ -18,7 +18,7 @@ from rlglue import Spec
 from rlglue.fingerprint import Reach, digest, reach
 from rlglue.marks import is_compiled
 
-LIBRARIES = ("rlglue-lab", "numpy", "llvmlite", "scipy", "scikit-learn", "gymnasium", "box2d")
+LIBRARIES = ("rlglue-lab", "numpy", "llvmlite", "scipy", "scikit-learn", "gymnasium", "box2d", "box2d-py")
 _COSMETIC = ("name", "runs")
 
 

@@ -23,6 +23,7 @@ from experiments.harness.tracebacks import OUR_PACKAGES
 from experiments.harness.workers import make_runs
 from rlglue.fingerprint import own_changes_ignored
 from rlglue.marks import is_marked, is_ours
+from rlglue.platforms import obstacle
 
 SAVE_SECONDS = 0.5  # a crash loses at most this much finished work
 SLOW_SECONDS = 10
@@ -130,7 +131,7 @@ def _mention_compiling(experiments: list[Experiment]) -> None:
     """Tell the user of a slow job, once in a process, that their plain classes could be machine code."""
     sides = dict.fromkeys(side for it in experiments for side in (it.environment, it.agent))
     plain = [side.__name__ for side in sides if not (is_ours(side) or is_marked(side))]
-    if plain and not _HAS_MENTIONED.is_set():
+    if plain and not obstacle() and not _HAS_MENTIONED.is_set():
         _HAS_MENTIONED.set()
         how = "Mark the classes @compiled, or add --compile to the command"
         print(f"Plain Python is running {' and '.join(plain)}. {how}: it is often 50 times as fast.", file=sys.stderr)
