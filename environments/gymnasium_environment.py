@@ -11,6 +11,7 @@ from rlglue import BaseEnvironment, ContractError, SettingsError, Spec
 from rlglue.settings import Settings
 
 INSTALL = 'Install the gym extra: pip install "rlglue-lab[gym]", or in a clone pip install -e ".[gym]".'
+BUILD_BOX2D = "From Python 3.14 on, Box2D must also be built: run make box2d, or see docs/installing.md."
 
 
 def import_gymnasium() -> ModuleType:
@@ -53,7 +54,7 @@ class GymnasiumEnvironment(BaseEnvironment):
         try:
             self.gym = gymnasium.make(name, **options)
         except (gymnasium.error.DependencyNotInstalled, ImportError) as error:
-            advice = INSTALL if "box2d" in str(error).lower() else str(error)
+            advice = f"{INSTALL} {BUILD_BOX2D}" if "box2d" in str(error).lower() else str(error)
             raise SettingsError(f"{name} needs a package that is not installed. {advice}") from None
         except (gymnasium.error.Error, TypeError, ValueError, KeyError, AssertionError) as error:
             reason = str(error).partition(" was raised from")[0]
