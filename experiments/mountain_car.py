@@ -14,6 +14,7 @@ from experiments.harness.preflight import without_foreign_settings
 from experiments.harness.study import Study
 from experiments.harness.tables import Table, markdown_text, value_text
 from experiments.harness.value_maps import cost_and_policy
+from rlglue.marks import is_compiled
 
 # Parts 2 and 3: the assignment's settings.
 DEFAULT = Experiment(
@@ -71,6 +72,8 @@ def study(study: Study) -> None:
         for label, keys in lacking.items()
         if keys
     ]
+    if not (study.quick or (study.options.get("compiled", True) and is_compiled(MountainCar))):
+        print("As plain Python this takes about 15 minutes on two cores. With --quick, seconds.", file=sys.stderr)
     sys.stderr.writelines(f"{note}\n" for note in notes)
 
     results = study.run_all(experiments)

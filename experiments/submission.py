@@ -53,7 +53,7 @@ def pack(target: Path, quick: bool = False) -> None:
             archive.write(folder / f"{label}.png", f"{label}.png")
         for file in [*sources, *map(Path, ("pyproject.toml", "LICENSE", "README.md"))]:
             archive.write(ROOT / file, file)
-        pins = [f"{name}=={versions()[name]}\n" for name in ("numpy", "llvmlite", "scipy")]
+        pins = [f"{name}=={versions()[name]}\n" for name in ("numpy", "llvmlite", "scipy") if name in versions()]
         archive.writestr("constraints.txt", "".join(pins))
         text = README.format(
             **{label: settings_text(it.description["agent"]["settings"]) for label, it in results.items()},
