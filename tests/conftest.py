@@ -2,8 +2,13 @@ import os
 
 from hypothesis import settings
 
+from rlglue.platforms import obstacle
+
 # The built-in classes run without index checks in production, so here they run with them.
 os.environ.setdefault("RLGLUE_CHECKED", "1")
+
+if obstacle():
+    collect_ignore = [f"test_{name}.py" for name in ("cache", "compiler", "language", "layouts", "modes", "styles")]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

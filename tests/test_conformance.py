@@ -29,7 +29,7 @@ NOT_LEARNERS = {"FixedPolicy", "RandomAgent"}
 
 def checked(name, settings=None, **options):
     if name in ("GymnasiumEnvironment", "LunarLander"):
-        pytest.importorskip("gymnasium")
+        pytest.importorskip("Box2D" if name == "LunarLander" else "gymnasium")
     return check(BUILT_INS[name], SMALL.get(name, {}) | (settings or {}), **{"compiled": False} | options)
 
 

@@ -166,6 +166,8 @@ def test_mountain_car_against_gymnasiums():
 def test_our_environments_pass_check_env(name):
     from gymnasium.utils.env_checker import check_env
 
+    if name == "LunarLander":
+        pytest.importorskip("Box2D")
     cls = getattr(environments, name)
     check_env(to_gymnasium(cls, render_mode="rgb_array" if hasattr(cls, "render") else None))
 

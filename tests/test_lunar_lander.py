@@ -8,6 +8,7 @@ from environments.lander_reward import CRASH, LanderState, capstone_reward, from
 from rlglue import ContractError, SettingsError
 
 gymnasium = pytest.importorskip("gymnasium")
+pytest.importorskip("Box2D")
 
 
 def make(**info):

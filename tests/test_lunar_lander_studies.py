@@ -8,7 +8,7 @@ import pytest
 from experiments.cli import main
 from experiments.lunar_lander.capstone import capstone
 
-pytest.importorskip("gymnasium")
+pytest.importorskip("Box2D")
 
 
 @pytest.mark.parametrize("name", ["lunarlander", "lunarlander-stepsize", "lunarlander-nstep", "lunarlander-search"])
