@@ -30,7 +30,9 @@ def python(script, folder, **variables):
 
 def test_commands_work_in_an_ascii_locale(tmp_path):
     script = """if True:
+        import warnings
         from experiments.cli import main
+        warnings.filterwarnings("error", category=EncodingWarning, module="agents|environments|experiments|rlglue")
         for command in (
             "list", "--help", "sweep --help", "study mountaincar --quick --workers 1 --out s",
             "compare s/data/default s/data/tuned", "check Maze --no-compile --csv checked.csv",
@@ -40,7 +42,7 @@ def test_commands_work_in_an_ascii_locale(tmp_path):
     done = python(script, tmp_path, PYTHONWARNDEFAULTENCODING="1", **ASCII)
     output = done.stdout.decode("ascii")
     assert "default - tuned" in output and "+/- s.e." in output and "Q(lambda)" in output
-    assert "\\u" not in output and "\\x" not in output and b"'encoding' argument" not in done.stderr
+    assert "\\u" not in output and "\\x" not in output
     assert "default − tuned" in (tmp_path / "s" / "report.md").read_text(encoding="utf-8")
 
 
