@@ -30,7 +30,7 @@ help:
 ##   intrinsic             4 min   adapting behaviour by intrinsic reward
 ##   all                   50 min  every study
 ##   install               1 min   everything, into .venv
-##   box2d                 1 min   Lunar Lander's physics, which Python 3.14 has to build
+##   box2d                 1 min   Lunar Lander's physics, which has to be built from Python 3.14 on
 ##   test                  6 min   the tests
 ##   lint                  30 s    ruff and mypy
 ##   bench                 15 min  speed beside the alternatives

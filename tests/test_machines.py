@@ -110,7 +110,7 @@ def test_each_obstacle_is_named(monkeypatch):
         ("linux", "x86_64", "3.11", {"llvmlite", "numba", "box2d"}),
         ("darwin", "arm64", "3.14", {"llvmlite", "numba"}),
         ("darwin", "x86_64", "3.13", {"box2d"}),
-        ("win32", "AMD64", "3.15", set()),
+        ("win32", "AMD64", "3.16", set()),
     ],
 )
 def test_only_what_has_wheels_is_required(system, machine, version, expected):
