@@ -40,6 +40,8 @@ def is_installed(file: str) -> bool:
 
 def is_library(module_name: str | None) -> bool:
     """Whether a module is taken on trust, with only its version recorded."""
+    if not isinstance(module_name, str | None):  # some Cython releases leave a descriptor there, as in NumPy 2.3.0
+        return True
     package = (module_name or "").partition(".")[0]
     if module_name in _MACHINERY:
         return True
