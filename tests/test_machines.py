@@ -16,10 +16,11 @@ from environments import Maze
 from experiments import Experiment, classes
 from experiments.harness import shipping
 from experiments.output import spell_out_missing_characters
-from rlglue import platforms
+from rlglue import BaseAgent, platforms
 
 ROOT = Path(__file__).parents[1]
 ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": ""}
+where_it_compiles = pytest.mark.skipif(bool(platforms.obstacle()), reason="another obstacle would be named")
 
 
 def python(script, folder, **variables):
@@ -74,6 +75,7 @@ def test_what_is_written_for_a_missing_character(monkeypatch, encoding, errors, 
     assert stream.buffer.getvalue() == expected
 
 
+@where_it_compiles
 def test_without_llvmlite_all_runs_as_python_and_says_so_once(tmp_path):
     (tmp_path / "llvmlite.py").write_text("raise ModuleNotFoundError('llvmlite')")
     script = """if True:
@@ -91,8 +93,10 @@ def test_without_llvmlite_all_runs_as_python_and_says_so_once(tmp_path):
     assert done.stderr.count(b"plain Python") == 1 and b"llvmlite is not installed" in done.stderr
 
 
+@where_it_compiles
 def test_each_obstacle_is_named(monkeypatch):
-    llvmlite = pytest.importorskip("llvmlite")
+    import llvmlite
+
     for reason, *change in [
         ("not 0.43.0", llvmlite, "__version__", "0.43.0"),
         ("up to 3.10", platforms, "NEWEST_PYTHON", (3, 10)),
@@ -168,3 +172,17 @@ def test_source_in_another_encoding_compiles_as_it_was_imported(saved):
 def test_source_in_another_encoding_travels_to_workers(saved):
     parcel = shipping.pack(saved[0], True)
     assert b"def turn(state):\n" in parcel and b"def agent_step(self, reward, state):\n" in parcel
+
+
+def test_a_class_may_use_an_object_whose_type_names_no_module():
+    """Such are the functions that some Cython releases build, NumPy 2.3.0's random draws among them."""
+    cython_function = type("cython_function", (), {"__module__": property(), "__call__": lambda self: 1})()
+
+    class Drawing(BaseAgent):
+        def agent_start(self, state):
+            return cython_function()
+
+        def agent_step(self, reward, state):
+            return 1
+
+    assert Experiment(Maze, Drawing, runs=1, total_steps=5).run(workers=1).steps.tolist() == [[5]]
