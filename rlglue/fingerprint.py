@@ -4,6 +4,7 @@ It reads the loaded bytecode, not the files, so it describes what will really ru
 can always reach more by other ways, so the same fingerprint is evidence of the same numbers, and no proof.
 """
 
+import copyreg
 import dis
 import enum
 import functools
@@ -40,6 +41,7 @@ _OUTPUTS = ("logging", "matplotlib", "tqdm")  # libraries whose objects only sho
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _MACHINERY = (__name__, "rlglue.marks")  # their registries change as a program runs
 _ABSENT = object()
+_UNCHANGING = ("Pattern", "itemgetter", "attrgetter", "_tuplegetter", "cython_function_or_method")
 _NAMED = (BuiltinMethodType, MemberDescriptorType, GetSetDescriptorType, np.ufunc, np.finfo, np.iinfo)
 _PLAIN = (str, bytes, int, float, complex, type(None), type(...), np.generic, np.dtype, range, slice, Path, Number)
 
@@ -56,6 +58,8 @@ def is_installed(file: str) -> bool:
 
 def is_library(module_name: str | None) -> bool:
     """Whether a module is taken on trust, with only its version recorded."""
+    if not isinstance(module_name, str | None):  # some Cython releases leave a descriptor there, as in NumPy 2.3.0
+        return True
     package = (module_name or "").partition(".")[0]
     if module_name in _MACHINERY:
         return True
@@ -76,7 +80,11 @@ def nested_code(code: CodeType) -> Iterator[CodeType]:
 @functools.cache
 def instructions(code: CodeType) -> tuple[tuple[str, Any], ...]:
     """The operations and operands of a function and of what is nested in it."""
-    return tuple((step.opname, step.argval) for part in nested_code(code) for step in dis.get_instructions(part))
+    return tuple(
+        (step.opname, part.co_consts[step.arg or 0] if step.opname == "KW_NAMES" else step.argval)  # 3.11 hides these
+        for part in nested_code(code)
+        for step in dis.get_instructions(part)
+    )
 
 
 def outer_names(function: FunctionType) -> dict[str, Any]:
@@ -202,7 +210,7 @@ class Reach:
         if not is_library(code.__module__):
             self.modules.add(code.__module__)
             return self._class(code) if isinstance(code, type) else self._function(code)
-        self.libraries.add(code.__module__.partition(".")[0])
+        self.libraries.add(str(code.__module__).partition(".")[0])
         if isinstance(code, FunctionType) and "<locals>" in code.__qualname__:  # a library made it to order
             return [code.__module__, code.__qualname__, self._describe(code.__closure__)]
         return [code.__module__, code.__qualname__]
@@ -232,20 +240,21 @@ class Reach:
         if isinstance(value, BuiltinMethodType) and not isinstance(value.__self__, ModuleType | type | None):
             return [value.__name__, self._describe(value.__self__)]
         is_output = isinstance(value, io.IOBase) and not value.closed and not value.readable()
-        if isinstance(value, _NAMED) or cls is object or is_output or cls.__module__.startswith(_OUTPUTS):
+        if isinstance(value, _NAMED) or cls is object or is_output or str(cls.__module__).startswith(_OUTPUTS):
             return [cls.__qualname__, getattr(value, "__name__", "") if callable(value) else ""]
         return self._library_object(value)
 
     def _library_object(self, value: Any) -> object:
         """Ask the object for its parts, as `copy` does."""
         name, was_in_library = type(value).__qualname__, self._is_in_library
-        self.libraries.add(type(value).__module__.partition(".")[0])
-        if not was_in_library:
+        self.libraries.add(str(type(value).__module__).partition(".")[0])
+        if not was_in_library and name not in _UNCHANGING:
             self.library_objects.append((self._name, value))
         self._is_in_library = True
         try:
             with warnings.catch_warnings(action="ignore"):
-                parts = value.__reduce_ex__(4)
+                reducer = copyreg.dispatch_table.get(type(value))
+                parts = reducer(value) if reducer else value.__reduce_ex__(4)
             if isinstance(parts, tuple):
                 parts = (*parts[:3], *(tuple(items or ()) for items in parts[3:5]))
             return [name, self._describe(parts)]
@@ -327,7 +336,7 @@ def _is_written(member: Any) -> bool:
     """Whether a special method comes from a source file, unlike those that `dataclass` generates."""
     return (
         isinstance(member, FunctionType)
-        and member.__name__ != "__annotate__"  # what Python 3.14 makes of annotations
+        and member.__name__ != "__annotate__"  # Python 3.14 makes one for a class with annotations
         and "<locals>.__" not in member.__qualname__
         and not vars(member)
         and not member.__code__.co_filename.startswith(("<string>", "<added cell"))

@@ -194,7 +194,7 @@ class _Writer:
         return {str(number): node for number, node in (nodes | self.array_nodes(arrays)).items()}
 
     def node(self, value: Any, place: str) -> dict[str, Any]:
-        if not self.is_known(type(value)):
+        if not (self.is_known(value) or self.is_known(type(value))):
             raise self.refuse(value, place)
         node: dict[str, Any] = {} if self.is_known(value) else {"class": self.write(type(value), place)}
         if isinstance(value, GENERATORS):

@@ -166,7 +166,7 @@ def test_a_killed_job_resumes_and_two_commands_share_a_folder(tmp_path, how):
 
     for twin in [launch(tmp_path, "broken"), launch(tmp_path, "broken"), launch(tmp_path, "whole")]:
         assert "Traceback" not in twin.communicate()[1] and twin.returncode == 0
-    assert len((tmp_path / "log").read_text()) == 20 - kept + 20
+    assert len((tmp_path / "log").read_text()) == 20 - kept + 20 + 2  # each twin also replays one run
     assert (load(tmp_path / "broken").returns == load(tmp_path / "whole").returns).all()
 
 

@@ -1,5 +1,6 @@
 """From a stored description back to an experiment. Nothing in a folder ever causes an import."""
 
+import itertools
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ from rlglue import RLGlueError, Spec
 from rlglue.fingerprint import reach
 from rlglue.marks import OUR_PACKAGES
 
+MOST_GUESSES = 12  # at which functions were the measures
 _NON_FINITE = ("inf", "-inf", "nan")
 _LENGTHS = ("episodes", "total_steps", "max_steps", "step_budget", "seed", "name")
 
@@ -62,19 +64,18 @@ class Library:
                 return cls
         raise NotRebuilt(f"the {role} {name} is not built in. Name the file that defines it after the folder")
 
-    def find_function(self, code: str) -> Any:
-        """The function with this fingerprint, or None."""
-        members = [*self.members(False), *self.members(True)]
-        members = [it.function if isinstance(it, Measure) else it for it in members]
-        own = [it for it in members if isinstance(it, FunctionType) and it.__code__.co_argcount >= 2]
-        return next(
-            (
-                it
-                for it in own
-                if it.__code__.co_argcount - len(it.__defaults__ or ()) <= 2 and reach(it).digest == code
-            ),
-            None,
-        )
+    def find_functions(self, name: str, code: str, arguments: int) -> list[Any]:
+        """The function with this fingerprint. Failing that, as under another Python, those that may be it."""
+
+        def candidates(ours: bool) -> list[Any]:
+            members = [member.function if isinstance(member, Measure) else member for member in self.members(ours)]
+            functions = [member for member in members if isinstance(member, FunctionType)]
+            return [function for function in dict.fromkeys(functions) if _takes(function, arguments)]
+
+        named, ours = candidates(ours=False), candidates(ours=True)
+        namesakes = [function for function in named + ours if function.__name__.strip("_") == name]
+        exact = (function for function in namesakes + named + ours if reach(function).digest == code)
+        return list(itertools.islice(exact, 1)) or namesakes or named
 
     def value_of(self, value: Any, sequence: Any, key: str = "") -> Any:
         """The inverse of `jsonable`, with `sequence` making the lists."""
@@ -110,19 +111,27 @@ class Library:
         ):
             raise NotRebuilt(f"the id {sides[0]['settings']['id']!r} needs a module. Name its file after the folder")
         self.used |= {classes[0]} if registrar else set()
-        functions = {name: self.find_function(it["code"]) for name, it in description["measures"].items()}
-        measures = {name: Measure(it, description["measures"][name]["every"]) for name, it in functions.items() if it}
+        choices = [
+            [(name, Measure(function, measure["every"])) for function in self.find_functions(name, measure["code"], 2)]
+            for name, measure in description["measures"].items()
+        ]
         variants = {}
-        for sequence in (list, tuple, _array) if self.used.intersection(classes) else (list,):
-            env_info, agent_info = (self.value_of(side["settings"], sequence) for side in sides)
-            variants[repr((env_info, agent_info))] = Plan(
-                *classes,
-                env_info=env_info,
-                agent_info=agent_info,
-                measures=measures,
-                **{key: description[key] for key in _LENGTHS},
-            )
+        for measures in itertools.islice(itertools.product(*filter(None, choices)), MOST_GUESSES):
+            for sequence in (list, tuple, _array) if self.used.intersection(classes) else (list,):
+                env_info, agent_info = (self.value_of(side["settings"], sequence) for side in sides)
+                variants[repr((env_info, agent_info, measures))] = Plan(
+                    *classes,
+                    env_info=env_info,
+                    agent_info=agent_info,
+                    measures=dict(measures),
+                    **{key: description[key] for key in _LENGTHS},
+                )
         return list(variants.values())
+
+
+def _takes(function: FunctionType, arguments: int) -> bool:
+    most = function.__code__.co_argcount
+    return most - len(function.__defaults__ or ()) <= arguments <= most
 
 
 def _array(items: list[Any]) -> Any:

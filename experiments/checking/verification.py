@@ -184,8 +184,7 @@ class _Verifier:
             rows, fresh, base = stored["rows"], stored["fresh"], stored["experiment"]
             score = stored_score(stored)
             candidates = [Candidate(row["settings"], np.array(row["scores"], float), score) for row in rows]
-            has_winner = not no_winner(candidates) or (fresh and stored["format"] == 1)  # it took the first of equals
-            best = candidates.index(ranked(candidates)[0]) if has_winner else None
+            best = None if no_winner(candidates) else candidates.index(ranked(candidates)[0])
             chosen = {best, *self.rng.permutation(len(rows))[: self.sample].tolist()}
             edits = []
             if (fresh and fresh["settings"]) != (None if best is None else rows[best]["settings"]):

@@ -11,7 +11,7 @@ from environments import Maze, MountainCar
 from experiments import Experiment, Measure, compare, load, sweep, sweep_each
 from experiments.checking import verify
 from experiments.harness.analysis.statistics import estimate, number
-from rlglue import BaseAgent, ContractError, RLGlueError, SettingsError
+from rlglue import BaseAgent, ContractError, SettingsError
 
 MAZE = Experiment(Maze, DynaQ, runs=10, episodes=30)
 CAR = Experiment(MountainCar, Sarsa, runs=10, total_steps=20_000)
@@ -42,9 +42,10 @@ def test_total_reward_stays_the_default_elsewhere():
 
 
 def test_a_score_that_never_differs_crowns_nothing():
-    found = sweep(MAZE, {"alpha": [0, 0.5]}, score="total_reward")
-    with pytest.raises(RLGlueError, match="same total reward, 30"):
-        found.settings  # noqa: B018
+    with pytest.raises(SettingsError, match="Use score='reward_rate'"):
+        sweep(MAZE, {"alpha": [0, 0.5]}, score="total_reward")
+    cut_short = str(sweep(replace(MAZE, max_steps=3), {"alpha": [0, 0.5]}))
+    assert "All runs tie" in cut_short and "Winner" not in cut_short
 
 
 class Errs(BaseAgent):

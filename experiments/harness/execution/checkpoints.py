@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from experiments.harness.execution.run import Run
-from experiments.harness.seeding import random_module
+from experiments.harness.seeding import random_module, seeds_of
 from experiments.harness.storage.checkpoint_files import CheckpointFiles
 from rlglue.generators import generator_state, rewind
 from rlglue.saving import Catalogue, Unsaved
@@ -43,7 +43,7 @@ class Checkpointer:
     def __init__(self, files: CheckpointFiles, run: Run, code: Sequence[Any], shared: Snapshot | None) -> None:
         self.files, self.run, self.shared = files, run, shared
         self.own_generators = [] if shared is None else shared.generators
-        self.global_generators = {"numpy": np.random, "python": random_module()} if shared else {}
+        self.global_generators = {"numpy": np.random, "python": random} if shared else {}
         self.catalogue = Catalogue((run.environment, run.agent), [*code, *(shared.objects if shared else ())])
         self.next_save = time.monotonic() + wait_after(0)
 
@@ -61,7 +61,8 @@ class Checkpointer:
                 raise Unsaved("it was saved on another kind of processor")
             roots = self.catalogue.restore(state, memory)
             for name, stream in roots["streams"].items():
-                rewind(self.global_generators[name], stream)
+                for generator in {"numpy": [np.random], "python": [random, random_module()]}[name]:
+                    rewind(generator, stream)
             self.run.take_up(record, roots["progress"])
         except (Unsaved, LookupError, TypeError, ValueError, AttributeError) as reason:
             print(f"Run {self.run.number} starts again. Its checkpoint does not fit: {reason}.", file=sys.stderr)
@@ -79,12 +80,15 @@ class Checkpointer:
         self.next_save = time.monotonic() + wait_after(time.monotonic() - began)
 
     def _state(self) -> tuple[Any, bytes]:
-        run = self.run
+        run, generators = self.run, dict(self.global_generators)
+        seeded = random.Random(seeds_of(run.plan.seed, run.number).python).getstate()
+        if generators.get("python") is random and random_module().getstate() != seeded:
+            generators["python"] = random_module()  # code that was sent to Dask draws from this one
         roots = {
             "environment": run.environment,
             "agent": run.agent,
             "progress": {name: getattr(run.recorder, name) for name in _PROGRESS},
-            "streams": {name: generator_state(generator) for name, generator in self.global_generators.items()},
+            "streams": {name: generator_state(generator) for name, generator in generators.items()},
         }
         changed = [*self.shared.changed(), *self.own_generators] if self.shared else []
         return self.catalogue.save(roots, changed, sets_keep_order=run.mirror is None)

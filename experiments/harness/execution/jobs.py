@@ -28,6 +28,7 @@ from experiments.harness.storage.identity import SIDES, code_changes, describe
 from experiments.harness.storage.store import Store, refusal
 from rlglue import SettingsError
 from rlglue.marks import is_marked, is_ours
+from rlglue.platforms import obstacle
 
 SAVE_SECONDS = 0.5  # a crash loses at most this much finished work
 SLOW_SECONDS = 10
@@ -250,7 +251,7 @@ def _mention_compiling(plans: list[Plan]) -> None:
     """Tell the user of a slow job, once in a process, that their plain classes could be machine code."""
     sides = dict.fromkeys(side for plan in plans for side in (plan.environment, plan.agent))
     plain = [side.__name__ for side in sides if not (is_ours(side) or is_marked(side))]
-    if plain and not _HAS_MENTIONED.is_set():
+    if plain and not obstacle() and not _HAS_MENTIONED.is_set():
         _HAS_MENTIONED.set()
         how = "Mark the classes @compiled, or add --compile to the command"
         print(f"Plain Python is running {' and '.join(plain)}. {how}: it is often 50 times as fast.", file=sys.stderr)

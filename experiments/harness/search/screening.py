@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from experiments.harness.analysis.scores import Score, ScoreLike, default_score, score_of
-from experiments.harness.analysis.statistics import Estimate, estimate, number
+from experiments.harness.analysis.statistics import Estimate, estimate
 from experiments.harness.analysis.tables import Table, value_text
 from experiments.harness.execution.jobs import run_all
 from experiments.harness.plan import Plan
@@ -73,12 +73,14 @@ def doubts(candidates: Sequence[Candidate]) -> list[str]:
 
 def no_winner(candidates: Sequence[Candidate]) -> str:
     """Why none of them can win, or nothing."""
-    scores = np.array([candidate.scores for candidate in candidates if candidate.merit > -np.inf])
-    if not len(scores):
+    if all(candidate.merit == -np.inf for candidate in candidates):
         return "in every setting some run diverged, exhausted the budget or had no finite score"
-    if len(scores) > 1 and np.ptp(scores) == 0:
-        return f"every run of every setting has the same {candidates[0].score.label}, {number(scores[0, 0])}"
     return ""
+
+
+def all_tie(candidates: Sequence[Candidate]) -> bool:
+    """Whether every run of every setting has the very same score."""
+    return len(candidates) > 1 and np.ptp([candidate.scores for candidate in candidates]) == 0
 
 
 def rows_table(rows: Sequence[Row], score_name: str, notes: Sequence[str]) -> Table:

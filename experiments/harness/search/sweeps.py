@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from experiments.harness.analysis.scores import Score, ScoreLike, default_score, score_of, why_chosen
+from experiments.harness.analysis.scores import TOTAL_REWARD, Score, ScoreLike, default_score, score_of, why_chosen
 from experiments.harness.analysis.tables import Table, settings_text
 from experiments.harness.execution.isolation import untrained
 from experiments.harness.execution.jobs import run_all
@@ -20,7 +20,7 @@ from experiments.harness.execution.preflight import UnusedSettingWarning, check_
 from experiments.harness.execution.runner import Runner
 from experiments.harness.plan import Plan
 from experiments.harness.result import Result
-from experiments.harness.search.screening import Row, doubts, no_winner, ranked, rows_table, screen
+from experiments.harness.search.screening import Row, all_tie, doubts, no_winner, ranked, rows_table, screen
 from experiments.harness.search.spaces import Space, merged, settings_in
 from experiments.harness.seeding import global_generators_restored
 from experiments.harness.storage.files import FORMAT_VERSION, MANIFEST, SWEEP, Unfinished, locked, read_json, write_json
@@ -89,8 +89,9 @@ class Sweep:
         ]
         if self.fresh:
             found = self.fresh.estimate
+            outcome = "All runs tie, so nothing was chosen. The first" if all_tie(self.rows) else "Winner"
             notes.append(
-                f"Winner: {settings_text(self.settings)}. On {self.result.runs} fresh seeds: {found} "
+                f"{outcome}: {settings_text(self.settings)}. On {self.result.runs} fresh seeds: {found} "
                 f"(95% interval {found.interval})."
             )
         return rows_table(self.ranked()[:most], self.score_name, notes + self.notices())
@@ -159,6 +160,11 @@ def sweep(
         rows = screen(build, settings, runs, score, partial(run, "settings"))
         chosen, fresh = score_of(rows[0].score, score_name), None
         rows = [replace(row, score=chosen) for row in rows]
+        if (
+            all_tie(rows)
+            and chosen.name == TOTAL_REWARD.name != (better := default_score(row.result for row in rows)).name
+        ):
+            raise SettingsError(f"The task fixes the total reward, so it can rank nothing. Use score={better.name!r}.")
         if not no_winner(rows):
             best = ranked(rows)[0].settings
             [result] = run("fresh", [build(best)])

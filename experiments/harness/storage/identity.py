@@ -22,7 +22,7 @@ from rlglue import Spec
 from rlglue.fingerprint import Reach, digest, is_installed, reach
 from rlglue.marks import OUR_PACKAGES, is_compiled
 
-LIBRARIES = ("rlglue-lab", "numpy", "llvmlite", "scipy", "scikit-learn", "gymnasium", "box2d")
+LIBRARIES = ("rlglue-lab", "numpy", "llvmlite", "scipy", "scikit-learn", "gymnasium", "box2d", "box2d-py")
 SIDES = ("environment", "agent")
 LENGTHS = ("episodes", "total_steps", "max_steps", "step_budget")
 
