@@ -5,29 +5,20 @@ PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # Options for a study, such as: make mountaincar ARGS=--quick
 ARGS ?=
 
-PLAIN_STUDIES := mountaincar mountaincar-search textbook dyna lineardyna thrustcar intrinsic
-GYM_STUDIES := lunarlander lunarlander-stepsize lunarlander-nstep lunarlander-search
-STUDIES := $(PLAIN_STUDIES) caronhill $(GYM_STUDIES)
+TASKS := help install box2d test lint bench submission all
+# Any other goal is a study, which rlglue finds by its place under experiments/.
+CATALOGUE = $(PYTHON) -m experiments.harness.catalogue
+STUDIES := $(filter-out $(TASKS) $(VENV)% .venv%,$(MAKECMDGOALS))
 
-.PHONY: help install box2d test lint bench submission all $(STUDIES)
+.PHONY: $(TASKS) $(STUDIES)
 .NOTPARALLEL:
 
 help:
+	@echo "Studies, each of which writes results/NAME/. Durations are for two cores, once installed."
+	@$(CATALOGUE)
 	@sed -n 's/^## //p' Makefile
 
-## Durations are for two cores, once installed. A study writes results/NAME/.
-##   mountaincar           3 s     Expected Sarsa on Mountain Car
-##   mountaincar-search    20 s    the search behind its settings
-##   textbook              10 s    Sutton and Barto's Figures 10.2 and 12.10
-##   dyna                  10 s    Dyna-Q and Dyna-Q+ on the three mazes
-##   lineardyna            3 min   linear Dyna on Mountain Car
-##   caronhill             10 min  fitted Q iteration and parametric Q-learning
-##   thrustcar             4 min   approximate Q-learning on the thrust car
-##   lunarlander           3 min   the capstone agent
-##   lunarlander-stepsize  5 min   its step sizes
-##   lunarlander-nstep     8 min   its n-step returns
-##   lunarlander-search    10 min  a search for better settings
-##   intrinsic             4 min   adapting behaviour by intrinsic reward
+## Other goals
 ##   all                   50 min  every study
 ##   install               1 min   everything, into .venv
 ##   box2d                 1 min   Lunar Lander's physics, which has to be built from Python 3.14 on
@@ -36,14 +27,16 @@ help:
 ##   bench                 15 min  speed beside the alternatives
 ##   submission            10 s    the Mountain Car assignment as out/mountaincar-submission.zip
 
-$(STUDIES):
+$(STUDIES): $(VENV)/.has-base
 	$(BIN)/rlglue study $@ $(ARGS)
 
-$(PLAIN_STUDIES) submission: $(VENV)/.has-base
-caronhill: $(VENV)/.has-trees
-$(GYM_STUDIES) box2d: $(VENV)/.has-box2d
+# The extras that some need.
+$(filter caronhill,$(STUDIES)): $(VENV)/.has-trees
+$(filter lunarlander%,$(STUDIES)) box2d: $(VENV)/.has-box2d
+submission: $(VENV)/.has-base
 
-all: $(STUDIES)
+all:
+	$(MAKE) $$($(CATALOGUE) | awk '{print $$1}')
 
 install: $(VENV)/.has-all
 
@@ -59,7 +52,7 @@ bench: install .venv-peers/.has-jax
 	$(BIN)/python -m benchmarks $(ARGS)
 
 submission:
-	$(BIN)/python -m experiments.submission out/mountaincar-submission.zip
+	$(BIN)/python -m experiments.cli.submission out/mountaincar-submission.zip
 
 EXTRAS_trees := [trees]
 EXTRAS_gym := [gym]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from tempfile import TemporaryDirectory
 
 from benchmarks.timing import PEER_PYTHON, ROOT, Row, command_seconds, run_peer, steps_per_second
-from experiments.classes import find_class
+from experiments.harness.classes import find_class
 from experiments.mountain_car import DEFAULT
 
 PEAK = """

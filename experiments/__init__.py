@@ -10,6 +10,8 @@ from experiments.harness.output import spell_out_missing_characters
 
 if TYPE_CHECKING:
     from experiments.harness.analysis.comparison import compare
+    from experiments.harness.analysis.tables import Table
+    from experiments.harness.analysis.verdicts import Contrast
     from experiments.harness.evaluation import collect, expected_return
     from experiments.harness.experiment import Experiment
     from experiments.harness.plan import Measure
@@ -17,14 +19,20 @@ if TYPE_CHECKING:
     from experiments.harness.result import Result
     from experiments.harness.search.spaces import Integers, LogUniform, Uniform
     from experiments.harness.search.sweeps import Sweep, load, sweep, sweep_each
+    from experiments.harness.study import Study
+    from experiments.harness.trial import Trial
 
 __all__ = [
+    "Contrast",
     "Experiment",
     "Integers",
     "LogUniform",
     "Measure",
     "Result",
+    "Study",
     "Sweep",
+    "Table",
+    "Trial",
     "Uniform",
     "collect",
     "compare",
@@ -40,6 +48,10 @@ _HOMES = {
     "evaluation": ("collect", "expected_return"),
     "experiment": ("Experiment",),
     "plan": ("Measure",),
+    "study": ("Study",),
+    "trial": ("Trial",),
+    "analysis.verdicts": ("Contrast",),
+    "analysis.tables": ("Table",),
     "plotting.plots": ("plot",),
     "result": ("Result",),
     "search.spaces": ("Integers", "LogUniform", "Uniform"),

@@ -9,7 +9,7 @@ import pytest
 
 from experiments.checking import check
 from experiments.checking.suite import RULES
-from experiments.classes import built_ins
+from experiments.harness.classes import built_ins
 
 BUILT_INS = built_ins("agent") | built_ins("environment")
 # Small enough for plain Python, and early enough for a batch method's learning to be seen.

@@ -8,8 +8,8 @@ import pytest
 
 from agents import FixedPolicy
 from experiments import Experiment, Measure, sweep
-from experiments.classes import built_ins
-from experiments.harness.execution.runner import Runner
+from experiments.harness.classes import built_ins
+from experiments.harness.execution.experiment_runner import ExperimentRunner
 from rlglue import BaseAgent, BaseEnvironment, CompileError, RLGlue, Spec, compiled
 from rlglue.compiler import comparison, mirror
 from rlglue.compiler.library import heap, numbers
@@ -74,7 +74,7 @@ def test_what_initialisation_puts_in_globals_and_classes_is_each_runs_own(enviro
     plain = experiment.run(compiled=False, workers=1).returns
     for workers in (1, 2):
         np.testing.assert_array_equal(experiment.run(workers=workers).returns, plain)
-    assert not Runner(experiment, compiled=True).can_use_threads()
+    assert not ExperimentRunner(experiment, compiled=True).can_use_threads()
 
 
 def test_a_global_setting_follows_a_sweep():

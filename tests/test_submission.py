@@ -3,7 +3,7 @@ import sys
 import zipfile
 
 from experiments import compare, load
-from experiments.submission import pack
+from experiments.cli.submission import pack
 
 
 def test_the_zip_reproduces_its_numbers_and_plots_elsewhere(tmp_path):

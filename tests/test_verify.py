@@ -12,8 +12,8 @@ from agents import QLearning
 from environments import Maze
 from experiments import Experiment, load, sweep
 from experiments.checking import verify
-from experiments.classes import import_file
 from experiments.cli import main
+from experiments.harness.classes import import_file
 from experiments.harness.storage.files import read_arrays, write_arrays, write_json
 from experiments.harness.study import open_study
 

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from experiments.classes import Role, built_ins, marked
-from experiments.harness.plan import Measure, Plan
+from experiments.harness.classes import Role, built_ins, marked
+from experiments.harness.plan import AnyPlan, Measure, Plan, TrialPlan
 from experiments.harness.storage.format_1 import with_old_defaults
 from experiments.harness.storage.identity import is_object, jsonable
 from rlglue import RLGlueError, Spec
@@ -20,6 +20,7 @@ from rlglue.fingerprint import reach
 from rlglue.marks import OUR_PACKAGES
 
 MOST_GUESSES = 12  # at which functions were the measures
+_MACHINERY = ("rlglue.", "experiments.harness.", "experiments.checking.", "experiments.cli")  # no folder may call these
 _NON_FINITE = ("inf", "-inf", "nan")
 _LENGTHS = ("episodes", "total_steps", "max_steps", "step_budget", "seed", "name")
 
@@ -37,7 +38,7 @@ class Library:
     """
 
     named: Sequence[ModuleType]
-    used: set[type] = field(default_factory=set)
+    used: set[Any] = field(default_factory=set)
 
     def members(self, ours: bool) -> Iterator[Any]:
         """What our loaded modules define, or what the named files hold."""
@@ -56,7 +57,8 @@ class Library:
         for ours in (True, False):
             pool = [*self._built_ins, *self.members(ours)] if ours else self.members(ours)
             found = [it for it in pool if isinstance(it, type) and it.__name__ == name]
-            found = [it for it in found if not ours or it.__module__ == side["module"]]
+            if ours and side["module"].partition(".")[0] not in OUR_PACKAGES:
+                continue
             if found:
                 found = [marked(it) if side["compiled"] else it for it in found]  # as --compile does
                 cls = max(found, key=lambda it: reach(it).digest == side["code"])
@@ -72,7 +74,8 @@ class Library:
             functions = [member for member in members if isinstance(member, FunctionType)]
             return [function for function in dict.fromkeys(functions) if _takes(function, arguments)]
 
-        named, ours = candidates(ours=False), candidates(ours=True)
+        named = candidates(ours=False)
+        ours = [function for function in candidates(ours=True) if not function.__module__.startswith(_MACHINERY)]
         namesakes = [function for function in named + ours if function.__name__.strip("_") == name]
         exact = (function for function in namesakes + named + ours if reach(function).digest == code)
         return list(itertools.islice(exact, 1)) or namesakes or named
@@ -95,11 +98,43 @@ class Library:
         items = {name: self.value_of(item, sequence, name) for name, item in value.items()}
         return Spec(**items) if key == "spec" else items
 
-    def experiments(self, description: Mapping[str, Any]) -> list[Plan]:
+    def trials(self, description: Mapping[str, Any]) -> list[TrialPlan]:
+        side = description["function"]
+        is_ours = side["module"].partition(".")[0] in OUR_PACKAGES
+        members = [member for member in self.members(is_ours) if isinstance(member, FunctionType)]
+        namesakes = [member for member in members if member.__name__ == side["class"]]
+        if is_ours:  # a folder may name only what a study runs, and nothing else of ours
+            namesakes = [member for member in namesakes if member.__module__ == side["module"] and _takes_seeds(member)]
+        if not namesakes:
+            raise NotRebuilt(
+                f"the function {side['class']} is not built in. Name the file that defines it after the folder"
+            )
+        self.used |= set() if is_ours else {namesakes[0]}
+        variants = {
+            repr(settings): settings
+            for settings in (self.value_of(side["settings"], kind) for kind in (tuple, list, _array))
+        }
+        return [
+            TrialPlan(namesakes[0], settings, seed=description["seed"], name=description["name"])
+            for settings in variants.values()
+        ]
+
+    def derivations(self, description: Mapping[str, Any]) -> dict[str, Any]:
+        """The functions at hand behind a thinned result's derived measures."""
+        found: dict[str, Any] = {}
+        for name, stored in description.get("thinned", {}).get("derived", {}).items():
+            functions = self.find_functions(stored["function"].strip("_"), stored["code"], 1)
+            if functions and functions[0].__name__ == stored["function"]:
+                found[name] = functions[0]
+        return found
+
+    def experiments(self, description: Mapping[str, Any]) -> Sequence[AnyPlan]:
         """The experiment, with the measures that are at hand.
 
         JSON cannot tell a list from a tuple or an array. A user's class might, so it gets an experiment for each.
         """
+        if "function" in description:
+            return self.trials(description)
         if description["format"] == 1:
             description = with_old_defaults(dict(description))
         sides = [description["environment"], description["agent"]]
@@ -127,6 +162,10 @@ class Library:
                     **{key: description[key] for key in _LENGTHS},
                 )
         return list(variants.values())
+
+
+def _takes_seeds(function: FunctionType) -> bool:
+    return function.__code__.co_varnames[:1] == ("seeds",)
 
 
 def _takes(function: FunctionType, arguments: int) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 from experiments.checking.inspection import error_text, shown
 from experiments.checking.report import Fault, Skip
 from experiments.checking.settings import KNOBS, Asked, declared, flattened
-from experiments.harness.search.spaces import merged
+from experiments.harness.plan import merged
 from experiments.harness.seeding import agent_settings, global_generators, seeds_of
 from rlglue import BaseEnvironment, Spec
 from rlglue.pairing import AGENT_METHODS, callable_side, create

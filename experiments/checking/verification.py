@@ -4,8 +4,8 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
@@ -14,12 +14,12 @@ from experiments.checking.inspection import error_text
 from experiments.checking.rebuilding import Library, NotRebuilt
 from experiments.checking.rerunning import changes_since, json_differences, rerun
 from experiments.checking.verdicts import MATCH, MISMATCH, NOT_RERUN, Verdict, Verification
-from experiments.classes import import_file, split_reference
 from experiments.harness.analysis.scores import Score
-from experiments.harness.plan import whole_number
+from experiments.harness.catalogue import studies
+from experiments.harness.classes import import_file, split_reference
+from experiments.harness.plan import merged, whole_number
 from experiments.harness.result import Result
 from experiments.harness.search.screening import Candidate, no_winner, ranked
-from experiments.harness.search.spaces import merged
 from experiments.harness.search.sweeps import stored_score
 from experiments.harness.seeding import global_generators_restored, seeds_of, selection_seed
 from experiments.harness.storage.files import (
@@ -32,9 +32,8 @@ from experiments.harness.storage.files import (
     read_arrays,
     read_json,
 )
-from experiments.harness.storage.identity import jsonable, task_of
+from experiments.harness.storage.identity import jsonable, roles_of, task_of
 from experiments.harness.storage.store import load_result
-from experiments.studies import STUDIES
 from rlglue import RLGlueError, SettingsError
 
 
@@ -124,11 +123,12 @@ class _Verifier:
             experiments = self.library.experiments(result.description)
         except NotRebuilt as reason:
             return verdict.add(NOT_RERUN, f"no run was made again: {reason}")
+        derived = self.library.derivations(result.description)
         attempts: list[dict[int, str]] = []
         crashes = []
         for experiment in experiments:
             try:
-                attempts.append(rerun(experiment, result, runs, self.workers))
+                attempts.append(rerun(experiment, result, derived, runs, self.workers))
             except ImportError as error:
                 return verdict.add(NOT_RERUN, f"no run was made again: {error}")
             except (Exception, SystemExit) as error:
@@ -139,14 +139,14 @@ class _Verifier:
         differing = [f"run {run}: {text}" for run, text in closest.items()] if attempts else crashes[:1]
         changes = changes_since(result, experiment, list(closest) or runs)
         changed = "; ".join(it for kind in changes.values() for it in kind)
-        missing = ", ".join(result.description["measures"].keys() - experiment.measures.keys())
+        missing = ", ".join(sorted(result.measures.keys() - {*experiment.measures, *derived} - _outputs(result)))
         which = (
             f"all {len(runs)} runs"
             if len(runs) == result.runs
             else f"run{'s' * (len(runs) > 1)} {', '.join(map(str, runs))}"
         )
         if not differing:
-            pair = f"{experiment.agent.__name__} on {experiment.environment.__name__}"
+            pair = " on ".join(code.__name__ for code, _ in reversed(experiment.parts().values()))
             verdict.add(MATCH, f"{which} of {pair} came out the same" + f", although {changed}" * bool(changed))
         elif changes:
             verdict.add(f"{next(iter(changes))} changed", *differing, f"this may be why: {changed}")
@@ -159,8 +159,8 @@ class _Verifier:
         kept: dict[str, Any] = {}
         with self.judging(folder) as verdict:
             summary = read_json(folder / SUMMARY, "study", "results", "files")
-            if summary["study"] in STUDIES:  # ours, and it may define classes and measures
-                resolve_name(f"experiments.{STUDIES[summary['study']].function}")
+            if entry := studies().get(summary["study"].partition("-part")[0]):  # it may define classes and measures
+                import_module(entry.module)
             kept = {name: _inside(folder, f"data/{name}") for name in summary["results"]}
             edits = [f"{name} is missing" for name in summary["files"] if not _inside(folder, name).is_file()]
             stored = {file.parent for file in (folder / "data").rglob(MANIFEST)}
@@ -193,13 +193,19 @@ class _Verifier:
                 is_rerun = row is fresh or at in chosen
                 if result := self.result(_inside(folder, row["folder"]), self.sample if is_rerun else 0):
                     seed = base["seed"] if row is fresh else selection_seed(base["seed"])
-                    edits += _row_edits(row, result, base, seed, score)
+                    edits += _row_edits(row, result, base, seed, score, stored.get("is_translated", False))
                 if not is_rerun and self.found.verdicts[-1].status == MATCH:
                     self.found.verdicts.pop()
             rerun_rows = len(chosen - {None}) if self.sample != 0 else 0
             verdict.compare(edits, f"its {len(rows)} settings agree with their runs; {rerun_rows} were run again")
             if score.function is None:
                 verdict.add(NOT_RERUN, f"the scores ({stored['score_name']}) come from a function that is not stored")
+
+
+def _outputs(result: Result) -> set[str]:
+    """The measures that a trial's function returned itself."""
+    derived = result.description.get("thinned", {}).get("derived", {})
+    return set() if result.has_episodes else result.measures.keys() - derived
 
 
 def _inside(folder: Path, name: str) -> Path:
@@ -216,11 +222,14 @@ def _dropped_runs(folder: Path, result: Result) -> list[str]:
     return [] if stored == wanted else [f"{RUNS}: these are not runs 0 to {result.runs - 1} of the stored seed"]
 
 
-def _row_edits(row: dict[str, Any], result: Result, base: dict[str, Any], seed: int, score: Score) -> list[str]:
+def _row_edits(
+    row: dict[str, Any], result: Result, base: dict[str, Any], seed: int, score: Score, is_translated: bool
+) -> list[str]:
     """Where a sweep's row is not what its folder holds."""
     label, description = f"{SWEEP}: {row['folder']} ", result.description
-    claimed = {key: task_of(base)[key] for key in ("environment", "episodes", "total_steps", "max_steps")}
-    claimed |= {"seed": seed, "settings": jsonable(merged(base["agent"]["settings"], row["settings"]))}
+    claimed = {key: value for key, value in task_of(base).items() if key not in ("agent", "function")} | {"seed": seed}
+    if not is_translated:
+        claimed["settings"] = jsonable(merged(base[roles_of(base)[-1]]["settings"], row["settings"]))
     held = {**task_of(description), "settings": result.settings}
     edits = json_differences(claimed, {key: held[key] for key in claimed}, label)
     if score.function:

@@ -13,7 +13,7 @@ from typing import Any
 from experiments.checking.agent_probes import given_actions
 from experiments.checking.inspection import error_text
 from experiments.checking.suite import check
-from experiments.classes import classes_in, find_class, find_environment, import_file, marked, split_reference
+from experiments.harness.classes import classes_in, find_class, find_environment, import_file, marked, split_reference
 from rlglue import SettingsError
 from rlglue.errors import suggestion
 

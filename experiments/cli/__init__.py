@@ -10,7 +10,7 @@ from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter, Token, UnusedCliTokensError, convert
 
-from experiments.cli import listing, running, viewing
+from experiments.cli import listing, running, studying, viewing
 
 
 def _convert(kind: Any, tokens: Sequence[Token]) -> Any:
@@ -33,7 +33,7 @@ app.command(listing.list_, name="list")
 app.command(running.run)
 app.command(running.sweep)
 app.command(running.render)
-app.command(running.study)
+app.command(studying.study)
 app.command(viewing.compare)
 app.command(viewing.plot)
 app.command(viewing.export)

@@ -9,15 +9,15 @@ def list_(name: str | None = None, /) -> None:
     Args:
         name: Show only this class, or only `agents`, `environments` or `studies`.
     """
-    from experiments.classes import built_ins
-    from experiments.studies import STUDIES
+    from experiments.harness.catalogue import studies
+    from experiments.harness.classes import built_ins
     from rlglue import SettingsError
     from rlglue.errors import suggestion
 
     sections = {
         "Agents": {key: _entry(cls) for key, cls in built_ins("agent").items()},
         "Environments": {key: _entry(cls) for key, cls in built_ins("environment").items()},
-        "Studies": {key: [entry.about] for key, entry in STUDIES.items()},
+        "Studies": {key: [entry.about] for key, entry in studies().items()},
     }
     blocks = []
     shown: dict[tuple[str, ...], str] = {}

@@ -48,8 +48,8 @@ class Task:
     def experiment(self, agent: str, runs: int, compile: bool = False) -> "Experiment":
         import warnings
 
-        from experiments.classes import find_class, find_environment, marked
         from experiments.cli.values import read_settings
+        from experiments.harness.classes import find_class, find_environment, marked
         from experiments.harness.execution.preflight import UnusedSettingWarning
         from experiments.harness.experiment import Experiment
 

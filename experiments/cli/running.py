@@ -90,8 +90,8 @@ def render(*, agent: str, task: Task, out: Path | None = None, no_compile: bool 
     """
     from dataclasses import replace
 
+    from experiments.harness.execution.experiment_runner import ExperimentRunner, initialise
     from experiments.harness.execution.preflight import check_settings
-    from experiments.harness.execution.runner import Runner, initialise
     from experiments.harness.plotting.animation import episode_frames, require_render, save_gif
     from experiments.harness.seeding import global_generators, seeds_of
     from experiments.harness.storage.files import unused_name
@@ -103,44 +103,9 @@ def render(*, agent: str, task: Task, out: Path | None = None, no_compile: bool 
     is_untrained = task.episodes == 0
     experiment = (replace(task, episodes=1) if is_untrained else task).experiment(agent, 1)
     require_render(experiment.environment)
-    check_settings(Runner(experiment, compiled=False))
+    check_settings(ExperimentRunner(experiment, compiled=False))
     seeds = seeds_of(experiment.seed, 0)
     with global_generators(seeds):
         pair = initialise(experiment, seeds)[::-1] if is_untrained else experiment.train(compiled=not no_compile)
         save_gif(episode_frames(*pair, max_steps=task.max_steps or 1000, compiled=not no_compile), out)
     print(f"Saved {out}")
-
-
-def study(
-    name: str, /, *, quick: bool = False, out: Path | None = None, part: int | None = None, where: Where | None = None
-) -> None:
-    """Regenerate a study's figures, summary and report. An interrupted study resumes.
-
-    Args:
-        name: One of those that `rlglue list` shows.
-        quick: Run at a size that takes seconds, into out/quick/NAME.
-        out: The folder to write; by default results/NAME under the current folder.
-        part: Run one section of the assignment, for the studies that have sections, into out/NAME-partN.
-    """
-    import inspect
-    from pkgutil import resolve_name
-
-    from experiments.harness.study import open_study
-    from experiments.studies import STUDIES
-    from rlglue import SettingsError
-    from rlglue.errors import suggestion
-
-    name = name.lower()
-    if name not in STUDIES:
-        raise SettingsError(f"There is no study {name!r}.{suggestion(name, STUDIES)} Choose from {', '.join(STUDIES)}.")
-    function = resolve_name(f"experiments.{STUDIES[name].function}")
-    if part is not None and "part" not in inspect.signature(function).parameters:
-        raise SettingsError(f"The study {name} has no parts.")
-    label = name if part is None else f"{name}-part{part}"
-    flags = " --quick" * quick + f" --part {part}" * (part is not None)
-    if out is None:
-        out = Path("out", "quick" * quick, label) if flags else Path("results", STUDIES[name].folder)
-    command = f"rlglue study {name}{flags}"
-    with (where or Where()).options() as options, open_study(label, out, quick, command, **options) as opened:
-        function(opened) if part is None else function(opened, part=part)
-    print(f"Wrote {out / 'report.md'}")

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from experiments.harness.search.spaces import Integers, LogUniform, Uniform, merged
+from experiments.harness.plan import merged
+from experiments.harness.search.spaces import Integers, LogUniform, Uniform
 from experiments.harness.seeding import SEED_KEYS
 from rlglue import SettingsError
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from experiments.harness.execution.experiment_runner import ExperimentRunner
 from experiments.harness.execution.jobs import run_all
-from experiments.harness.execution.runner import Runner
 from experiments.harness.plan import Plan
 from experiments.harness.result import Result
 
@@ -46,4 +46,4 @@ class Experiment(Plan):
 
     def train(self, run: int = 0, *, compiled: bool = True) -> tuple[Any, Any]:
         """Make one run here, and return (agent, environment) as it leaves them."""
-        return Runner(self, compiled).train(run)
+        return ExperimentRunner(self, compiled).train(run)

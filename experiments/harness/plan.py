@@ -1,9 +1,10 @@
-"""What an experiment is, apart from how it is run."""
+"""What an experiment or a trial is, apart from how it is run."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from numbers import Real
-from typing import Any, Literal
+from types import FunctionType
+from typing import Any, ClassVar, Literal, Self, TypeVar
 
 from rlglue import ContractError, SettingsError
 
@@ -74,6 +75,18 @@ class Plan:
         """The length of an episode at which its run is given up, when nothing else would end it."""
         return None if self.total_steps or self.max_steps or self.step_budget else LONGEST_EPISODE
 
+    def parts(self) -> dict[str, tuple[Any, Mapping[str, Any]]]:
+        """Each role's class and settings."""
+        return {"environment": (self.environment, self.env_info), "agent": (self.agent, self.agent_info)}
+
+    def varied(self, setting: Mapping[str, Any]) -> Self:
+        """The same, with some of the agent's settings replaced."""
+        return replace(self, agent_info=merged(self.agent_info, setting))
+
+    def portable(self) -> Self:
+        """The same, with all that another process needs to run it."""
+        return replace(self, env_info={**self.env_info, **self.borrowed_settings()})
+
     def borrowed_settings(self) -> dict[str, Any]:
         """What the environment looks up in this process, such as a Gymnasium registration, and other processes lack."""
         return getattr(self.environment, "look_up", lambda info: {})(self.env_info)
@@ -81,6 +94,63 @@ class Plan:
     def code(self) -> list[Any]:
         """The classes and functions whose code decides the numbers."""
         return [self.environment, self.agent, *(measure.function for measure in self.measures.values())]
+
+
+@dataclass(frozen=True)
+class TrialPlan:
+    """The fields of a `Trial`, which describes them. It has no lengths and no measures."""
+
+    function: Callable[..., Mapping[str, Any]]
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    runs: int = 30
+    seed: int = 0
+    name: str | None = None
+
+    episodes = total_steps = max_steps = step_budget = None
+    measures: ClassVar[Mapping[str, Measure]] = {}
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.function, FunctionType):
+            raise ContractError(f"A trial takes a function of the run's seeds and its settings, not {self.function!r}.")
+        object.__setattr__(self, "settings", dict(self.settings))
+        for key, least in (("runs", 1), ("seed", 0)):
+            object.__setattr__(self, key, whole_number(key, getattr(self, key), least))
+
+    @property
+    def label(self) -> str:
+        return self.name or self.function.__name__
+
+    def parts(self) -> dict[str, tuple[Any, Mapping[str, Any]]]:
+        return {"function": (self.function, self.settings)}
+
+    def varied(self, setting: Mapping[str, Any]) -> Self:
+        return replace(self, settings=merged(self.settings, setting))
+
+    def portable(self) -> Self:
+        return self
+
+    def borrowed_settings(self) -> dict[str, Any]:
+        return {}
+
+    def code(self) -> list[Any]:
+        return [self.function]
+
+
+AnyPlan = Plan | TrialPlan
+SomePlan = TypeVar("SomePlan", bound=AnyPlan)
+
+
+def all_settings(plan: AnyPlan) -> list[Mapping[str, Any]]:
+    return [settings for _, settings in plan.portable().parts().values()]
+
+
+def merged(info: Mapping[str, Any], setting: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings with some replaced. A key such as "optimizer_config.step_size" reaches into a nested dict."""
+    result = dict(info)
+    for key, value in setting.items():
+        outer, dot, inner = key.partition(".")
+        result[outer] = merged(result.get(outer, {}), {inner: value}) if dot else value
+    return result
 
 
 def whole_number(name: str, value: Any, least: int) -> int:

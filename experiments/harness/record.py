@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rlglue import ContractError
+
 FINISHED, DIVERGED, EXHAUSTED = "finished", "diverged", "exhausted"
 UNDER_WAY = "under way"  # a checkpoint or a part of a replay; no result holds one
 EPISODE_COLUMNS = ("steps", "returns", "cut_off")
@@ -21,7 +23,7 @@ def curve_steps(total_steps: int) -> np.ndarray:
 
 @dataclass
 class Record:
-    """One run. `arrays` holds steps, returns, cut_off, cumulative_reward and the measures."""
+    """One run. `arrays` holds steps, returns, cut_off, cumulative_reward and the measures, or a trial's arrays."""
 
     run: int
     status: str
@@ -31,20 +33,29 @@ class Record:
 
     @property
     def episodes(self) -> int:
-        return len(self.arrays["steps"])
+        return len(self.arrays.get("steps", ()))
 
 
 def stack(records: Sequence[Record]) -> dict[str, np.ndarray]:
     """Records as arrays with a row for each run. Short rows are padded with NaN, 0 or False."""
     data = {name: np.array([getattr(record, name) for record in records]) for name in RUN_COLUMNS}
-    for name in records[0].arrays:
-        rows = [record.arrays[name] for record in records]
-        longest = max(rows, key=len)
-        data[name] = np.full((len(rows), *longest.shape), np.nan if longest.dtype.kind == "f" else 0, longest.dtype)
-        for padded, row in zip(data[name], rows, strict=True):
-            if len(row):
-                padded[: len(row)] = row
+    for name in dict.fromkeys(name for record in records for name in record.arrays):
+        data[name] = _padded([record.arrays.get(name) for record in records], name)
     return data
+
+
+def _padded(rows: Sequence[np.ndarray | None], name: str) -> np.ndarray:
+    present = [row for row in rows if row is not None]
+    filled = [row for row in present if row.size] or present[:1]
+    if len({row.ndim for row in filled}) > 1:
+        raise ContractError(f"{name.partition('.')[2]!r} must have the same number of dimensions in every run.")
+    dtype = np.result_type(*{row.dtype for row in filled})
+    shape = map(max, zip(*(row.shape for row in filled), strict=True))
+    padded = np.full((len(rows), *shape), np.nan if dtype.kind == "f" else 0, dtype)
+    for position, row in enumerate(rows):
+        if row is not None and row.size:
+            padded[position, ...][tuple(map(slice, row.shape))] = row
+    return padded
 
 
 def unstack(data: dict[str, np.ndarray]) -> list[Record]:
@@ -52,7 +63,9 @@ def unstack(data: dict[str, np.ndarray]) -> list[Record]:
     names = [name for name in data if name not in RUN_COLUMNS]
     records = []
     for row, (*facts, episodes) in enumerate(zip(*(data[name].tolist() for name in RUN_COLUMNS), strict=True)):
-        arrays = {name: data[name][row, : episodes if name in EPISODE_COLUMNS else None] for name in names}
+        arrays = {
+            name: data[name][row, :episodes] if name in EPISODE_COLUMNS else data[name][row, ...] for name in names
+        }
         records.append(Record(*facts, arrays))  # type: ignore[call-arg]
     return records
 
@@ -62,20 +75,19 @@ def first_difference(stored: Record, made: Record, tolerance: float = 0.0) -> st
     is_whole = UNDER_WAY not in (stored.status, made.status)
     for name, new in made.arrays.items():
         old = stored.arrays.get(name, np.empty(0))
-        count = min(len(old), len(new))
-        if name == "cumulative_reward" and not is_whole:
-            count = min(int(np.count_nonzero(~np.isnan(curve))) for curve in (old, new))
-        if count and old.shape[1:] != new.shape[1:]:
+        if old.size and new.size and old.ndim != new.ndim:
             return f"{name} has another shape"
-        if count:
-            is_close = np.isclose(old[:count], new[:count], tolerance, tolerance / 1000, equal_nan=True)
-            if not is_close.all():
-                at = tuple(np.argwhere(~is_close)[0])
-                place = f"of episode {at[0] + 1}" if name in EPISODE_COLUMNS else f"at entry {at[0]}"
-                return f"{name} {place} is stored as {old[at]}, but came out as {new[at]}"
-        is_padding = old.dtype.kind == "f" and np.isnan(old[count:]).all() and name != "returns"
-        if is_whole and (len(new) > count or (len(old) > count and not is_padding)):
-            return f"{name} has {len(old)} stored entries, but came out with {len(new)}"
+        is_by_episode, counts = name in EPISODE_COLUMNS, None
+        if is_by_episode or not is_whole:
+            counts = [len(row) - np.isnan(row).sum() if name == "cumulative_reward" else len(row) for row in (old, new)]
+            old, new = old[: min(counts)], new[: min(counts)]
+        old, new = np.atleast_1d(*_padded([old, new], name))
+        if len(places := np.argwhere(~np.isclose(old, new, tolerance, tolerance / 1000, equal_nan=True))):
+            at = tuple(places[0])
+            place = f"of episode {at[0] + 1}" if is_by_episode else f"at entry {at[0]}"
+            return f"{name} {place} is stored as {old[at]}, but came out as {new[at]}"
+        if is_whole and counts and counts[0] != counts[1]:
+            return f"{name} has {counts[0]} stored entries, but came out with {counts[1]}"
     if is_whole and stored.status != made.status:
         return f"it is stored as {stored.status}, but came out as {made.status}"
     return ""

@@ -10,7 +10,14 @@ from typing import Any
 import numpy as np
 
 from experiments.harness.analysis.ranks import Quartiles, quartiles
-from experiments.harness.analysis.scores import TOTAL_REWARD, ScoreLike, default_score, score_of, why_chosen
+from experiments.harness.analysis.scores import (
+    TOTAL_REWARD,
+    TRIALS_SCORE,
+    ScoreLike,
+    default_score,
+    score_of,
+    why_chosen,
+)
 from experiments.harness.analysis.statistics import Estimate, estimate, number, spread
 from experiments.harness.analysis.tables import Table
 from experiments.harness.plan import LONGEST_EPISODE
@@ -29,7 +36,7 @@ from rlglue import SettingsError
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Result:
-    """What the runs of one experiment produced.
+    """What the runs of one experiment or trial produced.
 
     An episode that a run did not reach is NaN. A run that diverged or ran out of budget has no score, and then
     neither has the mean: such a run is never dropped and never averaged in. `quartiles` ranks it worst.
@@ -48,12 +55,30 @@ class Result:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The agent's."""
-        return self.description["agent"]["settings"]
+        """The agent's, or the trial's."""
+        return self.description["agent" if self.has_episodes else "function"]["settings"]
+
+    @property
+    def has_episodes(self) -> bool:
+        """Whether it comes from an experiment, and not from a trial."""
+        return "agent" in self.description
+
+    def column(self, name: str) -> np.ndarray:
+        """An array as stored, or an error that says why it is not."""
+        if name not in self.data:
+            reason = "it was thinned" if "thinned" in self.description else "it has episodes, and not total_steps"
+            raise SettingsError(f"{self.name} has no {name}: {reason if self.has_episodes else 'it is a trial'}.")
+        return self.data[name]
+
+    def total(self, name: str) -> np.ndarray:
+        """Each run's sum of its episodes' steps, returns or cut_off. A thinned result has these too."""
+        return self.data[f"total.{name}"] if f"total.{name}" in self.data else np.nansum(self.column(name), axis=1)
 
     @property
     def environment_name(self) -> str:
         """Its class's name, or for one of Gymnasium's the id."""
+        if not self.has_episodes:
+            return "its trial"
         environment = self.description["environment"]
         if environment["class"] == "GymnasiumEnvironment":
             return str(environment["settings"].get("id", "CartPole-v1")).rpartition(":")[2]
@@ -66,18 +91,18 @@ class Result:
     @cached_property
     def returns(self) -> np.ndarray:
         """The undiscounted return of each episode, shape (runs, episodes)."""
-        return self._widened(self.data["returns"], np.nan)
+        return self._widened(self.column("returns"), np.nan)
 
     @cached_property
     def steps(self) -> np.ndarray:
         """The transitions in each episode, shape (runs, episodes). They are integers unless some are NaN."""
-        steps = self._widened(self.data["steps"], 0)
+        steps = self._widened(self.column("steps"), 0)
         return steps if steps.all() else np.where(steps > 0, steps, np.nan)
 
     @property
     def cut_off(self) -> np.ndarray:
         """Whether each episode was cut off, shape (runs, episodes). The end of `total_steps` cuts the last one off."""
-        return self._widened(self.data["cut_off"], False)
+        return self._widened(self.column("cut_off"), False)
 
     @property
     def diverged(self) -> np.ndarray:
@@ -97,7 +122,7 @@ class Result:
     @property
     def cumulative_reward(self) -> np.ndarray:
         """With `total_steps`: the reward so far at each of `curve_steps`, shape (runs, at most 1,000)."""
-        return self.data["cumulative_reward"]
+        return self.column("cumulative_reward")
 
     @property
     def curve_steps(self) -> np.ndarray:
@@ -107,11 +132,12 @@ class Result:
     def measures(self) -> dict[str, np.ndarray]:
         """Each measure, shape (runs, times taken, ...), or (runs, ...) for one taken at the end of the run."""
         measures = {}
-        for name, measure in self.description["measures"].items():
-            values = self.data[f"measure.{name}"]
-            if measure["every"] == "run":
-                values = values[:, 0] if values.shape[1] else np.full(self.runs, np.nan)
-            measures[name] = values
+        for key, values in self.data.items():
+            kind, _, name = key.partition(".")
+            if kind == "measure" and self.description["measures"][name]["every"] == "run":
+                measures[name] = values[:, 0] if values.shape[1] else np.full(self.runs, np.nan)
+            elif kind in ("measure", "array"):
+                measures[name] = values
         return measures
 
     def first(self, runs: int) -> "Result":
@@ -124,7 +150,8 @@ class Result:
 
     def scores(self, score: ScoreLike = None) -> np.ndarray:
         """Each run's score, by default the sum of all its rewards. It is NaN if the run failed or it is not finite."""
-        finished, chosen = self.data["status"] == FINISHED, score_of(score)
+        finished = self.data["status"] == FINISHED
+        chosen = score_of(TRIALS_SCORE if score is None and not self.has_episodes else score)
         if not finished.any():
             return np.full(self.runs, np.nan)
         if chosen.function is None:
@@ -166,32 +193,49 @@ class Result:
 
     def notices(self, scores: np.ndarray | None = None, sign: int = 1) -> list[str]:
         """What a reader must know before trusting the mean of these scores, by default the total rewards."""
-        scores, notices = self.scores() if scores is None else scores, []
+        if scores is None:
+            scores = self.scores() if self.has_episodes else np.zeros(self.runs)
+        notices = []
         if failures := self.failures_among(scores):
-            ranked = "" if np.isnan(scores).all() else f" With those ranked worst: {quartiles(scores, sign)}."
+            ranked = (
+                ""
+                if np.isnan(scores).all() or not (self.has_episodes or scores.any())
+                else f" With those ranked worst: {quartiles(scores, sign)}."
+            )
             notices.append(f"{self.name}: {failures}, so there is no mean.{ranked}")
         if self.is_identical:
             advice = 'If anything is random, seed it from info["seed"], not from a constant.'
             notices.append(
                 f"{self.name}: all {self.runs} runs are identical, so the standard error of zero says nothing. "
-                + ("Every episode was cut off." if self.data["cut_off"].all() else advice)
+                + ("Every episode was cut off." if np.all(self.data.get("cut_off", False)) else advice)
             )
         return notices
 
     def summary(self) -> dict[str, Any]:
         """The headline numbers, as JSON. Undefined ones are None."""
+        failures = {"runs_diverged": int(self.diverged.sum()), "runs_exhausted": int(self.exhausted.sum())}
+        means = {name: _finite(mean._asdict()) for name, mean in self._single_numbers().items()}
+        if not self.has_episodes:
+            return {"runs": self.runs, "means": means, **failures}
         total = self.estimate()
         numbers = {**total._asdict(), **dict(zip(("runs_5%", "runs_95%"), spread(self.scores()), strict=True))}
         return {
             "runs": self.runs,
-            "total_reward": {key: float(it) if np.isfinite(it) else None for key, it in numbers.items()},
-            "steps": int(self.data["steps"].sum()),
-            "episodes_cut_off": int(self.data["cut_off"].sum()),
-            "runs_diverged": int(self.diverged.sum()),
-            "runs_exhausted": int(self.exhausted.sum()),
-        }
+            "total_reward": _finite(numbers),
+            "steps": int(self.total("steps").sum()),
+            "episodes_cut_off": int(self.total("cut_off").sum()),
+            **failures,
+        } | ({"means": means} if means else {})
+
+    def _single_numbers(self) -> dict[str, Estimate]:
+        """The mean of each of a trial's or a thinned result's own arrays that has one number a run."""
+        names = [name for name, values in self.measures.items() if f"array.{name}" in self.data and values.ndim == 1]
+        return {name: self.estimate(f"final:{name}") for name in names}
 
     def table(self) -> Table:
+        if not self.has_episodes:
+            rows = [[name, self.runs, mean, mean.interval] for name, mean in self._single_numbers().items()]
+            return Table([self.name, "runs", "mean ± s.e.", "95% interval of the mean"], rows, self.notices())
         score = default_score([self])
         scores = self.scores(score)
         mean = estimate(scores)
@@ -201,7 +245,7 @@ class Result:
         notes = why_chosen(score) + self.notices(scores, score.sign)
         if score != TOTAL_REWARD and not self.failures:
             notes.insert(1, f"Total reward: {self.estimate()}.")
-        return Table(header, [[*row, int(self.data["cut_off"].sum())]], notes)
+        return Table(header, [[*row, int(self.total("cut_off").sum())]], notes)
 
     def plot(self, path: str | Path | None = None, **options: Any) -> Any:
         """The learning curve as a matplotlib figure, saved if `path` is given. The options are `experiments.plot`'s."""
@@ -211,6 +255,8 @@ class Result:
 
     def to_csv(self, path: str | Path) -> None:
         """Write a row for each episode: run, episode (from 1), steps, return, cut_off, run_status."""
+        for name in EPISODE_COLUMNS:
+            self.column(name)
         text = io.StringIO()
         writer = csv.writer(text)
         writer.writerow(["run", "episode", "steps", "return", "cut_off", "run_status"])
@@ -224,4 +270,9 @@ class Result:
         return str(self.table())
 
     def _repr_html_(self) -> str:
-        return self.table()._repr_html_() + self.plot().as_html()
+        has_curve = self.has_episodes and "thinned" not in self.description
+        return self.table()._repr_html_() + (self.plot().as_html() if has_curve else "")
+
+
+def _finite(numbers: dict[str, float]) -> dict[str, float | None]:
+    return {key: float(value) if np.isfinite(value) else None for key, value in numbers.items()}

@@ -1,214 +1,193 @@
-"""A study's output folder. Work goes on beside it and resumes there; the old results stay until the new are whole."""
+"""What a study's function is given. Work goes on beside its folder; the old results stay until the new are whole."""
 
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import Any, TypeVar
 
-import numpy as np
-
+from experiments.harness.analysis.tables import markdown_text
 from experiments.harness.execution.jobs import run_all
-from experiments.harness.plan import Plan
-from experiments.harness.record import CIRCUMSTANCES
+from experiments.harness.plan import AnyPlan, SomePlan, merged
+from experiments.harness.reports import Markdown, render
 from experiments.harness.result import Result
 from experiments.harness.search import sweeps
-from experiments.harness.search.spaces import Space
-from experiments.harness.storage.files import (
-    FORMAT_VERSION,
-    MANIFEST,
-    RUNS,
-    SUMMARY,
-    StoreError,
-    locked,
-    read_arrays,
-    read_json,
-    write_arrays,
-    write_atomically,
-    write_json,
-)
-from experiments.harness.storage.identity import describe, jsonable, key_of, task_of, versions
-from experiments.harness.storage.store import Store, read_manifest, read_runs
-from rlglue.fingerprint import digest, reach
+from experiments.harness.search.spaces import Space, Uniform
+from experiments.harness.storage.files import FORMAT_VERSION, locked, write_arrays, write_atomically
+from experiments.harness.storage.identity import describe, jsonable, key_of, versions
+from experiments.harness.storage.publishing import own_files, publish
+from experiments.harness.storage.store import Store
+from experiments.harness.storage.thinning import Derivations, thinned
+from rlglue.fingerprint import digest
+
+QUICK_SIZE = {"runs": 2, "episodes": 5, "total_steps": 1000}
+QUICK_CHOICES = 2  # of the values or samples of a sweep
+Value = TypeVar("Value")
 
 
 @dataclass
 class Study:
-    """What a study's function is given. Whatever it computes through here survives an interruption.
+    """Whatever a study runs through here uses the job's workers or cluster, and survives an interruption.
 
     Attributes:
         quick: Whether to run at a size that takes seconds and shows nothing.
-        command: The command that regenerates the results, for the report.
-        summary: The study's own numbers. They go into summary.json.
         options: `workers`, `compiled` and `executor`, as for `Experiment.run`.
+        summary: The study's own numbers. They go into summary.json.
     """
 
     work: Path
     quick: bool
     command: str
     options: dict[str, Any]
+    title: str
+    template: Path | None
     summary: dict[str, Any] = field(default_factory=dict)
-    kept: dict[str, Any] = field(default_factory=dict)
+    kept: dict[str, Result] = field(default_factory=dict)
+    figures: dict[str, Markdown] = field(default_factory=dict)
+    _quick_size: dict[str, Any] = field(default_factory=QUICK_SIZE.copy)
 
-    def run(self, name: str, experiment: Plan) -> Result:
-        """Run an experiment, and publish its per-run data under data/<name>."""
-        return self.run_all({name: experiment})[name]
+    @property
+    def compiled(self) -> bool:
+        return self.options.get("compiled", True)
 
-    def run_all(self, experiments: Mapping[str, Plan], keep: bool = True) -> dict[str, Result]:
-        """Run several experiments at once. With `keep`, publish each one's per-run data under data/<name>."""
-        keys = {name: self._key(name, experiment) for name, experiment in experiments.items()}
-        distinct = {keys[name]: experiment for name, experiment in experiments.items()}
-        made = run_all(
-            list(distinct.values()), [self.work / key for key in distinct], lock=False, is_scratch=True, **self.options
-        )
-        by_key = dict(zip(distinct, made, strict=True))
-        results = {}
-        for name, experiment in experiments.items():
-            result = by_key[keys[name]]
-            label = experiment.label
-            results[name] = replace(result, description={**result.description, "name": label})
-            if keep:
-                self.keep(name, results[name])
+    def quick_size(self, **size: Any) -> None:
+        """Say what --quick does to every experiment from here on.
+
+        A number, such as `episodes=3`, is an upper limit. A dict, such as `env_info={...}`, is merged in.
+        """
+        self._quick_size |= size
+
+    def sized(self, plan: SomePlan) -> SomePlan:
+        """The experiment or trial at the size at which this study runs it."""
+        changes: dict[str, Any] = {}
+        for key, quick in self._quick_size.items() if self.quick else ():
+            full = getattr(plan, key, None)
+            if isinstance(quick, Mapping) and full is not None:
+                changes[key] = merged(full, quick)
+            elif full is not None or (key == "max_steps" and key in vars(plan)):
+                changes[key] = min(full or quick, quick)
+        return replace(plan, **changes)  # type: ignore[arg-type]
+
+    def pick(self, full: Value, quick: Value) -> Value:
+        """Any other value that is smaller in a quick run."""
+        return quick if self.quick else full
+
+    def run(self, name: str, plan: AnyPlan, **thinning: Any) -> Result:
+        """Run an experiment or a trial, and `keep` its result."""
+        return self.run_all({name: plan}, **thinning)[name]
+
+    def run_all(self, plans: Mapping[str, AnyPlan], **thinning: Any) -> dict[str, Result]:
+        """Run several at once, and `keep` each under its name."""
+        results = dict(zip(plans, self.results(list(plans.values())), strict=True))
+        for name, result in results.items():
+            self.keep(name, result, **thinning)
         return results
 
-    def _key(self, name: str, experiment: Plan) -> str:
+    def results(self, plans: Sequence[AnyPlan]) -> list[Result]:
+        """Run several at once, and publish nothing."""
+        plans = [self.sized(plan) for plan in plans]
+        keys = [self._key(plan, position) for position, plan in enumerate(plans)]
+        distinct = dict(zip(keys, plans, strict=True))
+        folders = [self.work / key for key in distinct]
+        made = run_all(list(distinct.values()), folders, lock=False, is_scratch=True, **self.options)
+        by_key = dict(zip(distinct, made, strict=True))
+        return [
+            replace(by_key[key], description=by_key[key].description | {"name": plan.label})
+            for key, plan in zip(keys, plans, strict=True)
+        ]
+
+    def _key(self, plan: AnyPlan, position: int = 0) -> str:
         """Experiments with the same key are run once."""
-        description = describe(experiment, self.options.get("compiled", True))
-        return digest(key_of(description), experiment.runs, name if description["undescribed"] else "")
+        description = describe(plan, self.compiled)
+        return digest(key_of(description), plan.runs, position if description["undescribed"] else 0)
 
-    def results(self, experiments: Sequence[Plan]) -> list[Result]:
-        """Run several experiments at once, and publish nothing."""
-        return list(self.run_all({str(at): it for at, it in enumerate(experiments)}, keep=False).values())
+    def sweep(self, plan: AnyPlan, space: Space, **options: Any) -> sweeps.Sweep:
+        """`experiments.sweep`. Publish its winner with `keep`."""
+        plan = self.sized(plan)
+        if self.quick:
+            space = _first_choices(space)
+            options |= {
+                key: min(options[key], QUICK_CHOICES) for key in ("samples", "selection_runs") if options.get(key)
+            }
+        folder = self.work / f"sweep-{self._key(plan)}"
+        return sweeps.sweep(plan, space, store=folder, is_scratch=True, **options, **self.options)
 
-    def keep(self, name: str, result: Result) -> None:
-        """Publish a result's per-run data under data/<name>, and its summary in summary.json."""
+    def keep(
+        self, name: str, result: Result, arrays: Iterable[str] | None = None, derived: Derivations | None = None
+    ) -> None:
+        """Publish a result under data/<name>, where `verify` finds it. Either option makes it `thinned`."""
+        if arrays is not None or derived is not None:
+            result = thinned(result, arrays or (), derived)
         Store(self.work / "new" / "data" / name, result.description).finish(result)
-        self.kept[name] = result.summary()
+        self.kept[name] = result
 
-    def sweep(self, experiment: Plan, space: Space, **options: Any) -> sweeps.Sweep:
-        """`experiments.sweep`, resumable. Publish its winner with `keep`."""
-        folder = self.work / f"sweep-{self._key('', experiment)}"
-        return sweeps.sweep(experiment, space, store=folder, is_scratch=True, **options, **self.options)
-
-    def cached(self, function: Callable[..., Mapping[str, Any]], *arguments: Any) -> dict[str, np.ndarray]:
-        """Call a function that returns a dict of arrays, unless an interrupted study did so with the same code."""
-        return self.cached_map(function, [arguments])[0]
-
-    def cached_map(
-        self, function: Callable[..., Mapping[str, Any]], calls: list[tuple[Any, ...]]
-    ) -> list[dict[str, Any]]:
-        """`cached` for each tuple of arguments, in worker processes if several are missing."""
-        from concurrent.futures import as_completed
-
-        from experiments.harness.execution.workers import process_pool
-
-        files = [self.work / f"{digest(reach(function).digest, jsonable(call), versions())}.npz" for call in calls]
-        missing = {file: call for file, call in zip(files, calls, strict=True) if not file.exists()}
-        if len(missing) < 2 or self.options.get("workers") == 1:
-            for file, call in missing.items():
-                write_arrays(file, function(*call))
-        else:
-            with process_pool(self.options.get("workers")) as pool:
-                futures = {pool.submit(function, *call): file for file, call in missing.items()}
-                for future in as_completed(futures):
-                    write_arrays(futures.pop(future), future.result())
-        return [read_arrays(file) for file in files]
+    def figure(self, name: str, figure: Any, caption: str) -> Markdown:
+        """Publish a figure, or the bytes of a picture. The template shows it as `figures[name]`."""
+        self.write(name, figure)
+        self.figures[name] = Markdown(f"![{markdown_text(caption)}]({name.replace(' ', '%20')})")
+        return self.figures[name]
 
     def write(self, name: str, content: Any) -> None:
-        """Publish a file: text, bytes, a figure, or a dict of arrays as .npz."""
+        """Publish a file: text, bytes, a matplotlib figure, or a dict of arrays as .npz."""
         path = self.work / "new" / name
         if isinstance(content, Mapping):
             write_arrays(path, content)
         elif isinstance(content, str | bytes):
             write_atomically(path, content.encode() if isinstance(content, str) else content)
-        else:
+        elif hasattr(content, "save"):
             content.save(path)
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            content.savefig(path)
 
-    def report(self, title: str, *paragraphs: str) -> None:
-        """Publish report.md, closed by the command that regenerates it."""
-        warning = ["**A quick run: far too small to support any conclusion.**"] * self.quick
-        closing = f"Regenerate this folder with `{self.command}`."
-        self.write("report.md", "\n\n".join([f"# {title}", *warning, *filter(None, paragraphs), closing]) + "\n")
+    def report(self, **values: Any) -> None:
+        """Publish report.md: the template, filled in with these values."""
+        text = render(self.template, {"title": self.title, "kept": self.kept, "figures": self.figures} | values)
+        heading, _, body = text.partition("\n")
+        warning = "\n**A quick run: far too small to support any conclusion.**\n" if self.quick else ""
+        self.write("report.md", f"{heading}\n{warning}{body}\n\nRegenerate this folder with `{self.command}`.\n")
+
+
+def _first_choices(space: Space) -> Space:
+    if not isinstance(space, Mapping):
+        return space[:QUICK_CHOICES]
+    return {
+        key: values if isinstance(values, Uniform | str) else values[:QUICK_CHOICES] for key, values in space.items()
+    }
+
+
+def _template_of(module: ModuleType | None) -> Path | None:
+    """The Markdown file of the module's name, or for a package its report.md."""
+    if module is None:
+        return None
+    file = Path(str(module.__file__))
+    template = file.with_name("report.md") if file.stem == "__init__" else file.with_suffix(".md")
+    return template if template.is_file() else None
 
 
 @contextmanager
-def open_study(name: str, folder: Path, quick: bool, command: str, **options: Any) -> Iterator[Study]:
+def open_study(
+    name: str, folder: Path, quick: bool, command: str, module: ModuleType | None = None, **options: Any
+) -> Iterator[Study]:
     """Give a study its working folder, and publish what it wrote if it ends well."""
     folder = folder.expanduser().resolve()
     work = folder.with_name(f".{folder.name}.partial")
-    _own_files(folder, name, quick)
+    title = ((module and module.__doc__) or name).strip().partition("\n")[0].removesuffix(".")
+    own_files(folder, name, quick)
     with locked(work):
-        shutil.rmtree(work / "new", ignore_errors=True)
-        study = Study(work, quick, command, options)
+        new = work / "new"
+        shutil.rmtree(new, ignore_errors=True)
+        study = Study(work, quick, command, options, title, _template_of(module))
         yield study
-        files = sorted(
-            file.relative_to(work / "new").as_posix() for file in (work / "new").rglob("*") if file.is_file()
-        )
+        if not (new / "report.md").exists():
+            study.report()
+        files = sorted(file.relative_to(new).as_posix() for file in new.rglob("*") if file.is_file())
         summary = {"format": FORMAT_VERSION, "study": name, "quick": quick, "command": command, "versions": versions()}
-        _publish(work / "new", folder, {**summary, "results": study.kept, **jsonable(study.summary), "files": files})
+        summary["results"] = {name: result.summary() for name, result in study.kept.items()}
+        publish(new, folder, {**summary, **jsonable(study.summary), "files": files})
         for item in work.iterdir():
             if item.name != ".lock":
                 shutil.rmtree(item) if item.is_dir() else item.unlink()
     shutil.rmtree(work, ignore_errors=True)
-
-
-def _own_files(folder: Path, name: str, quick: bool) -> list[str]:
-    """The files that an earlier run of this study left in the folder. Nothing else there is ever replaced."""
-    if folder.is_file():
-        raise StoreError(f"{folder} is a file, not a folder for results.")
-    if not (folder / SUMMARY).exists():
-        return []
-    earlier = read_json(folder / SUMMARY)
-    if not isinstance(earlier, dict) or earlier.get("study") != name:
-        raise StoreError(f"{folder} holds other results than those of the study {name}. Choose another folder.")
-    if quick and not earlier.get("quick"):
-        raise StoreError(f"{folder} holds the full study, which a quick run never replaces. Choose another folder.")
-    return [file for file in earlier.get("files", []) if (folder / file).resolve().is_relative_to(folder)]
-
-
-def _is_unchanged(new: Path, old: Path) -> bool:
-    """Whether a file can stay. A result's three files do if only its timings and the machine's details are new."""
-    if not old.is_file():
-        return False
-    if new.name not in (MANIFEST, RUNS) or not (new.parent / MANIFEST).exists():
-        return new.read_bytes() == old.read_bytes()
-    try:
-        manifests = [read_manifest(file.parent) for file in (new, old)]
-        runs = [read_runs(file.parent / RUNS) for file in (new, old)]
-    except StoreError:
-        return False
-    first, second = (
-        (
-            manifest["format"],
-            manifest["name"],
-            task_of(manifest),
-            [measure["code"] for measure in manifest["measures"].values()],
-            {name: (array.shape, array.tobytes()) for name, array in arrays.items() if name not in CIRCUMSTANCES},
-        )
-        for manifest, arrays in zip(manifests, runs, strict=True)
-    )
-    return first == second
-
-
-def _publish(new: Path, folder: Path, summary: dict[str, Any]) -> None:
-    old, files = _own_files(folder, summary["study"], summary["quick"]), summary["files"]
-    if foreign := [file for file in files if file not in old and (folder / file).exists()]:
-        raise StoreError(f"{folder / foreign[0]} is not this study's, and would be replaced. Move it, and run again.")
-    unchanged = {file for file in files if file in old and _is_unchanged(new / file, folder / file)}
-    if unchanged == set(old) == set(files) and read_json(folder / SUMMARY) | {"format": 0, "versions": 0} == summary | {
-        "format": 0,
-        "versions": 0,
-    }:
-        return
-    # Claim the new files first, so that an interrupted move can be completed by the next run.
-    claim = {key: summary[key] for key in ("format", "study", "quick")}
-    write_json(folder / SUMMARY, {**claim, "files": sorted({*old, *files})})
-    for file in sorted(set(files) - unchanged):
-        (folder / file).parent.mkdir(parents=True, exist_ok=True)
-        shutil.move(new / file, folder / file)
-    for stale in (folder / file for file in set(old) - set(files)):
-        stale.unlink(missing_ok=True)
-        if stale.parent.is_dir() and not any(stale.parent.iterdir()):
-            stale.parent.rmdir()
-    write_json(folder / SUMMARY, summary)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from experiments import plot
 from experiments.harness.analysis.tables import markdown_text, settings_text
-from experiments.harness.search.spaces import merged
+from experiments.harness.plan import merged
 from experiments.harness.study import Study
 from experiments.lunar_lander.capstone import SOLVED, capstone, final, final_episodes
 from experiments.lunar_lander.learning import flight

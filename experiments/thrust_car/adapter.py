@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from experiments.classes import execute_file
+from experiments.harness.classes import execute_file
 from rlglue import BaseAgent, ContractError
 from rlglue.settings import AgentSettings
 

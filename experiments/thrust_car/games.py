@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
+from experiments.harness.execution.experiment_runner import ExperimentRunner, initialise
 from experiments.harness.execution.preflight import check_settings
-from experiments.harness.execution.runner import Runner, initialise
 from experiments.harness.experiment import Experiment
 from experiments.harness.seeding import global_generators, global_generators_restored, seeds_of
 from rlglue.loop import UNLIMITED, Loop, stepwise
@@ -52,7 +52,7 @@ def games_of(experiment: Experiment, compiled: bool = True) -> Iterator[Games]:
     """The pair of the experiment's run 0, seeded as there."""
     seeds = seeds_of(experiment.seed, 0)
     with global_generators_restored():
-        check_settings(Runner(experiment, compiled=False))
+        check_settings(ExperimentRunner(experiment, compiled=False))
         with global_generators(seeds):
             car, agent = initialise(experiment, seeds)
             yield Games(car, agent, experiment.max_steps or UNLIMITED, compiled)

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from agents import QLearning
-from experiments.classes import classes_in, find_class, import_file, split_reference
 from experiments.harness.analysis.tables import settings_text
+from experiments.harness.classes import classes_in, find_class, import_file, split_reference
 from experiments.harness.experiment import Experiment
 from experiments.harness.seeding import global_generators, global_generators_restored, seeds_of
 from experiments.thrust_car.adapter import TemplateAgent

@@ -9,8 +9,8 @@ from agents import RandomAgent
 from environments import Maze
 from experiments import Experiment, compare, load, sweep
 from experiments.checking import verify
-from experiments.harness.analysis.comparison import Contrast
 from experiments.harness.analysis.ranks import quartiles, rank_test
+from experiments.harness.analysis.verdicts import Contrast
 from experiments.mountain_car import DEFAULT
 from rlglue import BaseAgent, BaseEnvironment, SettingsError, Spec, compiled
 
@@ -109,7 +109,7 @@ def test_the_verdict_by_ranks_keeps_its_error_rate_and_has_power(runs, paired, f
     def winner(gap):
         luck = rng.normal(size=runs) * paired
         scores = np.where(rng.random((2, runs)) < failing, np.nan, luck + rng.exponential(size=(2, runs)))
-        return Contrast.between({"first": scores[0] + gap, "second": scores[1]}, paired).winner
+        return Contrast.between({"first": scores[0] + gap, "second": scores[1]}, paired=paired).winner
 
     assert np.mean([winner(0) is not None for _ in range(1000)]) < 0.065
     if failing < 0.1:

@@ -16,7 +16,8 @@ import agents
 import environments
 from experiments import Experiment, Measure, load
 from experiments.harness.execution import checkpoints, run
-from experiments.harness.execution.runner import Runner, Stopped
+from experiments.harness.execution.experiment_runner import ExperimentRunner
+from experiments.harness.execution.runner import Stopped
 from experiments.harness.record import first_difference
 from experiments.harness.storage.checkpoint_files import CheckpointFiles
 from rlglue import BaseAgent, compiled
@@ -46,12 +47,12 @@ def broken_and_whole(experiment, folder, mode):
     for _ in range(2):
         looks = itertools.count()
         with pytest.raises(Stopped):
-            Runner(experiment, mode, files).make(1, lambda looks=looks: next(looks) == 1)
+            ExperimentRunner(experiment, mode, files).make(1, lambda looks=looks: next(looks) == 1)
     assert not files.unsaved_runs()
     looks = itertools.count()
-    broken = Runner(experiment, mode, files).make(1, lambda: next(looks) < 0)
+    broken = ExperimentRunner(experiment, mode, files).make(1, lambda: next(looks) < 0)
     assert next(looks) == experiment.total_steps // 100 - 3  # the first 200 steps were not made again
-    return broken, Runner(experiment, mode).make(1), ends
+    return broken, ExperimentRunner(experiment, mode).make(1), ends
 
 
 def assert_resumes(experiment, folder, mode):
@@ -74,8 +75,11 @@ def test_compiled_classes_that_draw_from_the_global_generators(name, tmp_path):
     experiment = Experiment(*pair, env_info=env_info, agent_info=agent_info, total_steps=2000)
     files, looks = CheckpointFiles(tmp_path, {}, tmp_path), itertools.count()
     with pytest.raises(Stopped):
-        Runner(experiment, True, files).make(0, lambda: next(looks) == 5)
-    assert first_difference(Runner(experiment, False).make(0), Runner(experiment, True, files).make(0)) == ""
+        ExperimentRunner(experiment, True, files).make(0, lambda: next(looks) == 5)
+    assert (
+        first_difference(ExperimentRunner(experiment, False).make(0), ExperimentRunner(experiment, True, files).make(0))
+        == ""
+    )
 
 
 @pytest.mark.parametrize(
@@ -145,10 +149,13 @@ def test_a_damaged_checkpoint_costs_only_its_run(tmp_path):
     experiment = Experiment(environments.Maze, agents.DynaQ, runs=1, total_steps=1000)
     files, looks = CheckpointFiles(tmp_path, {}, tmp_path), itertools.count()
     with pytest.raises(Stopped):
-        Runner(experiment, True, files).make(0, lambda: next(looks) == 5)
+        ExperimentRunner(experiment, True, files).make(0, lambda: next(looks) == 5)
     record, state, memory = files.read(0)
     files.write(record, state, memory[:100])
-    assert first_difference(Runner(experiment, True).make(0), Runner(experiment, True, files).make(0)) == ""
+    assert (
+        first_difference(ExperimentRunner(experiment, True).make(0), ExperimentRunner(experiment, True, files).make(0))
+        == ""
+    )
 
 
 SLOW = """

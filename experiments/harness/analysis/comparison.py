@@ -2,13 +2,12 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from experiments.harness.analysis.labels import labelled, listed
-from experiments.harness.analysis.ranks import RankTest, rank_test
 from experiments.harness.analysis.scores import (
     NAMED,
     TOTAL_REWARD,
@@ -18,68 +17,12 @@ from experiments.harness.analysis.scores import (
     score_of,
     why_chosen,
 )
-from experiments.harness.analysis.statistics import Estimate, corrected, difference, estimate, number
+from experiments.harness.analysis.statistics import Estimate, corrected, estimate, number
 from experiments.harness.analysis.tables import Table
+from experiments.harness.analysis.verdicts import RULE, Contrast
 from experiments.harness.result import Result
 from experiments.harness.storage.identity import differences
 from rlglue import SettingsError
-
-RULE = 2.5  # the Mountain Car assignment's: a gap above this many of the larger standard error
-
-
-@dataclass(frozen=True)
-class Contrast:
-    """One result less another.
-
-    Attributes:
-        difference: Its interval is corrected for the other contrasts of the comparison.
-        paired: Whether the two shared their seeds, run for run.
-        standard_errors: The gap in units of the larger of the two standard errors.
-        level: That of the interval.
-        ranks: Where a run failed, and there is no difference of means, the test that decides in its place.
-    """
-
-    first: str
-    second: str
-    difference: Estimate
-    paired: bool
-    standard_errors: float
-    level: float
-    lower_is_better: bool = False
-    ranks: RankTest | None = None
-
-    @classmethod
-    def between(cls, scores: dict[str, Any], paired: bool, level: float = 0.95, sign: int = 1) -> "Contrast":
-        """The contrast of two labelled sets of scores. `sign` is −1 where lower is better."""
-        (first, ours), (second, theirs) = ((label, np.asarray(values, float)) for label, values in scores.items())
-        gap = difference(ours, theirs, paired, level)
-        larger = np.maximum(estimate(ours).standard_error, estimate(theirs).standard_error)
-        ranks = rank_test(ours, theirs, paired, sign) if np.isnan(gap.mean) else None
-        return cls(first, second, gap, paired, abs(gap.mean) / larger if larger > 0 else np.nan, level, sign < 0, ranks)
-
-    @property
-    def winner(self) -> str | None:
-        """The better one, if the interval excludes zero, or the test of ranks is significant."""
-        if self.ranks:
-            is_clear, first_leads = self.ranks.p_value < 1 - self.level, self.ranks.first_leads
-        else:
-            is_clear = self.difference.low > 0 or self.difference.high < 0
-            first_leads = (self.difference.mean > 0) != self.lower_is_better
-        if not is_clear:
-            return None
-        return self.first if first_leads else self.second
-
-    @property
-    def passes_rule(self) -> bool:
-        """Whether the gap is significant by the assignment's rule."""
-        return bool(self.standard_errors > RULE)
-
-    @property
-    def verdict(self) -> str:
-        verdict = f"{self.winner} is better" if self.winner else "no clear difference"
-        if self.ranks:
-            return f"{verdict} by ranks (p = {self.ranks.p_value:.2g})"
-        return "no verdict" if np.isnan(self.difference.low) else verdict
 
 
 @dataclass(frozen=True, repr=False)
@@ -98,6 +41,11 @@ class Comparison:
         """The result that is clearly better than every other, if there is one."""
         wins = [contrast.winner for contrast in self.contrasts]
         return next((name for name in self.results if wins.count(name) == len(self.results) - 1), None)
+
+    def contrast(self, first: str, second: str) -> Contrast:
+        """One of the contrasts, with `first` first."""
+        found = next(contrast for contrast in self.contrasts if {contrast.first, contrast.second} == {first, second})
+        return found if found.first == first else found.reversed()
 
     def tables(self) -> tuple[Table, Table]:
         """The means, and the contrasts."""
@@ -192,7 +140,11 @@ def compare(
     for first, second in pairs:
         paired = results[first].description["seed"] == results[second].description["seed"]
         both = {first: scores[first], second: scores[second]}
-        contrasts.append(Contrast.between(both, paired, corrected(level, len(pairs)), chosen.sign))
+        contrasts.append(
+            Contrast.between(
+                both, paired=paired, level=corrected(level, len(pairs)), lower_is_better=chosen.lower_is_better
+            )
+        )
     notices += [notice for label, result in results.items() for notice in result.notices(scores[label], chosen.sign)]
     notices += _unfairness(results, given, refuses_other_lengths=score is None or chosen.name == TOTAL_REWARD.name)
     estimates = {label: estimate(values, level) for label, values in scores.items()}
@@ -202,7 +154,7 @@ def compare(
 def _shared_score(entries: Sequence[Any], results: Sequence[Result]) -> tuple[Score, list[str]]:
     """The score that all the sweeps were tuned on, or else the default, with any notice that it needs."""
     sweeps = [entry for entry in entries if hasattr(entry, "fresh")]
-    tuned_on = {replace(sweep.score, function=None) for sweep in sweeps}
+    tuned_on = {sweep.score for sweep in sweeps}
     default = default_score(results)
     if len(tuned_on) != 1 and all(score.name in NAMED for score in tuned_on):
         return default, why_chosen(default)
@@ -225,7 +177,9 @@ def _unfairness(results: dict[str, Result], entries: Sequence[Any], refuses_othe
     tasks = [
         {
             **{key: result.description[key] for key in ("episodes", "total_steps", "max_steps")},
-            "environment": {key: result.description["environment"][key] for key in ("class", "settings", "files")},
+            "environment": {
+                key: result.description.get("environment", {}).get(key) for key in ("class", "settings", "files")
+            },
         }
         for result in results.values()
     ]

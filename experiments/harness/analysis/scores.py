@@ -1,7 +1,7 @@
 """Scores: one number for each run, by which results are ranked."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from rlglue import SettingsError
 from rlglue.errors import suggestion
 
 ROUNDING = 1e-9
+TRIALS_SCORE = "auc:score"
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Score:
 
     name: str | None
     label: str
-    function: Callable[[Any], Any] | None
+    function: Callable[[Any], Any] | None = field(compare=False)
     lower_is_better: bool = False
 
     @property
@@ -37,11 +38,11 @@ ScoreLike = Score | str | Callable[[Any], Any] | None  # None is the default
 
 
 def _total_reward(result: Any) -> np.ndarray:
-    return np.nansum(result.data["returns"], axis=1)
+    return result.total("returns")
 
 
 def _steps(result: Any) -> np.ndarray:
-    return result.data["steps"].sum(axis=1)
+    return result.total("steps")
 
 
 def _reward_rate(result: Any) -> np.ndarray:
@@ -50,7 +51,7 @@ def _reward_rate(result: Any) -> np.ndarray:
 
 def _mean_return(result: Any) -> np.ndarray:
     """The return of the episode that a random step belongs to. Short episodes do not count for more by being many."""
-    return np.nansum(result.data["returns"] * result.data["steps"], axis=1) / np.maximum(_steps(result), 1)
+    return np.nansum(result.column("returns") * result.column("steps"), axis=1) / np.maximum(_steps(result), 1)
 
 
 TOTAL_REWARD = Score("total_reward", "total reward", _total_reward)
@@ -59,15 +60,37 @@ MEAN_RETURN = Score("mean_return", "mean_return (weighted by steps)", _mean_retu
 NAMED = {score.name: score for score in (TOTAL_REWARD, REWARD_RATE, MEAN_RETURN)}
 
 
+_SUMMARIES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "auc": lambda curves: curves.mean(axis=1),
+    "final": lambda curves: curves[:, -1],
+}
+
+
+def _of_measure(name: str) -> Score:
+    """A measure's mean over the run, or its last value."""
+    summary, _, measure = name.partition(":")
+
+    def function(result: Any) -> np.ndarray:
+        if measure not in result.measures:
+            known = ", ".join(result.measures) or "none"
+            raise SettingsError(f"{result.name} has no measure {measure!r} to be scored by. It has: {known}.")
+        return _SUMMARIES[summary](result.measures[measure].reshape(result.runs, -1))
+
+    return Score(name, "score" if name == TRIALS_SCORE else name, function)
+
+
 def score_of(given: ScoreLike, label: str | None = None) -> Score:
     """The score with this name or function. None is the total reward."""
     if isinstance(given, str):
-        if given not in NAMED:
-            names = list(map(str, NAMED))
+        if given.partition(":")[0] in _SUMMARIES and ":" in given:
+            given = _of_measure(given)
+        elif given in NAMED:
+            given = NAMED[given]
+        else:
+            names = [*map(str, NAMED), "auc:MEASURE", "final:MEASURE"]
             raise SettingsError(
                 f"There is no score {given!r}.{suggestion(given, names)} Choose from {', '.join(names)}."
             )
-        given = NAMED[given]
     elif callable(given):
         given = Score(None, "score", given)
     elif not isinstance(given, Score | None):
@@ -78,6 +101,10 @@ def score_of(given: ScoreLike, label: str | None = None) -> Score:
 def default_score(results: Iterable[Any]) -> Score:
     """The total reward, unless the task fixes it. Then a score that can tell these results apart."""
     results = list(results)
+    if not all(result.has_episodes for result in results):
+        return score_of(TRIALS_SCORE)
+    if any("thinned" in result.description for result in results):
+        return TOTAL_REWARD
     steps, returns, cut_off = (
         np.concatenate([result.data[name][result.data["steps"] > 0] for result in results])
         for name in ("steps", "returns", "cut_off")

@@ -13,18 +13,17 @@ from pathlib import Path
 from typing import Any
 
 from experiments.harness.execution.isolation import untrained
-from experiments.harness.execution.preflight import check_memory, check_settings
+from experiments.harness.execution.preflight import check_memory, check_settings, runner_for
 from experiments.harness.execution.processor import processor_name
 from experiments.harness.execution.replay import Replay, carry_out
-from experiments.harness.execution.runner import Runner
 from experiments.harness.execution.workers import Batches, Work, make_runs
-from experiments.harness.plan import LONGEST_EPISODE, Plan, whole_number
+from experiments.harness.plan import LONGEST_EPISODE, AnyPlan, Plan, whole_number
 from experiments.harness.record import EXHAUSTED, Record, stack
 from experiments.harness.result import Result
 from experiments.harness.seeding import global_generators_restored
 from experiments.harness.storage.data_files import files_read
 from experiments.harness.storage.files import locked
-from experiments.harness.storage.identity import SIDES, code_changes, describe
+from experiments.harness.storage.identity import code_changes, describe, is_compiled_in
 from experiments.harness.storage.store import Store, refusal
 from rlglue import SettingsError
 from rlglue.marks import is_marked, is_ours
@@ -39,8 +38,8 @@ _HAS_MENTIONED = threading.Event()
 class _Job:
     """One experiment's part in the work."""
 
-    def __init__(self, plan: Plan, folder: Path | None, compiled: bool) -> None:
-        self.plan, self.runner = plan, Runner(plan, compiled)
+    def __init__(self, plan: AnyPlan, folder: Path | None, compiled: bool) -> None:
+        self.plan, self.runner = plan, runner_for(plan, compiled)
         with files_read() if folder and self.runner.shared.reaches else nullcontext(set[str]()) as data_files:
             check_settings(self.runner)  # first, since initialisation may load more modules
         self.description = describe(plan, compiled)
@@ -96,7 +95,7 @@ class _Job:
 
 
 def run_all(
-    plans: Sequence[Plan],
+    plans: Sequence[AnyPlan],
     folders: Sequence[str | Path | None] | None = None,
     *,
     workers: int | None = None,
@@ -119,7 +118,7 @@ def run_all(
         for path in sorted({path for path in paths if path and lock}):
             held.enter_context(locked(path))
         held.enter_context(global_generators_restored())
-        for agent in {plan.agent for plan in plans}:
+        for agent in {plan.agent for plan in plans if isinstance(plan, Plan)}:
             held.enter_context(untrained(agent))
         jobs = [_Job(plan, path, compiled) for plan, path in zip(plans, paths, strict=True)]
         _confirm_stored(jobs, make, is_scratch)
@@ -141,8 +140,7 @@ def _confirm_stored(jobs: list[_Job], make: Callable[[Work], Batches], is_scratc
     reused = [(job, job.store) for job in jobs if job.store and job.store.stored]
     replays = []
     for job, store in reused:
-        is_compiled = any(job.description[side]["compiled"] for side in SIDES)
-        processor = processor_name(is_compiled) if job.missing() else None
+        processor = processor_name(is_compiled_in(job.description)) if job.missing() else None
         replays.append(Replay.of(job.runner, store, processor, share=1 / len(reused)))
     carry_out(replays, make, to_the_end=is_scratch)
     for replay in replays:
@@ -183,7 +181,7 @@ def _complete(jobs: list[_Job], make: Callable[[Work], Batches]) -> None:
         _make(jobs, make, lambda job: job.missing(), until=lambda: False)
 
 
-def _never_ends(plan: Plan) -> str:
+def _never_ends(plan: Any) -> str:
     return (
         f"{plan.label} did not finish one episode of {plan.environment.__name__} in "
         f"{plan.step_budget or LONGEST_EPISODE:,} steps, in any of its first runs, so the job was stopped. If the task "
@@ -247,9 +245,9 @@ def _what_is_kept(jobs: list[_Job]) -> str:
     return f"{kept} The same command goes on from there. {redone}"
 
 
-def _mention_compiling(plans: list[Plan]) -> None:
+def _mention_compiling(plans: list[AnyPlan]) -> None:
     """Tell the user of a slow job, once in a process, that their plain classes could be machine code."""
-    sides = dict.fromkeys(side for plan in plans for side in (plan.environment, plan.agent))
+    sides = dict.fromkeys(side for plan in plans if isinstance(plan, Plan) for side in (plan.environment, plan.agent))
     plain = [side.__name__ for side in sides if not (is_ours(side) or is_marked(side))]
     if plain and not obstacle() and not _HAS_MENTIONED.is_set():
         _HAS_MENTIONED.set()

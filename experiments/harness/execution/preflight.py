@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from experiments.harness.execution.experiment_runner import ExperimentRunner, initialise
 from experiments.harness.execution.processor import memory_size
-from experiments.harness.execution.runner import Runner, blamed_on, initialise
-from experiments.harness.plan import Plan
+from experiments.harness.execution.runner import Runner, blamed_on
+from experiments.harness.execution.trial_runner import TrialRunner
+from experiments.harness.plan import AnyPlan, Plan
 from experiments.harness.record import CURVE_POINTS
 from experiments.harness.seeding import global_generators_restored, seeds_of
 from rlglue import SettingsError
@@ -16,7 +18,7 @@ from rlglue.fingerprint import reach
 
 BYTES_PER_EPISODE = 64  # 17 stored, and the copies that collecting and statistics make
 BYTES_PER_RUN = 1500
-AnyPlan = TypeVar("AnyPlan", bound=Plan)
+SomeExperiment = TypeVar("SomeExperiment", bound=Plan)
 
 
 class UnusedSettingWarning(SettingsError, UserWarning):
@@ -47,8 +49,14 @@ class _Watched(dict[str, Any]):
         return super().items()
 
 
+def runner_for(plan: AnyPlan, compiled: bool) -> Runner:
+    return ExperimentRunner(plan, compiled) if isinstance(plan, Plan) else TrialRunner(plan, compiled)
+
+
 def unused_settings(runner: Runner) -> list[tuple[str, str]]:
     """Initialise both sides once, which validates their settings. Return each unread key with a message."""
+    if not isinstance(runner, ExperimentRunner):
+        return []
     watched: list[_Watched] = []
 
     def watch(info: dict[str, Any]) -> _Watched:
@@ -70,25 +78,29 @@ def unused_settings(runner: Runner) -> list[tuple[str, str]]:
     return sorted(unused)
 
 
-def without_foreign_settings(plan: AnyPlan) -> tuple[AnyPlan, list[str]]:
+def without_foreign_settings(plan: SomeExperiment) -> tuple[SomeExperiment, list[str]]:
     """The experiment less the settings that its agent lacks, as after a swap of agents, and their names."""
     model = getattr(plan.agent, "Settings", None)
     if hasattr(model, "unknown"):
         lacking = model.unknown(plan.agent, plan.agent_info)  # type: ignore[union-attr]
     else:
         with global_generators_restored():
-            lacking = [key for key, _ in unused_settings(Runner(plan, compiled=False)) if key in plan.agent_info]
+            lacking = [
+                key for key, _ in unused_settings(ExperimentRunner(plan, compiled=False)) if key in plan.agent_info
+            ]
     kept = {key: value for key, value in plan.agent_info.items() if key not in lacking}
     return replace(plan, agent_info=kept), lacking
 
 
 def check_settings(runner: Runner) -> None:
     """Raise for invalid settings, and warn of unused ones: the course's own dicts hold some."""
+    if isinstance(runner, TrialRunner):
+        runner.arguments()
     for _, message in unused_settings(runner):
         warnings.warn(message, UnusedSettingWarning, stacklevel=4)
 
 
-def check_memory(plans: Sequence[Plan], times: int = 1) -> None:
+def check_memory(plans: Sequence[AnyPlan], times: int = 1) -> None:
     """Refuse a job whose results could not be held."""
     needed = times * sum(it.runs * (BYTES_PER_RUN + BYTES_PER_EPISODE * _entries(it)) for it in plans)
     if needed > (memory := memory_size()):
@@ -98,7 +110,7 @@ def check_memory(plans: Sequence[Plan], times: int = 1) -> None:
         )
 
 
-def _entries(plan: Plan) -> int:
+def _entries(plan: AnyPlan) -> int:
     if plan.total_steps is None:
         return (plan.episodes or 0) * (1 + len(plan.measures))
     periods = [it.every for it in plan.measures.values() if isinstance(it.every, int)]

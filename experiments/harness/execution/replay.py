@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from experiments.harness.execution.runner import Runner
 from experiments.harness.execution.workers import Batches, Work
-from experiments.harness.plan import Plan
+from experiments.harness.plan import AnyPlan, Plan
 from experiments.harness.record import FINISHED, Record, first_difference
 from experiments.harness.storage.format_1 import UNKNOWN_PROCESSOR
 from experiments.harness.storage.identity import code_changes, source_changes, version_changes
@@ -19,11 +21,13 @@ DOUBTFUL_SECONDS = 60.0  # when something has, but nothing that the experiment i
 LEAST_SECONDS = 0.05  # for each experiment
 
 
-def no_longer_than(plan: Plan, records: Sequence[Record]) -> Plan:
+def no_longer_than(plan: AnyPlan, records: Sequence[Record]) -> AnyPlan:
     """The experiment, given up once a run outlasts these. It has differed by then."""
-    if any(record.status != FINISHED for record in records):
+    if not isinstance(plan, Plan) or any(record.status != FINISHED for record in records):
         return plan
-    longest = max(int(record.arrays["steps"].sum()) for record in records)
+    longest = max(
+        int(record.arrays.get("total.steps", record.arrays.get("steps", np.zeros(1))).sum()) for record in records
+    )
     return replace(plan, step_budget=min(plan.step_budget or longest + 1, longest + 1))
 
 
@@ -64,7 +68,7 @@ class Replay:
                 records = {saved[0].run: saved[0]}
             records = dict(_lasting(records, seconds if others else 0))
         plan = no_longer_than(runner.plan, list(records.values())) if records else runner.plan
-        return cls(Runner(plan, runner.compiled, time_limit=seconds), store, in_code + others, records)
+        return cls(replace(runner, plan=plan, checkpoints=None, time_limit=seconds), store, in_code + others, records)
 
     @property
     def is_thorough(self) -> bool:

@@ -1,36 +1,23 @@
-"""Make an experiment's runs in this process: seed, initialise, play and clean up."""
+"""What making a run in this process takes, whether of an experiment or of a trial."""
 
-import io
 import math
-import time
-import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, redirect_stdout
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-from experiments.harness.execution.checkpoints import Checkpointer, Unusable
-from experiments.harness.execution.isolation import SharedState, kept_for_the_trained_agent
-from experiments.harness.execution.processor import one_blas_thread
-from experiments.harness.execution.run import Run
-from experiments.harness.plan import Plan
-from experiments.harness.record import DIVERGED, EXHAUSTED, Record
+from experiments.harness.execution.checkpoints import Unusable
+from experiments.harness.execution.isolation import SharedState
+from experiments.harness.plan import AnyPlan, all_settings
+from experiments.harness.record import Record
 from experiments.harness.seeding import (
     Seeds,
-    agent_settings,
     global_generators,
-    global_generators_restored,
-    run_settings,
     seeds_of,
 )
 from experiments.harness.storage.checkpoint_files import CheckpointFiles
-from rlglue import Diverged, SettingsError
-from rlglue.breaches import raise_breach
+from rlglue import SettingsError
 from rlglue.errors import Unforeseen
-from rlglue.fingerprint import reach
-from rlglue.marks import is_compiled, is_ours, is_trusted
-from rlglue.pairing import create, with_spec
 from rlglue.state import Snapshot
 
 
@@ -39,7 +26,7 @@ class Stopped(Exception):
 
 
 @contextmanager
-def blamed_on(plan: Plan, run: int, seeds: Seeds) -> Iterator[None]:
+def blamed_on(plan: AnyPlan, run: int, seeds: Seeds) -> Iterator[None]:
     """Add to any error what is needed to repeat it."""
     try:
         yield
@@ -52,60 +39,31 @@ def blamed_on(plan: Plan, run: int, seeds: Seeds) -> Iterator[None]:
         raise
 
 
-def initialise(plan: Plan, seeds: Seeds, wrap: Any = dict) -> tuple[Any, Any]:
-    """A new environment and agent, ready for a run. Each side's settings pass through `wrap`."""
-    environment, agent = create(plan.environment, plan.agent)
-    try:
-        environment.env_init(wrap(run_settings(plan.env_info, seeds.environment)))
-        agent.agent_init(wrap(with_spec(agent_settings(plan.agent, plan.agent_info, seeds), environment)))
-    except TypeError as error:
-        raise_breach(error, environment, agent)
-        raise
-    return environment, agent
-
-
 @dataclass(frozen=True)
 class Runner:
-    """Makes the runs of one experiment. It lasts for one job.
+    """Makes the runs of one experiment or trial. It lasts for one job.
 
     Attributes:
         checkpoints: Where long runs are saved, if anywhere.
         time_limit: Return what a run has produced after so many seconds. It is for replays.
     """
 
-    plan: Plan
+    plan: AnyPlan
     compiled: bool
     checkpoints: CheckpointFiles | None = None
     time_limit: float = math.inf
 
     @cached_property
     def shared(self) -> SharedState:
-        plan = self.plan
-        return SharedState(plan.code(), (plan.env_info, plan.agent_info, plan.borrowed_settings()))
+        return SharedState(self.plan.code(), all_settings(self.plan))
 
-    @cached_property
+    @property
     def is_built_in(self) -> bool:
-        """Our own classes keep nothing in globals, and draw no global random numbers. Neither may what they call."""
-        sides = (self.plan.agent, self.plan.environment)
-        return all(is_ours(cls) and is_trusted(cls) for cls in sides) and self.shared.is_harmless
-
-    @cached_property
-    def _code(self) -> list[Any]:
-        return [value for root in self.plan.code() for value in reach(root).code]
+        """Whether runs can do without being kept apart."""
+        return False
 
     def can_use_threads(self) -> bool:
-        """Whether all is machine code that calls no Python and shares nothing with other runs."""
-        if not (self.compiled and is_compiled(self.plan.agent) and is_compiled(self.plan.environment)):
-            return False
-        if self.is_built_in or self.plan.measures:
-            return self.is_built_in
-        seeds = seeds_of(self.plan.seed, 0)
-        with blamed_on(self.plan, 0, seeds), self.alone(seeds) as before, redirect_stdout(io.StringIO()):
-            trial = Run(self.plan, 0, *initialise(self.plan, seeds), self.compiled)
-            with trial.opened():
-                is_self_contained = not (trial.needs_python or before.changed())
-            trial.environment.env_cleanup()
-        return is_self_contained
+        return False
 
     @contextmanager
     def alone(self, seeds: Seeds) -> Iterator[Snapshot]:
@@ -133,47 +91,4 @@ class Runner:
         is_stopped: Callable[[], bool] | None,
         let_others_in: Callable[[], None],
     ) -> Record:
-        run = Run(self.plan, number, *initialise(self.plan, seeds), self.compiled)
-        checkpointer = self.checkpoints and Checkpointer(self.checkpoints, run, self._code, before)
-        if checkpointer:
-            checkpointer.resume()
-
-        def goes_on() -> bool:
-            if is_stopped and is_stopped():
-                raise Stopped
-            if checkpointer:
-                checkpointer.save_if_due()
-            return time.monotonic() < deadline
-
-        with run.opened():
-            if is_stopped and before and not (run.needs_python or before.changed()):
-                copies = run.mirror.take_generators_along()
-                if checkpointer:
-                    checkpointer.use_copies(copies)
-                let_others_in()
-            deadline = time.monotonic() + self.time_limit
-            run.play(goes_on)
-        record = run.record()
-        run.environment.env_cleanup()
-        run.agent.agent_cleanup()
-        return record
-
-    def train(self, number: int) -> tuple[Any, Any]:
-        """Make a run, and return its agent and environment without cleaning them up."""
-        seeds = seeds_of(self.plan.seed, number)
-        with global_generators_restored(), one_blas_thread(), blamed_on(self.plan, number, seeds):
-            while True:
-                with global_generators(seeds), kept_for_the_trained_agent(self.plan.agent, self.shared):
-                    self.shared.seed(seeds.shared)
-                    run = Run(self.plan, number, *initialise(self.plan, seeds), self.compiled)
-                    try:
-                        with run.opened():
-                            run.play(lambda: True)
-                        break
-                    except Unforeseen:
-                        continue
-            if run.status == DIVERGED:
-                raise Diverged(f"Run {number} diverged, so it leaves no trained agent.")
-        if run.status == EXHAUSTED:
-            warnings.warn(f"Run {number} exhausted its budget after {run.record().episodes} episodes.", stacklevel=3)
-        return run.agent, run.environment
+        raise NotImplementedError

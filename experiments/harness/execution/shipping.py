@@ -23,7 +23,7 @@ import numpy as np
 from experiments.harness.execution.processor import one_blas_thread
 from experiments.harness.execution.runner import Runner
 from experiments.harness.execution.tracebacks import is_ours, keep_user_traceback
-from experiments.harness.plan import Plan
+from experiments.harness.plan import AnyPlan, all_settings
 from experiments.harness.record import Record
 from experiments.harness.seeding import random_module
 from experiments.harness.storage.identity import users_modules
@@ -71,8 +71,8 @@ def new_token() -> str:
 
 def pack(runner: Runner, token: str, cores: int) -> bytes:
     """The experiment with the user's classes by value, as they are now, and with their source."""
-    plan = replace(runner.plan, env_info={**runner.plan.env_info, **runner.plan.borrowed_settings()})
-    reaches = [*map(reach, plan.code()), Reach((plan.env_info, plan.agent_info))]
+    plan = runner.plan.portable()
+    reaches = [*map(reach, plan.code()), Reach(all_settings(plan))]
     # A module that a function imports for itself may hold values that its file does not.
     packages = {name.partition(".")[0] for found in reaches for name in found.imports}
     imported = {name: sys.modules[name] for name in users_modules() if name.partition(".")[0] in packages}
@@ -93,9 +93,9 @@ def pack(runner: Runner, token: str, cores: int) -> bytes:
             cloudpickle.unregister_pickle_by_value(module)
 
 
-def _built_in_code(plan: Plan) -> list[str]:
+def _built_in_code(plan: AnyPlan) -> list[str]:
     """Our own classes travel by name, so the worker's copy of them must be the same."""
-    classes = [base for side in (plan.environment, plan.agent) for base in side.__mro__]
+    classes = [base for code, _ in plan.parts().values() for base in getattr(code, "__mro__", [code])]
     return [reach(cls).digest for cls in classes if cls.__module__.partition(".")[0] in OUR_PACKAGES]
 
 

@@ -10,13 +10,13 @@ from experiments.harness.analysis.scores import Score, ScoreLike, default_score,
 from experiments.harness.analysis.statistics import Estimate, estimate
 from experiments.harness.analysis.tables import Table, value_text
 from experiments.harness.execution.jobs import run_all
-from experiments.harness.plan import Plan
+from experiments.harness.plan import AnyPlan
 from experiments.harness.result import Result
 from experiments.harness.search.spaces import are_numbers, settings_in
 from experiments.harness.seeding import selection_seed
 from rlglue import RLGlueError
 
-Build = Callable[[dict[str, Any]], Plan]  # from a setting, which may be the agent's, the environment's or both
+Build = Callable[[dict[str, Any]], AnyPlan]  # from a setting, which may be the agent's, the environment's or both
 RunAll = Callable[[Sequence[Any]], Sequence[Result]]
 
 

@@ -94,15 +94,6 @@ def _sampled(axes: list[Any], count: int, rng: np.random.Generator) -> list[list
     return list(rows.values())
 
 
-def merged(info: Mapping[str, Any], setting: Mapping[str, Any]) -> dict[str, Any]:
-    """Settings with some replaced. A key such as "optimizer_config.step_size" reaches into a nested dict."""
-    result = dict(info)
-    for key, value in setting.items():
-        outer, dot, inner = key.partition(".")
-        result[outer] = merged(result.get(outer, {}), {inner: value}) if dot else value
-    return result
-
-
 def are_numbers(values: Sequence[Any]) -> bool:
     """Whether a setting's values lie on a scale, as truth values do not."""
     return all(isinstance(value, int | float) and not isinstance(value, bool) for value in values)

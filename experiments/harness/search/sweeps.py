@@ -2,7 +2,7 @@
 
 import warnings
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
@@ -16,12 +16,11 @@ from experiments.harness.analysis.scores import TOTAL_REWARD, Score, ScoreLike, 
 from experiments.harness.analysis.tables import Table, settings_text
 from experiments.harness.execution.isolation import untrained
 from experiments.harness.execution.jobs import run_all
-from experiments.harness.execution.preflight import UnusedSettingWarning, check_memory, unused_settings
-from experiments.harness.execution.runner import Runner
-from experiments.harness.plan import Plan
+from experiments.harness.execution.preflight import UnusedSettingWarning, check_memory, runner_for, unused_settings
+from experiments.harness.plan import AnyPlan, Plan
 from experiments.harness.result import Result
 from experiments.harness.search.screening import Row, all_tie, doubts, no_winner, ranked, rows_table, screen
-from experiments.harness.search.spaces import Space, merged, settings_in
+from experiments.harness.search.spaces import Space, settings_in
 from experiments.harness.seeding import global_generators_restored
 from experiments.harness.storage.files import FORMAT_VERSION, MANIFEST, SWEEP, Unfinished, locked, read_json, write_json
 from experiments.harness.storage.identity import describe, jsonable, task_key
@@ -110,13 +109,14 @@ class Sweep:
 
 
 def sweep(
-    experiment: Plan,
+    experiment: AnyPlan,
     space: Space,
     *,
     samples: int | None = None,
     selection_runs: int | None = None,
     score: ScoreLike = None,
     score_name: str | None = None,
+    translate: Callable[[Mapping[str, Any]], Mapping[str, Any]] | None = None,
     store: str | Path | None = None,
     **options: Any,
 ) -> Sweep:
@@ -131,16 +131,17 @@ def sweep(
         selection_runs: Runs for each setting; by default the experiment's.
         score: A name, or a function from a result to one number for each run, higher being better. The default is the
             total reward, or where the task fixes that a score that can differ.
+        translate: From a point of the space to the settings that it stands for, if those are not its own keys.
         store, **options: As for `Experiment.run`.
     """
     settings = settings_in(space, samples, experiment.seed)
     score = score and score_of(score)
-    if experiment.episodes and not (experiment.max_steps or experiment.step_budget):
+    if isinstance(experiment, Plan) and experiment.episodes and not (experiment.max_steps or experiment.step_budget):
         experiment = replace(experiment, step_budget=max(BUDGET_PER_EPISODE * experiment.episodes, LEAST_BUDGET))
     runs = experiment.runs if selection_runs is None else selection_runs
 
-    def build(setting: Mapping[str, Any]) -> Plan:
-        return replace(experiment, agent_info=merged(experiment.agent_info, setting))
+    def build(setting: Mapping[str, Any]) -> AnyPlan:
+        return experiment.varied(translate(setting) if translate else setting)
 
     check_memory([replace(experiment, runs=runs)], times=len(settings))
     _refuse_unread_keys(build(settings[0]), settings[0])
@@ -148,7 +149,7 @@ def sweep(
     compiled = options.get("compiled", True)
     names: dict[str, list[str]] = {}
 
-    def run(within: str, experiments: Sequence[Plan]) -> list[Result]:
+    def run(within: str, experiments: Sequence[AnyPlan]) -> list[Result]:
         if folder is None:
             return run_all(experiments, **options)
         names[within] = _folder_names(folder, within, [describe(plan, compiled) for plan in experiments])
@@ -175,12 +176,13 @@ def sweep(
                 "rows": list(map(_stored, rows, names["settings"])),
                 "fresh": fresh and _stored(fresh, *names["fresh"]),
             }
+            manifest["is_translated"] = translate is not None
             write_json(folder / SWEEP, {**manifest, "score": chosen.name, "score_name": chosen.label, **stored})
     return found
 
 
 def sweep_each(
-    contenders: Mapping[str, tuple[Plan, Space]],
+    contenders: Mapping[str, tuple[AnyPlan, Space]],
     *,
     samples: int | None = None,
     store: str | Path | None = None,
@@ -200,9 +202,11 @@ def sweep_each(
     }
 
 
-def _refuse_unread_keys(trial: Plan, setting: Mapping[str, Any]) -> None:
+def _refuse_unread_keys(trial: AnyPlan, setting: Mapping[str, Any]) -> None:
+    if not isinstance(trial, Plan):
+        return
     with global_generators_restored(), untrained(trial.agent):
-        for key, message in unused_settings(Runner(trial, compiled=False)):
+        for key, message in unused_settings(runner_for(trial, compiled=False)):
             if key in {name.partition(".")[0] for name in setting}:
                 raise SettingsError(message)
             warnings.warn(message, UnusedSettingWarning, stacklevel=3)

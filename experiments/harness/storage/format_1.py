@@ -17,7 +17,7 @@ def with_old_defaults(description: dict[str, Any]) -> dict[str, Any]:
     """The description with the defaults of that time spelled out, so that today's classes do as they did."""
     completed = dict(description)
     for role in ("environment", "agent"):
-        side = description[role]
-        if side["module"].startswith(f"{role}s."):
+        side = description.get(role)
+        if side and side["module"].startswith(f"{role}s."):
             completed[role] = side | {"settings": FORMAT_1_DEFAULTS.get(side["class"], {}) | side["settings"]}
     return completed

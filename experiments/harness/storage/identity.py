@@ -16,14 +16,14 @@ from typing import Any
 
 import numpy as np
 
-from experiments.harness.plan import Plan
+from experiments.harness.plan import AnyPlan, all_settings
 from experiments.harness.storage.data_files import file_hash
 from rlglue import Spec
 from rlglue.fingerprint import Reach, digest, is_installed, reach
 from rlglue.marks import OUR_PACKAGES, is_compiled
+from rlglue.platforms import obstacle
 
 LIBRARIES = ("rlglue-lab", "numpy", "llvmlite", "scipy", "scikit-learn", "gymnasium", "box2d", "box2d-py")
-SIDES = ("environment", "agent")
 LENGTHS = ("episodes", "total_steps", "max_steps", "step_budget")
 
 
@@ -82,29 +82,28 @@ def _reach_now(root: Any) -> Reach:
     return Reach(root) if reach(root).library_objects else reach(root)
 
 
-def describe(plan: Plan, compiled: bool) -> dict[str, Any]:
+def describe(plan: AnyPlan, compiled: bool) -> dict[str, Any]:
     """The experiment as it is stored. docs/results.md lists the keys."""
     reaches = {root: _reach_now(root) for root in plan.code()}
     borrowed = plan.borrowed_settings()
 
-    def side(cls: type, info: Mapping[str, Any], more_code: Any = None) -> dict[str, Any]:
+    def side(cls: Any, info: Mapping[str, Any], more_code: Any) -> dict[str, Any]:
         return {
             "class": cls.__name__,
             "module": cls.__module__,
             "settings": jsonable({key: value for key, value in info.items() if key != "seed"}),
             "files": _file_hashes(info),
             "code": digest(reaches[cls].digest, Reach(more_code).digest) if more_code else reaches[cls].digest,
-            "compiled": compiled and is_compiled(cls),
+            "compiled": compiled and (is_compiled(cls) if isinstance(cls, type) else not obstacle()),
         }
 
-    found = [*reaches.values(), Reach((plan.env_info, plan.agent_info, borrowed))]
+    found = [*reaches.values(), Reach(all_settings(plan))]
     has_users_code = any(name.partition(".")[0] not in OUR_PACKAGES for part in found for name in part.modules)
     libraries = {name for part in found for name in part.libraries} - sys.stdlib_module_names - {"sklearn", "Box2D"}
     reached = {name: getattr(sys.modules.get(name), "__version__", None) for name in sorted(libraries)}
     return {
         "name": plan.label,
-        "environment": side(plan.environment, plan.env_info, borrowed),
-        "agent": side(plan.agent, plan.agent_info),
+        **{role: side(*part, borrowed if role == "environment" else None) for role, part in plan.parts().items()},
         **{key: getattr(plan, key) for key in ("runs", *LENGTHS, "seed")},
         "measures": {
             key: {"every": measure.every, "code": reaches[measure.function].digest}
@@ -115,6 +114,15 @@ def describe(plan: Plan, compiled: bool) -> dict[str, Any]:
         "sources": {name: file_hash(file) for name, file in sorted(users_modules().items())} if has_users_code else {},
         "undescribed": sorted({name for part in found for name in part.undescribed}),
     }
+
+
+def roles_of(description: Mapping[str, Any]) -> tuple[str, ...]:
+    """The keys under which it has a class, or a trial's function, with settings."""
+    return ("function",) if "function" in description else ("environment", "agent")
+
+
+def is_compiled_in(description: Mapping[str, Any]) -> bool:
+    return any(description[role]["compiled"] for role in roles_of(description))
 
 
 def task_of(description: Mapping[str, Any]) -> dict[str, Any]:
@@ -128,16 +136,17 @@ def task_of(description: Mapping[str, Any]) -> dict[str, Any]:
     return {
         **{
             side: {"class": description[side]["class"], "settings": names_only(description[side]["settings"])}
-            for side in SIDES
+            for side in roles_of(description)
         },
         **{key: description[key] for key in (*LENGTHS, "seed")},
         "measures": {name: {"every": measure["every"]} for name, measure in description["measures"].items()},
+        "thinned": "thinned" in description,
     }
 
 
 def task_key(description: Mapping[str, Any]) -> str:
     """A short name for the task, and for the objects in its settings."""
-    return digest(task_of(description), [description[side]["settings"] for side in SIDES])[:12]
+    return digest(task_of(description), [description[side]["settings"] for side in roles_of(description)])[:12]
 
 
 def key_of(description: Mapping[str, Any]) -> str:
@@ -148,7 +157,7 @@ def key_of(description: Mapping[str, Any]) -> str:
 def code_changes(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[str]:
     """What has changed in the code, objects and files that the same task is known to use."""
     changes = []
-    for side in SIDES:
+    for side in roles_of(stored):
         old, new = stored[side], wanted[side]
         if old["code"] != new["code"]:
             changes.append(f"{side} code has changed")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from experiments.harness.record import EPISODE_COLUMNS, RUN_COLUMNS, Record, stack, unstack
+from experiments.harness.record import RUN_COLUMNS, Record, stack, unstack
 from experiments.harness.result import Result
 from experiments.harness.seeding import seeds_of
 from experiments.harness.storage.checkpoint_files import CheckpointFiles
@@ -27,14 +27,17 @@ from experiments.harness.storage.files import (
     write_json,
 )
 from experiments.harness.storage.format_1 import UNKNOWN_PROCESSOR, upgraded, with_old_defaults
-from experiments.harness.storage.identity import LENGTHS, SIDES, differences, task_of
+from experiments.harness.storage.identity import LENGTHS, differences, roles_of, task_of
 
 DATA_FILES, EARLIER = "data_files", "earlier"
 _SEEDS = ("agent_seed", "environment_seed")
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
-    return upgraded(read_json(folder / MANIFEST, "format", "name", *SIDES, *LENGTHS, "seed", "measures", "versions"))
+    manifest = read_json(folder / MANIFEST, "format", "name", *LENGTHS, "seed", "measures", "versions")
+    if missing := [role for role in roles_of(manifest) if role not in manifest]:
+        raise StoreError(f"{folder / MANIFEST} is damaged or not ours: it lacks {', '.join(missing)}.")
+    return upgraded(manifest)
 
 
 def refusal(folder: Path, causes: Iterable[str]) -> StoreError:
@@ -129,7 +132,7 @@ class Store:
 
 def read_runs(file: Path) -> dict[str, np.ndarray]:
     data = {name: array for name, array in read_arrays(file).items() if name not in _SEEDS}
-    if missing := {*RUN_COLUMNS, *EPISODE_COLUMNS} - {"processor"} - data.keys():
+    if missing := set(RUN_COLUMNS) - {"processor"} - data.keys():
         raise StoreError(f"{file} is damaged or not ours: it lacks {', '.join(sorted(missing))}.")
     data.setdefault("processor", np.full(len(data["run"]), UNKNOWN_PROCESSOR))
     return data

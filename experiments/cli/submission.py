@@ -1,4 +1,4 @@
-"""Pack the Mountain Car assignment's checklist: `python -m experiments.submission FILE.zip`."""
+"""Pack the Mountain Car assignment's checklist: `python -m experiments.cli.submission FILE.zip`."""
 
 import ast
 import io
@@ -14,7 +14,7 @@ from experiments.harness.storage.identity import versions
 from experiments.harness.study import open_study
 from rlglue.marks import OUR_PACKAGES
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 COMMAND = "python3 -m experiments study mountaincar"
 README = """\
 Expected Sarsa on Mountain Car
@@ -46,12 +46,12 @@ def pack(target: Path, quick: bool = False) -> None:
     buffer = io.BytesIO()
     with TemporaryDirectory() as scratch, zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         folder = Path(scratch, "study")
-        with open_study("mountaincar", folder, quick, COMMAND) as study:
+        with open_study("mountaincar", folder, quick, COMMAND, mountain_car) as study:
             mountain_car.study(study)
         results = {label: load(folder / "data" / label) for label in ("default", "tuned")}
         for label in results:
             archive.write(folder / f"{label}.png", f"{label}.png")
-        for file in [*sources, *map(Path, ("pyproject.toml", "LICENSE", "README.md"))]:
+        for file in [*sources, *map(Path, ("experiments/mountain_car.md", "pyproject.toml", "LICENSE", "README.md"))]:
             archive.write(ROOT / file, file)
         pins = [f"{name}=={versions()[name]}\n" for name in ("numpy", "llvmlite", "scipy") if name in versions()]
         archive.writestr("constraints.txt", "".join(pins))

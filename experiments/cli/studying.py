@@ -1,0 +1,63 @@
+"""`rlglue study`."""
+
+from pathlib import Path
+from types import ModuleType
+
+from experiments.cli.options import Where
+
+
+def study(
+    name: str, /, *, quick: bool = False, out: Path | None = None, part: int | None = None, where: Where | None = None
+) -> None:
+    """Regenerate a study's figures, summary and report. An interrupted study resumes.
+
+    Args:
+        name: One of those that `rlglue list` shows, or your own file.py with a function `study`.
+        quick: Run at a size that takes seconds, into out/quick/NAME.
+        out: The folder to write; by default results/NAME under the current folder.
+        part: Run one section of the assignment, for the studies that have sections, into out/NAME-partN.
+    """
+    import inspect
+    import shlex
+
+    from experiments.harness.study import open_study
+    from rlglue import SettingsError
+
+    module, label, folder = _find(name)
+    command = f"rlglue study {shlex.quote(name) if name.lower().endswith('.py') else label}"
+    if quick:
+        command += " --quick"
+    if part is not None:
+        if "part" not in inspect.signature(module.study).parameters:
+            raise SettingsError(f"The study {label} has no parts.")
+        label, command = f"{label}-part{part}", f"{command} --part {part}"
+    if out is None and quick:
+        out = Path("out", "quick", label)
+    out = out or (Path("results", folder) if part is None else Path("out", label))
+    with (where or Where()).options() as options, open_study(label, out, quick, command, module, **options) as opened:
+        module.study(opened) if part is None else module.study(opened, part=part)
+    print(f"Wrote {out / 'report.md'}")
+
+
+def _find(name: str) -> tuple[ModuleType, str, str]:
+    """A study's module, its name, and its folder under results/."""
+    from importlib import import_module
+
+    from experiments.harness.catalogue import studies
+    from experiments.harness.classes import import_file
+    from rlglue import SettingsError
+    from rlglue.errors import suggestion
+
+    known = studies()
+    if name.lower().endswith(".py"):
+        file = Path(name).expanduser()
+        if not callable(getattr(module := import_file(file), "study", None)):
+            raise SettingsError(f"{name} is no study: it has no function study(study). See examples/my_study.py.")
+        label = f"my-{file.stem}" if file.stem in known else file.stem  # it must never replace ours
+        return module, label, label
+    if name.lower() not in known:
+        raise SettingsError(
+            f"There is no study {name!r}.{suggestion(name, known)} Choose from {', '.join(known)}, or name a file.py."
+        )
+    entry = known[name.lower()]
+    return import_module(entry.module), entry.name, entry.folder

@@ -1,0 +1,58 @@
+"""Fill in a study's Markdown template. docs/studies.md describes the language, which is Jinja's."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from experiments.harness.analysis.tables import markdown_text, settings_text, value_text
+from rlglue import RLGlueError
+
+DEFAULT_TEMPLATE = """\
+# {{ title }}
+{% for result in kept.values() %}
+
+{{ result.table() }}
+{% endfor %}
+{% for figure in figures.values() %}
+
+{{ figure }}
+{% endfor %}
+"""
+
+
+class Markdown(str):
+    """Text that is Markdown already. Any other goes into a report as it reads."""
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, jinja2.Undefined | Markdown):
+        return str(value)
+    return value.markdown() if hasattr(value, "markdown") else markdown_text(value)
+
+
+def _listed(items: Any) -> str:
+    """Such as "a, b and c"."""
+    *others, last = [*map(str, items)] or ["none"]
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def render(template: Path | None, values: dict[str, Any]) -> str:
+    """The report. A template may include the others in its folder."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(template.parent, "utf-8-sig") if template else None,
+        undefined=jinja2.StrictUndefined,
+        finalize=_shown,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"as": format, "markdown": Markdown, "listed": _listed}
+    environment.filters |= {"settings": settings_text, "value": value_text}
+    try:
+        source = environment.get_template(template.name) if template else environment.from_string(DEFAULT_TEMPLATE)
+        return re.sub(r"\n{3,}", "\n\n", source.render(values)).strip()
+    except (jinja2.TemplateError, UnicodeDecodeError) as error:
+        line = f", line {error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else ""
+        raise RLGlueError(f"Cannot fill in the template {template}{line}: {error}.") from None
