@@ -10,16 +10,16 @@ from agents.features.table import state_index
 from agents.planning import TableModel
 from agents.policies import epsilon_greedy
 from rlglue import BaseAgent, Diverged, Fixed, SettingsError, compiled
-from rlglue.settings import AgentSettings
+from rlglue.settings import DiscountSettings
 
 MAX_PAIRS = 2**26  # 2 GB of values and model
 BATCH = 64
 
 
-class DynaQSettings(AgentSettings):
+class DynaQSettings(DiscountSettings):
     alpha: float = Field(0.1, ge=0, description="Step size, of real and planning updates alike.")
     epsilon: float = Field(0.1, ge=0, le=1, description="Probability of a random action.")
-    gamma: float = Field(0.95, ge=0, le=1, description="Discount.")
+    gamma: float = Field(0.95, ge=0, le=1, description=DiscountSettings.model_fields["gamma"].description)
     planning_steps: int = Field(5, ge=0, le=10**6, description="Planning updates after each real step.")
     initial_value: float = Field(1.0, description="Every action value's start. A terminal state is always worth 0.")
 

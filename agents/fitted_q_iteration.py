@@ -8,11 +8,12 @@ from pydantic import Field
 
 from agents.policies import epsilon_greedy
 from agents.regressors import RegressorSettings, make_regressor
-from rlglue import BaseAgent, ContractError, Diverged
+from rlglue import BaseAgent, ContractError, Diverged, SettingsError
+from rlglue.settings import DiscountSettings
 
 
-class FittedQSettings(RegressorSettings):
-    gamma: float = Field(0.95, ge=0, le=1, description="Discount.")
+class FittedQSettings(DiscountSettings, RegressorSettings):
+    gamma: float = Field(0.95, ge=0, le=1, description=DiscountSettings.model_fields["gamma"].description)
     stopping: Literal["bound", "plateau"] = Field("bound", description="The stopping rule.")
     tolerance: float = Field(0.05, gt=0, lt=1, description="Bound: stop once gamma^N is at most this.")
     threshold: float = Field(0.01, gt=0, description="Plateau: the mean change in Q that counts as small.")
@@ -40,6 +41,11 @@ class FittedQIteration(BaseAgent):
     def agent_init(self, agent_info: dict[str, Any]) -> None:
         self.settings = self.Settings.read(self, agent_info)
         self.num_actions = self.settings.environment(self).num_actions
+        if self.settings.gamma == 1 and "gamma" not in agent_info:
+            raise SettingsError(
+                f"{type(self).__name__} looks ahead as far as its discount reaches, and this environment has none. "
+                "Set gamma: 0.95 reaches about 60 steps, and 0.99 about 300."
+            )
         self.rng, self.fitting_rng = np.random.default_rng(self.settings.seed).spawn(2)
         make_regressor(self.settings, self.fitting_rng)  # a missing library shows now, not at the first fit
         self.regressors: dict[int, Any] = {}

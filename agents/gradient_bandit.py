@@ -17,6 +17,7 @@ class GradientBanditSettings(AgentSettings):
     alpha: float = Field(2**-8, gt=0, description="Step size of the preferences.")
     baseline_rate: float = Field(1e-3, ge=0, le=1, description="Rate of the average reward; 0 is the plain mean.")
     unbiased_baseline: bool = Field(True, description="Correct that average for starting at 0 (exercise 2.7).")
+    ignore_observations: bool = Field(False, description="Also run where there are several states, blind to them.")
 
 
 @compiled(checked=False)
@@ -33,7 +34,14 @@ class GradientBandit(BaseAgent):
 
     def agent_init(self, agent_info: dict[str, Any]) -> None:
         settings = self.Settings.read(self, agent_info)
-        self.num_actions = Fixed(settings.environment(self).num_actions)
+        spec = settings.environment(self)
+        is_bandit = not spec.low and spec.num_states in (None, 1)
+        if not (is_bandit or settings.ignore_observations):
+            raise SettingsError(
+                f"{type(self).__name__} cannot tell states apart, and this environment has several. "
+                "Set ignore_observations=True to run it all the same."
+            )
+        self.num_actions = Fixed(spec.num_actions)
         if self.num_actions > MAX_ACTIONS:
             raise SettingsError(f"{type(self).__name__}: {self.num_actions:,} actions exceed {MAX_ACTIONS:,}.")
         self.rng = np.random.default_rng(settings.seed)

@@ -11,13 +11,16 @@ from agents.features.choice import CentreCount, Width
 from agents.planning import DenseModel, PriorityQueue, SparseModel
 from agents.policies import epsilon_greedy, max_value
 from rlglue import BaseAgent, Diverged, Fixed, SettingsError, compiled
+from rlglue.settings import DiscountSettings
 
 MAX_DENSE = 256  # real-valued features up to this many get full matrices
 MAX_FEATURES = 2**22
 MAX_MODEL = 2**28  # numbers in a sparse model, 2 GB
 
 
-class LinearDynaSettings(FeatureSettings):
+class LinearDynaSettings(DiscountSettings, FeatureSettings):
+    needs_discount = True
+
     features: Literal["tiles", "rbf", "table"] | None = Field(
         None, description="By default rbf for vector observations, and a table for discrete ones."
     )
@@ -32,9 +35,9 @@ class LinearDynaSettings(FeatureSettings):
     model_alpha: float | None = Field(None, ge=0, description="Step size of the model; by default alpha.")
     planning_alpha: float | None = Field(None, ge=0, description="Step size of planning; by default alpha.")
     epsilon: float = Field(0.1, ge=0, le=1, description="Probability of a random action.")
-    gamma: float = Field(0.99, ge=0, le=1, description="Discount.")
     planning_steps: int = Field(10, ge=0, le=10**6, description="p: features taken off the queue after a real step.")
-    beta: float = Field(0.1, ge=-1, le=1, description="Each F_a starts as beta times the identity.")
+    beta: float = Field(1.0, ge=-1, le=1, description="Each F_a starts as beta times the identity.")
+    initial_reward: float = Field(0.02, description="The reward that the model first expects of every action.")
     priority_threshold: float = Field(0.0, ge=0, description="Only priorities above this are queued.")
     model_cutoff: float = Field(0.01, ge=0, description="Sparse model: a smaller gradient creates no entry of F.")
     model_size: int = Field(2**22, ge=1, le=2**28, description="Sparse model: slots for the entries of F.")
@@ -47,7 +50,8 @@ class LinearDyna(BaseAgent):
     It acts ε-greedily on the one-step look-ahead b_a · φ + γ θ · F_a φ. It plans from unit vectors e_j, backwards from
     the features whose weights changed. One of the p planning steps backs up every predecessor of a feature.
 
-    Where the paper is silent: φ′ = 0 at termination, θ and b start at 0, and the queue is kept between steps.
+    Where the paper is silent: φ′ = 0 at termination, θ starts at 0, and the queue is kept between steps. By default
+    the model first expects an action to change nothing and pay a little, so that the agent tries it.
     With overlapping features no real state looks like e_j, and nothing guarantees convergence.
 
     Attributes:
@@ -72,9 +76,12 @@ class LinearDyna(BaseAgent):
         self.epsilon, self.gamma, self.planning_steps = settings.epsilon, settings.gamma, settings.planning_steps
 
         if (size := self.features.size) > MAX_FEATURES:
-            raise SettingsError(f"LinearDyna: {size:,} features exceed {MAX_FEATURES:,}. Use fewer centres or tiles.")
+            raise SettingsError(
+                f"LinearDyna: {size:,} features exceed {MAX_FEATURES:,}. Lower num_centres or iht_size."
+            )
         self.x, self.next_x = self.features.new_vector(), self.features.new_vector()
         self.model = _new_model(settings, size, spec.num_actions, isinstance(self.x, RealVector))
+        self.model.b[:] = settings.initial_reward / self.features.total
         self.theta = np.zeros((size, 1))
         self.queue = PriorityQueue(size, settings.priority_threshold)
         self.q, self.unit_q = np.zeros(self.num_actions), np.zeros(self.num_actions)

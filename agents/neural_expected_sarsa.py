@@ -7,15 +7,17 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from agents.network import Adam, Network
+from agents.network import Adam, Network, Scaling
 from agents.network.settings import NetworkConfig, OptimizerConfig
 from agents.policies.softmax import sample, softmax
 from agents.replay import Minibatch, NStepWindow, ReplayBuffer
-from rlglue import BaseAgent, ContractError, Diverged, SettingsError, compiled
-from rlglue.settings import AgentSettings
+from rlglue import BaseAgent, ContractError, Diverged, SettingsError, Spec, compiled
+from rlglue.settings import DiscountSettings
 
 
-class NeuralExpectedSarsaSettings(AgentSettings):
+class NeuralExpectedSarsaSettings(DiscountSettings):
+    needs_discount = True
+
     network_config: NetworkConfig = Field(
         NetworkConfig.model_construct(), description="A dict of num_hidden_units and num_hidden_layers."
     )
@@ -25,22 +27,24 @@ class NeuralExpectedSarsaSettings(AgentSettings):
     replay_buffer_size: int = Field(50_000, ge=2, description="Transitions remembered.")
     minibatch_sz: int = Field(8, ge=1, description="Transitions in each update.")
     num_replay_updates_per_step: int = Field(4, ge=0, le=10_000, description="Updates after each step.")
-    gamma: float = Field(0.99, ge=0, le=1, description="Discount.")
-    tau: float = Field(0.001, gt=0, description="Temperature of the softmax policy.")
+    tau: float = Field(0.03, gt=0, description="Temperature of the softmax policy; the capstone's is 0.001.")
+    scale_beyond: float | None = Field(
+        10.0, ge=0, description="An input whose bounds reach beyond ± this is scaled to [−1, 1]; None scales none."
+    )
     n_step: int = Field(1, ge=1, le=10_000, description="Rewards observed before bootstrapping; 1 is the capstone's.")
 
-    def shape(self, owner: object) -> tuple[int, int]:
-        """The numbers of inputs and of actions. As in the course, `network_config` may give them."""
+    def environment(self, owner: object) -> Spec:
+        """As in the course, `network_config` may give the numbers of inputs and of actions in place of a spec."""
         name, given = type(owner).__name__, self.network_config
         if self.spec is None and given.state_dim and (num_actions := given.num_actions or self.num_actions):
-            return given.state_dim, num_actions
-        spec = self.environment(owner)
+            return Spec(num_actions=num_actions, low=(-math.inf,) * given.state_dim, high=(math.inf,) * given.state_dim)
+        spec = super().environment(owner)
         if not spec.low:
             raise SettingsError(f"{name} needs vector observations, and the environment's spec has no low and high.")
         for key, fact in (("state_dim", len(spec.low)), ("num_actions", spec.num_actions)):
             if getattr(given, key) not in (None, fact):
                 raise SettingsError(f"{name} is given {key}={getattr(given, key)}, but the environment has {fact}.")
-        return len(spec.low), spec.num_actions
+        return spec
 
 
 @compiled(checked=False)
@@ -55,7 +59,8 @@ class NeuralExpectedSarsa(BaseAgent):
     A return stops at termination, and bootstraps early at a cut-off. Replayed returns are not corrected for being
     off-policy: the rewards are those that the policy of the time earned, and only the bootstrap is today's.
 
-    Departures from the course: float32 arithmetic, and one generator in place of three with the same seed.
+    Departures from the course: float32 arithmetic, one generator in place of three with the same seed, and a warmer
+    default `tau`. At the course's, an agent whose rewards are all positive may never try a second action.
     """
 
     Settings = NeuralExpectedSarsaSettings
@@ -63,7 +68,8 @@ class NeuralExpectedSarsa(BaseAgent):
 
     def agent_init(self, agent_info: dict[str, Any]) -> None:
         settings = self.Settings.read(self, agent_info)
-        state_dim, self.num_actions = settings.shape(self)
+        spec = settings.environment(self)
+        state_dim, self.num_actions = len(spec.low), spec.num_actions
         layers, batch = settings.network_config, settings.minibatch_sz
         if settings.replay_buffer_size <= batch:
             raise SettingsError(f"{type(self).__name__} never learns unless replay_buffer_size exceeds minibatch_sz.")
@@ -72,6 +78,9 @@ class NeuralExpectedSarsa(BaseAgent):
 
         sizes = (state_dim, *[layers.num_hidden_units] * layers.num_hidden_layers, self.num_actions)
         self.network = Network(sizes, self.rng if layers.seed is None else np.random.default_rng(layers.seed), batch)
+        self.scaling = Scaling(
+            spec.low, spec.high, math.inf if settings.scale_beyond is None else settings.scale_beyond
+        )
         self.frozen = copy.copy(self.network)
         self.optimizer = Adam(self.network.size, **dict(settings.optimizer_config))
         self.buffer = ReplayBuffer(settings.replay_buffer_size, state_dim)
@@ -105,10 +114,8 @@ class NeuralExpectedSarsa(BaseAgent):
 
     def choose(self, observation: Any) -> int:
         """Make the observation the present state, and draw its action."""
-        if len(observation) != len(self.state):
-            raise ContractError(f"The observation has {len(observation)} entries, not {len(self.state)}.")
+        self.scaling.apply(observation, self.state)
         for i in range(len(self.state)):
-            self.state[i] = observation[i]
             if not math.isfinite(self.state[i]):
                 raise ContractError(f"Entry {i} of the observation is not finite.")
         self.state_value(self.network.evaluate(self.state))
@@ -150,7 +157,9 @@ class NeuralExpectedSarsa(BaseAgent):
 
     def action_values(self, observation: Any) -> np.ndarray:
         """q(s, ·)."""
-        return self.network.evaluate(observation).astype(np.float64)
+        state = np.zeros(len(self.state))
+        self.scaling.apply(observation, state)
+        return self.network.evaluate(state).astype(np.float64)
 
     def agent_message(self, message: Any) -> float:
         """As in the course, "get_sum_reward" asks for the rewards of the present episode."""

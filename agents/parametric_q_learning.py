@@ -6,29 +6,30 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from agents.network import SGD, Adam, Network
+from agents.network import SGD, Adam, Network, Scaling
 from agents.policies import epsilon_greedy, max_value
 from agents.replay import Minibatch, ReplayBuffer
 from rlglue import BaseAgent, ContractError, Diverged, SettingsError, compiled
 from rlglue.pairing import callable_side
-from rlglue.settings import AgentSettings
+from rlglue.settings import DiscountSettings
 
 
-class ParametricQSettings(AgentSettings):
-    alpha: float = Field(0.01, ge=0, description="Step size.")
+class ParametricQSettings(DiscountSettings):
+    needs_discount = True
+
+    alpha: float = Field(0.001, ge=0, description="Step size.")
     alpha_halved_at: int | None = Field(
         None, ge=1, le=10**15, description="With this T, the step size after t transitions is alpha / (1 + (t/T)²)."
     )
     epsilon: float = Field(0.1, ge=0, le=1, description="Probability of a random action.")
-    gamma: float = Field(0.95, ge=0, le=1, description="Discount.")
     hidden_units: tuple[Annotated[int, Field(ge=1)], ...] = Field((32, 32, 32), description="Hidden widths.")
-    optimizer: Literal["sgd", "adam"] = Field("sgd", description="What follows the direction δ ∇q.")
+    optimizer: Literal["sgd", "adam"] = Field("adam", description="What follows the direction δ ∇q.")
     normalise: Literal["none", "update", "gradient"] = Field(
         "none", description="Divide δ ∇q by its own Euclidean norm (update), or by that of ∇q (gradient)."
     )
     error_clip: float | None = Field(None, gt=0, description="Clip δ to ± this (Huber's loss).")
-    replay_size: int = Field(1, ge=1, description="How many of the latest transitions are kept; 1 is no replay.")
-    batch_size: int = Field(1, ge=1, le=2**16, description="Transitions in each update.")
+    replay_size: int = Field(50_000, ge=1, description="How many of the latest transitions are kept; 1 is no replay.")
+    batch_size: int = Field(16, ge=1, le=2**16, description="Transitions in each update.")
     replay_steps: int = Field(1, ge=1, le=10_000, description="Updates after each transition.")
     target_period: int = Field(
         1, ge=1, le=10**15, description="Updates between copies to the target network; 1 is none."
@@ -39,9 +40,9 @@ class ParametricQSettings(AgentSettings):
 class ParametricQLearning(BaseAgent):
     """w ← w + α δ ∇q(S, A), with δ = R + γ max_a q(S′, a) − q(S, A), and one network output for each action.
 
-    The defaults are the plain online algorithm: each transition is used once, as it comes. With replay the direction
-    is the mean over a minibatch, and with a target network the maximum is taken under older weights. Observations are
-    scaled to [−1, 1] by the environment's bounds.
+    By default Adam follows the mean direction of a replayed minibatch. The plain online algorithm, which often
+    diverges, is optimizer="sgd" with replay_size=1 and batch_size=1. With a target network the maximum is taken under
+    older weights. Each entry of an observation is scaled to [−1, 1] by the environment's bounds, if they are finite.
     """
 
     Settings = ParametricQSettings
@@ -49,12 +50,12 @@ class ParametricQLearning(BaseAgent):
     def agent_init(self, agent_info: dict[str, Any]) -> None:
         settings = self.Settings.read(self, agent_info)
         spec = settings.environment(self)
-        if not spec.low or not np.isfinite([spec.low, spec.high]).all():
-            raise SettingsError("ParametricQLearning needs vector observations with finite bounds.")
+        if not spec.low:
+            raise SettingsError("ParametricQLearning needs vector observations, but the states are discrete.")
         if settings.normalise == "gradient" and settings.batch_size > 1:
             raise SettingsError("ParametricQLearning: normalise='gradient' needs batch_size=1, to have a single ∇q.")
         self.num_actions, width = spec.num_actions, len(spec.low)
-        self.centre, self.radius = np.add(spec.high, spec.low) / 2, np.subtract(spec.high, spec.low) / 2
+        self.scaling = Scaling(spec.low, spec.high)
         self.rng = np.random.default_rng(settings.seed)
         self.alpha, self.halved_at = settings.alpha, float(settings.alpha_halved_at or math.inf)
         self.epsilon, self.gamma, self.clip = settings.epsilon, settings.gamma, settings.error_clip or math.inf
@@ -72,7 +73,7 @@ class ParametricQLearning(BaseAgent):
         self.action = self.updates = 0
 
     def agent_start(self, observation: Any) -> int:
-        self.scale(observation, self.state)
+        self.scaling.apply(observation, self.state)
         q = self.network.evaluate(self.state)
         if not math.isfinite(q.sum()):
             raise Diverged("The action values are no longer finite. Try a smaller step size.")
@@ -80,7 +81,7 @@ class ParametricQLearning(BaseAgent):
         return self.action
 
     def agent_step(self, reward: float, observation: Any) -> int:
-        self.scale(observation, self.next_state)
+        self.scaling.apply(observation, self.next_state)
         self.learn(reward, self.gamma)
         return self.agent_start(observation)
 
@@ -96,8 +97,8 @@ class ParametricQLearning(BaseAgent):
         for row in range(len(states)):
             if not 0 <= actions[row] < self.num_actions or actions[row] % 1:
                 raise ContractError(f"The transitions' actions must be the indices 0 to {self.num_actions - 1}.")
-            self.scale(states[row], self.state)
-            self.scale(states[row] if ends[row] else next_states[row], self.next_state)
+            self.scaling.apply(states[row], self.state)
+            self.scaling.apply(states[row] if ends[row] else next_states[row], self.next_state)
             self.action = int(actions[row])
             self.learn(rewards[row], 0.0 if ends[row] else self.gamma)
 
@@ -133,15 +134,9 @@ class ParametricQLearning(BaseAgent):
                 network.scale_gradient((abs(delta) if self.unit_gradient else 1.0) / norm)
         self.optimizer.step(network.parameters, network.gradient)
 
-    def scale(self, observation: Any, scaled: np.ndarray) -> None:
-        if len(observation) != len(scaled):
-            raise ContractError(f"The observation must have {len(scaled)} entries, not {len(observation)}.")
-        for i in range(len(scaled)):
-            scaled[i] = (observation[i] - self.centre[i]) / self.radius[i]
-
     def values(self, states: Any) -> np.ndarray:
         """q(s, a), with a row for each state. Thousands of them go through machine code."""
-        scaled = (np.asarray(states) - self.centre) / self.radius
+        scaled = self.scaling.of(np.asarray(states))
         network = callable_side(self.network, ("predict",), len(scaled) > 2000)
         return network.predict(np.ascontiguousarray(scaled, np.float32)).astype(float)
 

@@ -13,6 +13,7 @@ from benchmarks.timing import Row, seconds
 from environments import Maze, MountainCar
 from environments.maze_map import LAYOUTS
 from experiments import Experiment
+from experiments.linear_dyna.design import MODEL_START
 
 STEPS, PLANNING_STEPS = 1_000_000, 50
 LINEAR_STEPS = 2000
@@ -61,11 +62,13 @@ def _tabular(clock: Callable[[], float]) -> list[Row]:
 
 def _linear(clock: Callable[[], float]) -> list[Row]:
     """Both sides start from nothing and take the same number of steps, since a step costs more as F fills in."""
-    experiment = Experiment(MountainCar, LinearDyna, agent_info={"alpha": 0.05}, total_steps=LINEAR_STEPS)
+    experiment = Experiment(
+        MountainCar, LinearDyna, agent_info={**MODEL_START, "alpha": 0.05}, total_steps=LINEAR_STEPS
+    )
     (agent, _), ours = _timed(experiment.train, clock)
     peer = NumpyLinearDyna(agent.features.size, 3, 0.05, agent.gamma, agent.planning_steps)
     theirs = seconds(lambda: mountain_car(peer, LINEAR_STEPS, np.random.default_rng(0)), 1, clock)
-    settings = {"features": "tiles", "num_tilings": 10, "num_tiles": 31, "iht_size": 10_240}
+    settings = {**MODEL_START, "features": "tiles", "num_tilings": 10, "num_tiles": 31, "iht_size": 10_240}
     sparse = Experiment(MountainCar, LinearDyna, agent_info=settings, total_steps=10 * LINEAR_STEPS)
     (tiled, _), taken = _timed(sparse.train, clock)
     filled = f"{tiled.features.size:,} tiles, F {tiled.model.columns.lengths.sum() / tiled.features.size**2:.2%} full"

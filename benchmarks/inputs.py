@@ -35,22 +35,24 @@ class Drift(BaseEnvironment):
 
 def measure() -> list[Row]:
     car = Experiment(MountainCar, ExpectedSarsa, runs=4, total_steps=200_000)
-    roomy = {"alpha": 0.5, "iht_size": 2**20}
+    greedy = {"alpha": 0.5, "epsilon": 0.0, "initial_weights": (-0.001, 0.0)}
+    roomy = greedy | {"iht_size": 2**20}
     settings: dict[str, dict[str, Any]] = {
         **{f"num_tilings={count}": {"num_tilings": count} for count in (1, 8, 32, 128)},
         "ε = 0.1": {"epsilon": 0.1},
         "a table filled on first visit": {"iht_size": 647},
         "replacing traces, λ = 0.9": {"lambda_": 0.9},
         "true online traces, λ = 0.9": {"lambda_": 0.9, "trace": "true_online"},
-        "Gaussian features": {"features": "rbf", "alpha": 0.1, "gamma": 0.99},
     }
     cases = {f"Mountain Car, {name}": replace(car, agent_info=roomy | info) for name, info in settings.items()}
+    gaussians = greedy | {"features": "rbf", "alpha": 0.1, "gamma": 0.99}
+    cases["Mountain Car, Gaussian features"] = replace(car, agent_info=gaussians)
     for dimensions, actions in ((2, 3), (4, 3), (8, 3), (2, 18)):
         cases[f"a user's environment, {dimensions} dimensions, {actions} actions"] = replace(
             car,
             environment=Drift,
             env_info={"dimensions": dimensions, "actions": actions},
-            agent_info=roomy | {"num_tiles": 4, "epsilon": 0.1},
+            agent_info=roomy | {"num_tiles": 4, "epsilon": 0.1, "gamma": 1.0},
         )
     for side in (20, 200):
         maze = "\n".join(["S" + "." * (side - 1), *["." * side] * (side - 2), "." * (side - 1) + "G"])

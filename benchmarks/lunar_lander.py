@@ -17,7 +17,9 @@ def clock(agent: Any, environment: Any) -> float:
 
 
 def measure() -> list[Row]:
-    experiment = Experiment(LunarLander, NeuralExpectedSarsa, runs=1, total_steps=BLOCK * BLOCKS)
+    experiment = Experiment(
+        LunarLander, NeuralExpectedSarsa, agent_info={"tau": 0.001}, runs=1, total_steps=BLOCK * BLOCKS
+    )
     replace(experiment, total_steps=1000).run(workers=1)  # compiles
     began = time.process_time()
     [times] = replace(experiment, measures={"clock": Measure(clock, BLOCK)}).run(workers=1).measures["clock"].tolist()

@@ -13,7 +13,7 @@ from rlglue.settings import Settings
 EDGE, MAX_SPEED, FORCE, GRAVITY = 1.0, 3.0, 4.0, 9.81
 SUBSTEPS, SUBSTEP = 100, 0.001
 GAMMA = 0.95
-SPEC = Spec(num_actions=2, low=(-EDGE, -MAX_SPEED), high=(EDGE, MAX_SPEED), names=("position", "speed"))
+SPEC = Spec(num_actions=2, low=(-EDGE, -MAX_SPEED), high=(EDGE, MAX_SPEED), names=("position", "speed"), discount=GAMMA)
 
 
 def hill(p: float) -> float:

@@ -29,6 +29,7 @@ class LunarLander(GymnasiumEnvironment):
     Reward, "shaped": the change in a potential that favours being near the pad, slow, upright and on both legs, less
         0.3 for the main engine and 0.03 for a side one. The last step pays −100 for a crash, +100 for coming to rest.
     Reward, "capstone": see `lander_reward`. The fuel is not observed.
+    Discount: the capstone's 0.99.
     Start: at the top, pushed at random, over random terrain.
     End: the hull touches the ground, or the lander leaves the screen sideways or comes to rest. With the capstone's
         reward, also the first touch of a leg or an empty tank. The time limit is a cut-off.
@@ -49,7 +50,7 @@ class LunarLander(GymnasiumEnvironment):
             self.open("LunarLander-v3", {}, settings.seed)
         self.gym = self.gym.unwrapped  # the wrappers only check calls and count steps, and take their time
         self.quick = import_gymnasium().__version__ == MATCHES_VERSION
-        self.spec = replace(self.spec, names=NAMES)
+        self.spec = replace(self.spec, names=NAMES, discount=0.99)
         self.shaped, self.time_limit = settings.reward == "shaped", settings.time_limit
         self.state = np.zeros(len(NAMES))
         self._clear()

@@ -23,7 +23,7 @@ class Maze(BaseEnvironment):
     Observation: the cell, row × columns + column from the top left. Walls are numbered too, since they may open.
     Actions: 0, 1, 2, 3 are up, right, down, left.
     Dynamics: deterministic. A move into a wall or off the grid leaves the agent in place.
-    Reward: 1 on entering a goal, otherwise 0.
+    Reward: 1 on entering a goal, otherwise 0. The discount is the book's 0.95.
     Start: the cell S.
     End: a cell G is entered. There is no step cap.
     Changes: a change after n steps holds from transition n + 1 of the run, also in mid-episode. An agent on whose
@@ -42,7 +42,7 @@ class Maze(BaseEnvironment):
     def env_init(self, env_info: dict[str, Any] | None = None) -> None:
         settings = self.Settings.read(self, env_info)
         self.walls, self.changes, self.starts, self.moves, self.distances = read_map(settings.layout)
-        self.spec = Spec(num_actions=len(MOVES), num_states=self.walls[0].size)
+        self.spec = Spec(num_actions=len(MOVES), num_states=self.walls[0].size, discount=0.95)
         self.clock = self.stage = 0
         self.cell = int(self.starts[0])
 

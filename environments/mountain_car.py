@@ -11,7 +11,7 @@ from rlglue import BaseEnvironment, Spec, compiled
 from rlglue.settings import Settings
 
 LEFT, GOAL, MAX_SPEED = -1.2, 0.5, 0.07
-SPEC = Spec(num_actions=3, low=(LEFT, -MAX_SPEED), high=(GOAL, MAX_SPEED), names=("position", "velocity"))
+SPEC = Spec(num_actions=3, low=(LEFT, -MAX_SPEED), high=(GOAL, MAX_SPEED), names=("position", "velocity"), discount=1)
 
 
 class MountainCarSettings(Settings):
@@ -25,7 +25,7 @@ class MountainCar(BaseEnvironment):
     Observation: position x in [−1.2, 0.5] and velocity v in [−0.07, 0.07].
     Actions: 0, 1, 2 are the throttle A = −1, 0, +1.
     Dynamics: v ← clip(v + 0.001 A − 0.0025 cos 3x), then x ← clip(x + v). The left wall stops the car.
-    Reward: −1 on every step, the last included.
+    Reward: −1 on every step, the last included. There is no discount.
     Start: x uniform on [−0.6, −0.4), v = 0.
     End: x reaches 0.5. There is no step cap.
 

@@ -18,7 +18,7 @@ from rlglue import BaseEnvironment, Diverged, Spec, compiled
 class PredictionTargets(BaseEnvironment):
     """Several learners each predict a signal, and the agent decides which of them gets a sample.
 
-    Observation: always 0. It is a bandit.
+    Observation: always 0. It is a bandit, so the discount is 0.
     Actions: one for each target.
     Dynamics: the chosen target emits y ~ N(μ, σ²), and its learner alone updates. Then every mean drifts or jumps.
     Reward: intrinsic, a function of that update. The agent is judged not by it but by `rmse()`, which compares all
@@ -38,7 +38,7 @@ class PredictionTargets(BaseEnvironment):
         self.rng = np.random.default_rng(settings.seed)
         self.signals = Signals(settings.phases(), settings.switch_step, settings.bound, self.rng)
         count, reward = self.signals.count, settings.reward
-        self.spec = Spec(num_actions=count, num_states=1)
+        self.spec = Spec(num_actions=count, num_states=1, discount=0)
         self.learners = Learners(count, settings)
         self.memory = Memory(count, settings, list(REWARDS).index(reward) if isinstance(reward, str) else 0)
         self.intrinsic_reward = chosen_reward if isinstance(reward, str) else reward

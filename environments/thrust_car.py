@@ -39,7 +39,7 @@ class ThrustCar(BaseEnvironment):
     Dynamics: the hill is h(x) = (x² − d²)² / (c + x²) with c = d⁴ / H, and its angle θ = arctan h′(x). Each substep
         takes a = cos θ (f / m − sin θ (g + h″(x) v²)), then x ← x + v dt + a dt² / 2 and v ← v + a dt.
         There is no friction, and this integrator slowly gains energy.
-    Reward: R for the move that ends at x ≥ 0, and −0.1 for any other.
+    Reward: R for the move that ends at x ≥ 0, and −0.1 for any other. There is no discount.
     Start: x uniform on [−1.3 d, −0.7 d), v uniform on [−5, 5).
     End: x ≥ 0 after a whole move. There is no step cap; the course's runner stops a game after 100 moves.
 
@@ -58,7 +58,11 @@ class ThrustCar(BaseEnvironment):
         self.substeps, self.dt = settings.substeps, settings.dt
         self.c = self.distance**4 / self.height
         self.spec = Spec(
-            num_actions=3, low=(-1.5 * self.distance, -MAX_SPEED), high=(0, MAX_SPEED), names=("position", "velocity")
+            num_actions=3,
+            low=(-1.5 * self.distance, -MAX_SPEED),
+            high=(0, MAX_SPEED),
+            names=("position", "velocity"),
+            discount=1,
         )
         self.rng = np.random.default_rng(settings.seed)
         self.random_start = settings.start is None

@@ -1,6 +1,6 @@
 """A new environment. The agents find its size in `self.spec`.
 
-rlglue run --env examples/random_walk.py:RandomWalk --env-set length=9 --agent QLearning --set gamma=0.9
+rlglue run --env examples/random_walk.py:RandomWalk --env-set length=9 --agent QLearning
 """
 
 import numpy as np
@@ -14,7 +14,7 @@ class RandomWalk(BaseEnvironment):
 
     def env_init(self, env_info):
         self.length = env_info.get("length", 19)
-        self.spec = Spec(num_actions=2, num_states=self.length)
+        self.spec = Spec(num_actions=2, num_states=self.length, discount=0.9)
         self.rng = np.random.default_rng(env_info.get("seed"))
         self.cell = 0
 

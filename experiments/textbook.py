@@ -14,7 +14,8 @@ from experiments.harness.tables import Table
 
 # Eight tilings of 8 × 8, zero initial values and no exploration, as in Example 10.1. Without exploration a rare run
 # rocks at the bottom of the valley for ever, all its values falling together, so episodes are cut off.
-BOOK = Experiment(MountainCar, Sarsa, agent_info={"initial_weights": 0.0}, runs=100, episodes=500, max_steps=5000)
+GREEDY = {"epsilon": 0.0, "gamma": 1.0, "initial_weights": 0.0}
+BOOK = Experiment(MountainCar, Sarsa, agent_info=GREEDY, runs=100, episodes=500, max_steps=5000)
 EPISODES_SHOWN = (50, 100, 200, 500)
 READ_FROM_FIGURE = {0.1: (270, 210, 165, 135), 0.2: (210, 170, 140, 124), 0.5: (162, 142, 132, 116)}
 LAMBDAS = (0.0, 0.68, 0.84, 0.92, 0.96, 0.98, 0.99)

@@ -1,7 +1,7 @@
 """Typed settings behind the course's plain dicts."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation, ValidationError
@@ -35,9 +35,13 @@ class Settings(BaseModel):
                 raise SettingsError(f"{faults} Its settings: {', '.join(known) or 'none'}.")
             info = {key: value for key, value in info.items() if key not in foreign}
         try:
-            return cls.model_validate(info)
+            settings = cls.model_validate(info)
         except ValidationError as error:
             raise SettingsError(f"{name}: {_explain(error, info)}.") from None
+        for key, given in info.items():
+            if _took_truth_for_number(given, getattr(settings, key)):
+                raise SettingsError(f"{name}: {key}={given!r} has a truth value where a number belongs.")
+        return settings
 
     @classmethod
     def unknown(cls, owner: type, keys: Any) -> list[str]:
@@ -66,6 +70,41 @@ class AgentSettings(Settings):
                 "the setting spec=Spec(num_actions=..., low=..., high=...), or num_actions and num_states."
             )
         return Spec(num_actions=self.num_actions, num_states=self.num_states)
+
+
+class DiscountSettings(AgentSettings):
+    """For an agent that discounts. Unless the user gives `gamma`, it is the environment's own discount.
+
+    The default of `gamma` serves where the environment names none. With `needs_discount` it also replaces a discount
+    of 1, under which the values of a network or a learned model tend to run away.
+    """
+
+    needs_discount: ClassVar[bool] = False
+
+    gamma: float = Field(0.99, ge=0, le=1, description="Discount; by default the environment's, if it has one.")
+
+    @classmethod
+    def read(cls, owner: object, info: Mapping[str, Any] | None) -> Self:
+        settings = super().read(owner, info)
+        if "gamma" in settings.model_fields_set or settings.spec is None:
+            return settings
+        discount = settings.environment(owner).discount
+        if discount is None or (discount == 1 and cls.needs_discount):
+            return settings
+        return settings.model_copy(update={"gamma": discount})
+
+
+def _took_truth_for_number(given: object, read: object) -> bool:
+    """Whether validation has turned True or False into 1 or 0, at any depth."""
+    if isinstance(given, bool | np.bool_):
+        return isinstance(read, int | float) and not isinstance(read, bool)
+    if isinstance(read, BaseModel):
+        read = dict(read)
+    if isinstance(given, Mapping) and isinstance(read, Mapping):
+        return any(_took_truth_for_number(given[key], read.get(key)) for key in given)
+    if isinstance(given, list | tuple | np.ndarray) and isinstance(read, list | tuple):
+        return any(map(_took_truth_for_number, given, read))
+    return False
 
 
 def _explain(error: ValidationError, info: Mapping[str, Any]) -> str:

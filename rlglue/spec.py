@@ -1,7 +1,7 @@
 """An environment's description of itself."""
 
 from dataclasses import dataclass
-from numbers import Integral
+from numbers import Integral, Real
 
 from rlglue.errors import SettingsError
 
@@ -16,6 +16,7 @@ class Spec:
         low, high: For vector observations, the nominal range of each entry. It serves to scale features;
             an observation may go beyond it.
         names: Optional axis labels, one for each entry of a vector observation.
+        discount: The problem's own γ, from 0 to 1. The built-in agents take it as their default `gamma`.
     """
 
     num_actions: int
@@ -23,11 +24,12 @@ class Spec:
     low: tuple[float, ...] = ()
     high: tuple[float, ...] = ()
     names: tuple[str, ...] = ()
+    discount: float | None = None
 
     def __post_init__(self) -> None:
         for name in ("num_actions",) if self.num_states is None else ("num_actions", "num_states"):
             count = getattr(self, name)
-            if not isinstance(count, int | Integral) or count < 1:
+            if not isinstance(count, int | Integral) or isinstance(count, bool) or count < 1:
                 raise SettingsError(f"Spec: {name} must be a whole number of at least 1, not {count!r}.")
             object.__setattr__(self, name, int(count))
         for name in ("low", "high"):
@@ -37,3 +39,8 @@ class Spec:
             raise SettingsError(f"Spec: each entry of low={self.low} needs a larger entry in high={self.high}.")
         if self.low and self.num_states is not None:
             raise SettingsError("Spec: give num_states for discrete observations or low and high, not both.")
+        if self.discount is not None:
+            is_number = isinstance(self.discount, Real) and not isinstance(self.discount, bool)
+            if not (is_number and 0 <= self.discount <= 1):
+                raise SettingsError(f"Spec: discount must be a number from 0 to 1, not {self.discount!r}.")
+            object.__setattr__(self, "discount", float(self.discount))

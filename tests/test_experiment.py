@@ -163,10 +163,11 @@ def test_a_job_too_large_for_memory_is_refused_at_once():
 
 
 def test_a_sweep_keeps_failures_in_the_table_and_reports_on_fresh_seeds():
-    found = sweep(CAR, {"alpha": [0, 0.1, 0.5, 50], "epsilon": [0]})
+    stuck = replace(CAR, agent_info={**CAR.agent_info, "initial_weights": (-0.001, 0.0)})  # no ties, so no luck
+    found = sweep(stuck, {"alpha": [0, 0.1, 0.5, 50], "epsilon": [0]})
     assert found.settings == {"alpha": 0.5, "epsilon": 0}
     assert "exhausted the budget of 1,000,000 steps" in str(found) and "diverged" in str(found)
-    fresh = replace(CAR, agent_info=found.settings).run()
+    fresh = replace(stuck, agent_info=stuck.agent_info | found.settings).run()
     assert (found.result.steps == fresh.steps).all() and (found.rows[2].result.steps != fresh.steps).any()
     assert not found.notices()
     assert "at the edge: the highest" in sweep(CAR, {"alpha": [0.1, 0.5]}).notices()[0]

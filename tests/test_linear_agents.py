@@ -15,7 +15,8 @@ from rlglue import RLGlue, SettingsError
 
 def tabular(cls, **settings):
     agent = cls()
-    agent.agent_init({"num_states": 4, "num_actions": 2, "initial_weights": 0, "alpha": 0.5, "seed": 0, **settings})
+    on_paper = {"initial_weights": 0, "alpha": 0.5, "epsilon": 0, "gamma": 1}
+    agent.agent_init({"num_states": 4, "num_actions": 2, "seed": 0, **on_paper, **settings})
     return agent
 
 
@@ -126,6 +127,10 @@ def test_the_three_coincide_only_without_exploration():
         ({"num_tiles": 0}, "num_tiles=0 should be greater"),
         ({"features": "table"}, "discrete states"),
         ({"low": (0,), "high": (1,)}, "one bound for each"),
+        ({"low": (0, 1), "high": (1, 0)}, "must be below"),
+        ({"low": (0, 1), "high": (1, 0), "features": "rbf"}, "must be below"),
+        ({"widths": 0.1}, "only features='rbf' would read widths"),
+        ({"features": "rbf", "num_tilings": 8}, "only features='tiles' would read num_tilings"),
     ],
 )
 def test_bad_settings_are_named(settings, message):

@@ -16,7 +16,7 @@ from benchmarks.peers.linear_dyna_numpy import NumpyLinearDyna, gaussians
 from environments import Maze, MountainCar
 from experiments import Experiment, compare
 from experiments.cli import main
-from experiments.linear_dyna.design import STAND_IN
+from experiments.linear_dyna.design import MODEL_START, STAND_IN
 from rlglue import Diverged, RLGlue, SettingsError, Spec
 
 MODELS = {"dense": DenseModel, "sparse": lambda *shape: SparseModel(*shape, 0.0, 10_000)}
@@ -25,7 +25,7 @@ both_models = pytest.mark.parametrize("new_model", MODELS.values(), ids=MODELS)
 
 def new(**settings):
     agent = LinearDyna()
-    agent.agent_init({"num_actions": 1, "seed": 0, **settings})
+    agent.agent_init({"num_actions": 1, "seed": 0, **MODEL_START, **settings})
     return agent
 
 
@@ -109,6 +109,12 @@ def test_a_real_update_and_the_look_ahead_on_paper():
     assert agent.theta[1, 0] == 8 + 0.5 * (2 - 8)
 
 
+def test_at_first_an_action_is_expected_to_change_nothing_and_pay_a_little():
+    agent = new(num_states=2, gamma=0.5, beta=1, initial_reward=0.25)
+    agent.theta[:, 0] = 2, 8
+    assert agent.action_values(1).tolist() == [0.25 + 0.5 * 8]
+
+
 def test_the_step_sizes_may_differ():
     agent = new(num_states=1, alpha=0.5, model_alpha=1, planning_alpha=0.25, beta=0.1, gamma=0, planning_steps=1)
     agent.agent_start(0)
@@ -166,7 +172,7 @@ def test_on_the_boyan_chain_planning_with_a_least_squares_model_reaches_lstd(new
 )
 def test_the_agent_agrees_with_plain_numpy(settings):
     glue = RLGlue(MountainCar, LinearDyna, compiled=False)
-    glue.rl_init({"seed": 0, "planning_steps": 2, "epsilon": 0.5, **settings}, {"start": (0.2, 0.04)})
+    glue.rl_init({"seed": 0, "planning_steps": 2, "epsilon": 0.5, **MODEL_START, **settings}, {"start": (0.2, 0.04)})
     agent, size = glue.agent, glue.agent.features.size
     peer = NumpyLinearDyna(size, 3, agent.alpha, agent.gamma, 2)
     for _ in range(4):
@@ -202,7 +208,7 @@ def test_many_sparse_features_need_little_memory():
 def test_bad_input():
     with pytest.raises(SettingsError, match="Raise model_size"):
         Experiment(Maze, LinearDyna, agent_info={"model_size": 8}, total_steps=500).train(compiled=False)
-    with pytest.raises(SettingsError, match="fewer centres"):
+    with pytest.raises(SettingsError, match="Lower num_centres"):
         new(spec=Spec(num_actions=4, low=(0,) * 8, high=(1,) * 8))
     with pytest.raises(SettingsError, match="smaller model_size"):
         new(num_states=10**5, num_actions=1000)
@@ -233,7 +239,7 @@ def test_planning_helps_in_the_maze():
 def test_the_defaults_learn_mountain_car_and_a_large_step_is_reported_as_diverged():
     assert MOUNTAIN_CAR.run().steps[:, -10:].mean() < 220
     with pytest.warns(UserWarning, match="2 of 2 runs diverged"):
-        replace(MOUNTAIN_CAR, agent_info={"alpha": 1.5}, runs=2).run()
+        replace(MOUNTAIN_CAR, agent_info={**MODEL_START, "alpha": 1.5}, runs=2).run()
 
 
 def test_planning_helps_on_the_stand_in_at_its_small_step_size():

@@ -130,10 +130,19 @@ def test_first_update_on_paper():
     assert agent.agent_message("get_sum_reward") == 2
 
 
-def test_defaults_are_the_courses():
+def test_defaults_are_the_courses_but_for_the_temperature():
     agent = make(network_config={"seed": 1})
     assert (agent.network.sizes, agent.network.size, agent.buffer.rows.shape[0]) == ((8, 256, 4), 3332, 50_000)
-    assert (agent.tau, agent.window.gamma, agent.window.n, agent.num_updates) == (0.001, 0.99, 1, 4)
+    assert (agent.window.gamma, agent.window.n, agent.num_updates) == (0.99, 1, 4)
+
+
+@pytest.mark.parametrize(("beyond", "seen"), [(10, [4, -1, 50]), (0, [1, -1, 50]), (None, [4, 0, 50])])
+def test_only_large_finite_ranges_are_scaled(beyond, seen):
+    agent = NeuralExpectedSarsa()
+    agent.agent_init({"spec": Spec(num_actions=2, low=(0, 0, 0), high=(4, 100, np.inf)), "scale_beyond": beyond})
+    agent.agent_start((4.0, 0.0, 50.0))
+    assert agent.state.tolist() == seen
+    assert agent.action_values((4.0, 0.0, 50.0)).tolist() == agent.network.evaluate(seen).tolist()
 
 
 def test_the_courses_dict_needs_no_spec():

@@ -15,11 +15,12 @@ from rlglue import ContractError, Diverged, SettingsError, Spec
 from rlglue.pairing import callable_side
 
 LINE = Spec(num_actions=2, low=(0,), high=(4,))  # the network sees (x − 2) / 2
+ONLINE = {"optimizer": "sgd", "alpha": 0.01, "replay_size": 1, "batch_size": 1}
 
 
 def learner(**settings):
     agent = ParametricQLearning()
-    agent.agent_init({"spec": SPEC, "seed": 0, **settings})
+    agent.agent_init({"spec": SPEC, "seed": 0, **ONLINE, **settings})
     return agent
 
 

@@ -93,7 +93,7 @@ def learner(**info):
         ({"num_centres": 2**20}, "at most"),
         ({"widths": (1, 0)}, "widths"),
         ({"widths": 1e-200}, "proportion"),
-        ({"low": (0, 0), "high": (0, 1)}, "bounds"),
+        ({"low": (0, 0), "high": (0, 1)}, "must be below"),
     ],
 )
 def test_bad_settings_are_refused(info, message):

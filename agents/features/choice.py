@@ -14,6 +14,11 @@ MAX_WEIGHTS = 2**28  # 2 GB
 TileCount = Annotated[int, Field(ge=1, le=2**20)]
 CentreCount = Annotated[int, Field(ge=2, le=2**20)]
 Width = Annotated[float, Field(gt=0)]
+SETTINGS_OF = {
+    "table": set(),
+    "tiles": {"low", "high", "num_tilings", "num_tiles", "iht_size", "hashing"},
+    "rbf": {"low", "high", "num_centres", "width_scale", "widths", "rbf_threshold", "normalise"},
+}
 
 
 class Features(Protocol):
@@ -64,6 +69,7 @@ def make_features(settings: FeatureSettings, agent: object) -> Features:
     spec, name = settings.environment(agent), type(agent).__name__
     low, high = settings.low or spec.low, settings.high or spec.high
     kind = settings.features or ("tiles" if spec.num_states is None else "table")
+    _refuse_unused(settings, kind, name)
     features: Features
     if kind == "table":
         if spec.num_states is None:
@@ -88,3 +94,13 @@ def make_features(settings: FeatureSettings, agent: object) -> Features:
     if features.size * spec.num_actions > MAX_WEIGHTS:
         raise SettingsError(f"{name}: {features.size:,} features × {spec.num_actions} actions exceed {MAX_WEIGHTS:,}.")
     return features
+
+
+def _refuse_unused(settings: FeatureSettings, kind: str, agent_name: str) -> None:
+    """A setting of other features would do nothing, and a sweep over it would only measure noise."""
+    for other_kind, keys in SETTINGS_OF.items():
+        if unused := sorted(settings.model_fields_set & (keys - SETTINGS_OF[kind])):
+            raise SettingsError(
+                f"{agent_name} uses features={kind!r} here, and only features={other_kind!r} would read "
+                f"{', '.join(unused)}."
+            )

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from agents.features.bounds import check_bounds
 from agents.features.vectors import RealVector
 from rlglue import ContractError, SettingsError, compiled, kernel
 
@@ -44,10 +45,9 @@ class GaussianGrid:
         self.size = math.prod(self.counts)
         if min(self.counts) < 2 or self.size > MAX_CENTRES:
             raise SettingsError(f"num_centres={num_centres} needs at least 2 a dimension, and {MAX_CENTRES:,} at most.")
+        check_bounds(low, high)
         self.low = tuple(map(float, low))
         self.spacings = tuple(float(b - a) / (n - 1) for a, b, n in zip(low, high, self.counts, strict=True))
-        if not all(0 < spacing < math.inf for spacing in self.spacings):
-            raise SettingsError(f"RBF features need finite bounds, not {low} to {high}. Set `low` and `high`.")
         if widths is None:
             widths = tuple(np.multiply(_each("width_scale", width_scale, len(low)), self.spacings))
         self.widths = tuple(map(float, _each("widths", widths, len(low))))

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from agents.features.bounds import check_bounds
 from agents.features.geometry import coordinate, displacement
 from agents.features.tile_table import TileTable
 from agents.features.vectors import BinaryVector, scratch
@@ -37,10 +38,9 @@ class TileCoder:
         tiles = tuple(num_tiles) if isinstance(num_tiles, tuple | list) else (num_tiles,) * len(low)
         if len(tiles) != len(low):
             raise SettingsError(f"num_tiles={num_tiles} needs one entry for each of the {len(low)} dimensions.")
+        check_bounds(low, high)
         self.low = tuple(map(float, low))
         spans = tuple(float(top - bottom) for bottom, top in zip(low, high, strict=True))
-        if not all(0 < span < math.inf for span in spans):
-            raise SettingsError(f"Tile coding needs finite bounds, not {low} to {high}. Set `low` and `high`.")
         grid = num_tilings * math.prod(count + 1 for count in tiles)
         if grid > MAX_GRID:
             raise SettingsError(f"{num_tilings} tilings of {tiles} tiles make more than 2**62 tiles. Use fewer.")

@@ -11,18 +11,19 @@ from agents.features.vectors import scratch
 from agents.linear.traces import Traces
 from agents.policies import epsilon_greedy
 from rlglue import BaseAgent, Diverged, Fixed
+from rlglue.settings import DiscountSettings
 
 
-class LinearSettings(FeatureSettings):
+class LinearSettings(DiscountSettings, FeatureSettings):
     alpha: float = Field(0.1, ge=0, description="Step size; with tiles it is divided by num_tilings.")
     alpha_decay: float = Field(1.0, gt=0, le=1, description="The step size is multiplied by this after each episode.")
-    epsilon: float = Field(0.0, ge=0, le=1, description="Probability of a random action.")
-    gamma: float = Field(1.0, ge=0, le=1, description="Discount.")
+    epsilon: float = Field(0.1, ge=0, le=1, description="Probability of a random action.")
     lambda_: float = Field(0.0, ge=0, le=1, description="Trace decay; 0 is the one-step method.")
     trace: Literal["replacing", "true_online"] = Field("replacing", description="Kind of trace, when lambda_ > 0.")
     trace_cutoff: float = Field(1e-4, ge=0, lt=1, description="Traces that decay below this are dropped.")
+    # A little above zero, so that an untried action looks better than one that has led nowhere.
     initial_weights: float | tuple[float, float] = Field(
-        (-0.001, 0.0), description="Each weight's start: a number, or a range to draw from uniformly."
+        0.01, description="Each weight's start: a number, or a range to draw from uniformly."
     )
     initial_value: float = Field(0.0, description="Added to every action value at the start, spread over its weights.")
 

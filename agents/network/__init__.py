@@ -2,5 +2,6 @@
 
 from agents.network.optimizers import SGD, Adam
 from agents.network.perceptron import Network
+from agents.network.scaling import Scaling
 
-__all__ = ["SGD", "Adam", "Network"]
+__all__ = ["SGD", "Adam", "Network", "Scaling"]

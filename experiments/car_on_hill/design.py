@@ -31,6 +31,7 @@ class Learner(NamedTuple):
 
 CLIPS: tuple[dict[str, Any], ...] = ({"error_clip": None}, {"error_clip": 0.1}, {"error_clip": 0.02})
 _STEPS = tuple({"alpha": alpha} for alpha in (0.001, 0.003, 0.01, 0.03, 0.1, 0.3))
+_ONLINE = {"optimizer": "sgd", "replay_size": 1, "batch_size": 1}  # each transition is used once, as it comes
 _REPLAY = {"optimizer": "adam", "alpha": 0.003, "alpha_halved_at": 15_000, "replay_size": 60_000, "batch_size": 32}
 LEARNERS = {
     "trees": Learner("FQI, Extra-Trees", runs.fitted_curve, {"num_trees": 10, "max_iterations": 50}),
@@ -40,16 +41,16 @@ LEARNERS = {
         {"regressor": "network"},
         (*CLIPS, {"error_clip": None, "hidden_units": (64, 64)}, {"error_clip": 0.1, "hidden_units": (64, 64)}),
     ),
-    "online": Learner("Q-learning, online", runs.learning_curve, {}, _STEPS),
-    "acting": Learner("Q-learning, online, own episodes", runs.learning_curve, {"epsilon": 0.3}, _STEPS),
+    "online": Learner("Q-learning, online", runs.learning_curve, _ONLINE, _STEPS),
+    "acting": Learner("Q-learning, online, own episodes", runs.learning_curve, {**_ONLINE, "epsilon": 0.3}, _STEPS),
     "replay": Learner(
         "Q-learning, replay",
         runs.learning_curve,
         {**_REPLAY, "replay_steps": 3},
         tuple({**clip, "target_period": period} for period in (200, 1) for clip in CLIPS),
     ),
-    "update": Learner("Normalised update", runs.learning_curve, {"normalise": "update"}, _STEPS),
-    "gradient": Learner("Normalised gradient", runs.learning_curve, {"normalise": "gradient"}, _STEPS),
+    "update": Learner("Normalised update", runs.learning_curve, {**_ONLINE, "normalise": "update"}, _STEPS),
+    "gradient": Learner("Normalised gradient", runs.learning_curve, {**_ONLINE, "normalise": "gradient"}, _STEPS),
 }
 
 

@@ -20,6 +20,7 @@ from experiments.checking.environment_probes import EnvironmentSubject
 from experiments.checking.inspection import error_text, fault_of
 from experiments.checking.learner import Learner
 from experiments.checking.report import Outcome, Report, Skip
+from experiments.checking.settings import declared
 from experiments.checking.subject import AgentSubject
 from experiments.harness.experiment import whole_number
 from experiments.harness.seeding import global_generators_restored
@@ -95,6 +96,8 @@ def check(
     with global_generators_restored(), warnings.catch_warnings(), np.errstate(all="ignore"):
         warnings.simplefilter("ignore")
         if hasattr(cls, "agent_start"):
+            if "ignore_observations" in declared(cls):  # the probes show even a bandit several states
+                settings.setdefault("ignore_observations", True)
             partner = EnvironmentSubject(environment, env_info or {}, count or 2, seed, False) if environment else None
             stages = agent_probes.stages(settings, partner)
             is_told = count is not None or bool(partner and partner.spec)

@@ -34,7 +34,7 @@ def investigate(study: Study, features: FeatureSet) -> Findings:
     space = {"alpha": [features.alpha], "planning_steps": design.PLANNING_STEPS}
     planning = study.sweep(dyna, space, selection_runs=selection_runs)
     study.keep(f"{features.key}-untuned-best-p", planning.result)
-    unplanned = replace(dyna, agent_info={**info, "alpha": features.alpha, "planning_steps": 0})
+    unplanned = replace(dyna, agent_info={**dyna.agent_info, "alpha": features.alpha, "planning_steps": 0})
     findings = Findings(features, planning, study.run(f"{features.key}-untuned-p0", unplanned), {})
 
     for name, (agent, fixed, grid) in design.contenders(features).items():
@@ -50,7 +50,9 @@ def investigate(study: Study, features: FeatureSet) -> Findings:
 def _experiment(
     study: Study, agent: type, info: dict[str, Any], runs: int = 30, episodes: int = EPISODES
 ) -> Experiment:
-    measures = {"backups": Measure(_backups, "run")} if agent is LinearDyna else {}
+    measures = {}
+    if agent is LinearDyna:
+        info, measures = design.MODEL_START | info, {"backups": Measure(_backups, "run")}
     full = Experiment(
         MountainCar, agent, agent_info=info, runs=runs, episodes=episodes, max_steps=MAX_STEPS, measures=measures
     )

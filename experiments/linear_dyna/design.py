@@ -8,6 +8,7 @@ from experiments.harness.result import Result
 from experiments.harness.sweeps import Sweep
 
 BASE = {"epsilon": 0.1, "gamma": 0.99, "features": "rbf"}
+MODEL_START = {"beta": 0.1, "initial_reward": 0.0}  # F = 0.1 I and b = 0
 PLANNING_STEPS = [10, 50, 100]
 EPISODES, MAX_STEPS = 50, 1000
 DYNA, OWN_STEP, NO_PLANNING = "Linear Dyna", "Own planning α (p = 10)", "No planning (p = 0)"

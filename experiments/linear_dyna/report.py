@@ -145,7 +145,8 @@ def _stability(stresses: dict[str, Result]) -> list[str]:
     return [
         "With overlapping features no real state looks like a unit vector, the maximum over actions is taken for each "
         "feature apart, and nothing keeps F from expanding. A run has diverged when an update is no longer finite. "
-        f"It is stuck when its last {LAST} episodes were all cut off. The defaults are those of `LinearDyna`.",
+        f"It is stuck when its last {LAST} episodes were all cut off. The defaults are those of `LinearDyna`, "
+        "but for the start of the model, which is F = 0.1 I and b = 0 throughout this study.",
         Table(header, rows).markdown(),
         f"**{failed} runs with the defaults diverged.**" if failed else "No run with the defaults diverged.",
     ]

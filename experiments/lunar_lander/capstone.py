@@ -22,7 +22,7 @@ def capstone(quick: bool, step_size: float = 0.001, n_step: int = 1) -> Experime
         LunarLander,
         NeuralExpectedSarsa,
         env_info={"time_limit": 40} if quick else {},
-        agent_info={"optimizer_config": {"step_size": step_size}, "n_step": n_step},
+        agent_info={"optimizer_config": {"step_size": step_size}, "tau": 0.001, "n_step": n_step},
         runs=2 if quick else 30,
         episodes=3 if quick else 300,
         measures={"landed": Measure(landed)},

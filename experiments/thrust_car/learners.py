@@ -13,7 +13,14 @@ from rlglue.settings import AgentSettings
 GAMES, MOVES, BATCH = 1000, 100, 200  # the grading command's
 
 # Plain Q-learning. Zero weights are optimistic, since ordinary rewards are negative, and that is all the exploration.
-UNTUNED = {"features": "rbf", "num_centres": (21, 21), "alpha": 0.3, "gamma": 0.99, "initial_weights": 0.0}
+UNTUNED = {
+    "features": "rbf",
+    "num_centres": (21, 21),
+    "alpha": 0.3,
+    "epsilon": 0.0,
+    "gamma": 0.99,
+    "initial_weights": 0.0,
+}
 AS_PRINTED = {"widths": 1.0}  # the assignment's equation (2)
 TRUE_ONLINE = {**UNTUNED, "trace": "true_online", "rbf_threshold": 1e-3}
 

@@ -1,0 +1,15 @@
+"""The box that features cover."""
+
+import math
+from collections.abc import Sequence
+
+from rlglue import SettingsError
+
+
+def check_bounds(low: Sequence[float], high: Sequence[float]) -> None:
+    """Refuse a box that is endless or empty."""
+    for bottom, top in zip(low, high, strict=True):
+        if not math.isfinite(top - bottom):
+            raise SettingsError(f"These features need finite bounds, not {low} to {high}. Set `low` and `high`.")
+        if bottom >= top:
+            raise SettingsError(f"Each entry of low={low} must be below that of high={high}.")

@@ -1,0 +1,172 @@
+"""At its defaults, every built-in learner clearly beats `RandomAgent` on every task, or says what it needs.
+
+The slow pairs run only with DEFAULTS=all. The defaults were chosen on other seeds than these.
+"""
+
+import functools
+import os
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+import pytest
+from scipy.stats import ttest_ind
+
+from agents import LinearDyna, RandomAgent
+from environments import GymnasiumEnvironment
+from experiments import Experiment
+from experiments.classes import built_ins
+from rlglue import BaseEnvironment, RLGlue, SettingsError, Spec
+
+
+def reward_per_step(result):
+    """Over the second half of each run."""
+    rewards, steps = result.cumulative_reward, result.curve_steps
+    half = len(steps) // 2
+    return (rewards[:, -1] - rewards[:, half]) / (steps[-1] - steps[half])
+
+
+def _in_second_half(result):
+    """Whether each episode ended in the second half of its run."""
+    return np.nancumsum(result.steps, axis=1) > result.description["total_steps"] / 2
+
+
+def mean_return(result):
+    """Each episode counts by its steps."""
+    weights = np.nan_to_num(result.steps) * _in_second_half(result)
+    return np.average(np.nan_to_num(result.returns), axis=1, weights=weights)
+
+
+def goals(result):
+    """For a task in which every step costs the same."""
+    return (_in_second_half(result) & (result.steps > 0) & ~result.cut_off).sum(axis=1)
+
+
+def wins(result):
+    """By its rewards alone, a car that never tries would beat one that drives at random."""
+    return (_in_second_half(result) & (result.returns > 0)).sum(axis=1)
+
+
+class Corridor(BaseEnvironment):
+    """A user's task, which names no discount. Only the far end pays."""
+
+    def env_init(self, env_info):
+        self.spec = Spec(num_actions=2, num_states=15)
+
+    def env_start(self):
+        self.cell = 0
+        return 0
+
+    def env_step(self, action):
+        self.cell = max(self.cell + 2 * action - 1, 0)
+        return float(self.cell == 14), self.cell, self.cell == 14
+
+
+class Cliff(BaseEnvironment):
+    """Example 6.6 of Sutton and Barto, where every reward is negative."""
+
+    def env_init(self, env_info):
+        self.spec = Spec(num_actions=4, num_states=48)
+
+    def env_start(self):
+        self.row, self.column = 3, 0
+        return 36
+
+    def env_step(self, action):
+        self.row = min(max(self.row + (-1, 0, 1, 0)[action], 0), 3)
+        self.column = min(max(self.column + (0, 1, 0, -1)[action], 0), 11)
+        if self.row == 3 and 0 < self.column < 11:
+            return -100.0, self.env_start(), False
+        return -1.0, 12 * self.row + self.column, (self.row, self.column) == (3, 11)
+
+
+class Task(NamedTuple):
+    environment: type
+    score: Any = reward_per_step
+    steps: int = 3000
+    compiled: bool = False  # plain Python is done with a short run before the compiler would be
+    env_info: Any = None
+
+
+ENVIRONMENTS = built_ins("environment")
+LEARNERS = {name: cls for name, cls in built_ins("agent").items() if name not in ("FixedPolicy", "RandomAgent")}
+TASKS = {name: Task(cls) for name, cls in ENVIRONMENTS.items() if cls is not GymnasiumEnvironment} | {
+    "CarOnHill": Task(ENVIRONMENTS["CarOnHill"], wins, 12_000, compiled=True),
+    "LunarLander": Task(ENVIRONMENTS["LunarLander"], mean_return, 100_000, compiled=True),
+    "Maze": Task(ENVIRONMENTS["Maze"], steps=6000),
+    "MountainCar": Task(ENVIRONMENTS["MountainCar"], goals, 20_000, compiled=True),
+    "ThrustCar": Task(ENVIRONMENTS["ThrustCar"], goals, 12_000, compiled=True),
+    "CartPole-v1": Task(GymnasiumEnvironment, mean_return, 12_000, compiled=True, env_info={"id": "CartPole-v1"}),
+    "FrozenLake-v1": Task(GymnasiumEnvironment, steps=10_000, env_info={"id": "FrozenLake-v1"}),
+    "Cliff": Task(Cliff),
+    "Corridor": Task(Corridor),
+}
+SEED = 7
+NETWORKS = ("NeuralExpectedSarsa", "ParametricQLearning")
+
+# The only refusals that no setting lifts: the method is not defined for such observations.
+NEEDS_STATES, NEEDS_VECTORS = ("DynaQ", "DynaQPlus"), NETWORKS
+
+BOUNDS = {"low": (-2.4, -3, -0.21, -3.5), "high": (2.4, 3, 0.21, 3.5)}
+NEEDS = {
+    **{(name, "CartPole-v1"): BOUNDS for name in ("ExpectedSarsa", "LinearDyna", "QLearning", "Sarsa")},
+    **{("GradientBandit", task): {"ignore_observations": True} for task in TASKS if task != "PredictionTargets"},
+    ("FittedQIteration", "MountainCar"): {"gamma": 0.99},
+    ("FittedQIteration", "ThrustCar"): {"gamma": 0.99},
+    ("LinearDyna", "LunarLander"): {"num_centres": 2},
+}
+
+
+def initialise(agent, task, settings):
+    RLGlue(task.environment, agent, compiled=False).rl_init(settings, task.env_info or {})
+
+
+@functools.cache
+def scores(agent, task_name, runs, steps):
+    task = TASKS[task_name]
+    experiment = Experiment(task.environment, agent, env_info=task.env_info, runs=runs, total_steps=steps, seed=SEED)
+    result = experiment.run(workers=1, compiled=task.compiled or agent is LinearDyna)
+    assert not result.failures
+    return result.scores(task.score)
+
+
+def size(learner, task_name):
+    """(runs, steps)."""
+    if learner == "FittedQIteration":
+        return 3, 19_999  # one fit, and as many steps after it as before
+    if learner in NETWORKS:  # their runs differ widely, and they are slow to find a distant goal
+        return 10, max(TASKS[task_name].steps, 40_000)
+    if learner == "LinearDyna" and task_name in ("MountainCar", "ThrustCar"):
+        return 4, 4000
+    if learner == "GradientBandit":  # its step size suits runs of 150,000 steps
+        return 4, 15_000
+    return 4, TASKS[task_name].steps
+
+
+@pytest.mark.parametrize(("learner", "task_name"), list(product(LEARNERS, TASKS)))
+def test_a_learner_beats_random_or_says_what_it_needs(learner, task_name):
+    agent, task = LEARNERS[learner], TASKS[task_name]
+    if issubclass(task.environment, GymnasiumEnvironment):
+        pytest.importorskip("gymnasium")
+    if learner == "FittedQIteration":
+        pytest.importorskip("sklearn")
+    environment = task.environment()
+    environment.env_init(task.env_info or {})
+
+    if learner in (NEEDS_VECTORS if environment.spec.num_states else NEEDS_STATES):
+        with pytest.raises(SettingsError, match=r"needs (discrete states|vector observations)"):
+            initialise(agent, task, {})
+    elif needed := NEEDS.get((learner, task_name)):
+        with pytest.raises(SettingsError) as refusal:
+            initialise(agent, task, {})
+        assert all(key in str(refusal.value) for key in needed)
+        initialise(agent, task, needed)
+    else:
+        initialise(agent, task, {})
+        is_slow = learner in (*NETWORKS, "FittedQIteration") or task_name == "LunarLander"
+        if is_slow and os.environ.get("DEFAULTS") != "all":
+            pytest.skip("slow: set DEFAULTS=all")
+        runs, steps = size(learner, task_name)
+        learned, random = scores(agent, task_name, runs, steps), scores(RandomAgent, task_name, runs, steps)
+        print(f"{learner} on {task_name}: {learned.mean():.3g} against {random.mean():.3g}", np.sort(learned))
+        assert ttest_ind(learned, random, equal_var=False, alternative="greater").pvalue < 0.01
