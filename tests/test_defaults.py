@@ -143,6 +143,7 @@ def size(learner, task_name):
     return 4, TASKS[task_name].steps
 
 
+@pytest.mark.filterwarnings("ignore:RandomAgent. all . runs are identical")  # none may reach the goal
 @pytest.mark.parametrize(("learner", "task_name"), list(product(LEARNERS, TASKS)))
 def test_a_learner_beats_random_or_says_what_it_needs(learner, task_name):
     agent, task = LEARNERS[learner], TASKS[task_name]
