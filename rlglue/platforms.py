@@ -5,7 +5,10 @@ import multiprocessing
 import sys
 import sysconfig
 
-NEWEST_PYTHON = (3, 15)  # compiled code reads CPython's memory, so each release has to pass tests/test_layouts.py first
+NEWEST_PYTHON = (
+    3,
+    15,
+)  # compiled code reads CPython's memory, so each release has to pass tests/core/test_layouts.py first
 LLVMLITE = "0.50"  # as in pyproject.toml
 
 

@@ -8,7 +8,9 @@ from rlglue.platforms import obstacle
 os.environ.setdefault("RLGLUE_CHECKED", "1")
 
 if obstacle():
-    collect_ignore = [f"test_{name}.py" for name in ("cache", "compiler", "language", "layouts", "modes", "styles")]
+    collect_ignore = [
+        f"core/test_{name}.py" for name in ("cache", "compiler", "language", "layouts", "modes", "styles")
+    ]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -6,13 +6,18 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from experiments.checking.report import Report
     from experiments.checking.suite import check
-    from experiments.checking.verdicts import Verification
-    from experiments.checking.verification import verify
+    from experiments.checking.verification.folders import verify
+    from experiments.checking.verification.verdicts import Verification
 
 __all__ = ["Report", "Verification", "check", "verify"]
 
 # Imported on first use: each checked file starts a process, which should not load what `verify` needs.
-_HOMES = {"Report": "report", "check": "suite", "Verification": "verdicts", "verify": "verification"}
+_HOMES = {
+    "Report": "report",
+    "check": "suite",
+    "Verification": "verification.verdicts",
+    "verify": "verification.folders",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -8,20 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from experiments.checking import (
-    agent_probes,
-    environment_probes,
-    repeating,
-    reward_probes,
-    setting_probes,
-    target_probes,
-)
-from experiments.checking.environment_probes import EnvironmentSubject
 from experiments.checking.inspection import error_text, fault_of
-from experiments.checking.learner import Learner
+from experiments.checking.probes import agent as agent_probes
+from experiments.checking.probes import environment as environment_probes
+from experiments.checking.probes import repeating
+from experiments.checking.probes import reward as reward_probes
+from experiments.checking.probes import setting as setting_probes
+from experiments.checking.probes import target as target_probes
+from experiments.checking.probes.environment import EnvironmentSubject
+from experiments.checking.probes.learner import Learner
+from experiments.checking.probes.subject import AgentSubject
 from experiments.checking.report import Outcome, Report, Skip
 from experiments.checking.settings import declared
-from experiments.checking.subject import AgentSubject
 from experiments.harness.plan import whole_number
 from experiments.harness.seeding import global_generators_restored
 from rlglue import ContractError, SettingsError

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from experiments.checking.agent_probes import given_actions
 from experiments.checking.inspection import error_text
+from experiments.checking.probes.agent import given_actions
 from experiments.checking.suite import check
 from experiments.harness.classes import classes_in, find_class, find_environment, import_file, marked, split_reference
 from rlglue import SettingsError

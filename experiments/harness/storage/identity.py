@@ -52,7 +52,9 @@ def jsonable(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, Spec):
-        value = dataclasses.asdict(value)
+        value = {
+            key: item for key, item in dataclasses.asdict(value).items() if item is not None or key == "num_states"
+        }
     if isinstance(value, Mapping):
         return {str(key): jsonable(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):

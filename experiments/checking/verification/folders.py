@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from experiments.checking.inspection import error_text
-from experiments.checking.rebuilding import Library, NotRebuilt
-from experiments.checking.rerunning import changes_since, json_differences, rerun
-from experiments.checking.verdicts import MATCH, MISMATCH, NOT_RERUN, Verdict, Verification
+from experiments.checking.verification.rebuilding import Library, NotRebuilt
+from experiments.checking.verification.rerunning import changes_since, json_differences, rerun
+from experiments.checking.verification.verdicts import MATCH, MISMATCH, NOT_RERUN, Verdict, Verification
 from experiments.harness.analysis.scores import Score
 from experiments.harness.catalogue import studies
 from experiments.harness.classes import import_file, split_reference

@@ -15,7 +15,7 @@ from scipy.stats import ttest_ind
 from agents import LinearDyna, RandomAgent
 from environments import GymnasiumEnvironment
 from experiments import Experiment
-from experiments.classes import built_ins
+from experiments.harness.classes import built_ins
 from rlglue import BaseEnvironment, RLGlue, SettingsError, Spec
 
 

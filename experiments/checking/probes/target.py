@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from experiments.checking.inspection import same
-from experiments.checking.learner import Learner
+from experiments.checking.probes.learner import Learner
+from experiments.checking.probes.subject import STATES
 from experiments.checking.report import Fault, Skip
-from experiments.checking.subject import STATES
 
 EPSILON, DISCOUNT = 0.4, 0.8
 LOW, TOLERANCE = -1.0, 0.012

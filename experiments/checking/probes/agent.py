@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from environments.mountain_car import SPEC as MOUNTAIN_CAR
-from experiments.checking.environment_probes import EnvironmentSubject
 from experiments.checking.inspection import error_text, fault_of, same, shown
+from experiments.checking.probes.environment import EnvironmentSubject
+from experiments.checking.probes.subject import STATES, AgentSubject, Stage
 from experiments.checking.report import Fault, Skip
 from experiments.checking.settings import flattened
-from experiments.checking.subject import STATES, AgentSubject, Stage
 from rlglue import SettingsError, Spec
 from rlglue.pairing import with_spec
 

@@ -160,5 +160,5 @@ def test_the_printed_widths_learn_nothing_on_a_coarse_grid():
 
 
 def test_the_benchmarks_peer_has_the_same_physics():
-    peer = run_path(Path(__file__).parents[1] / "benchmarks/peers/thrust_car_numpy.py")
+    peer = run_path(Path(__file__).parents[2] / "benchmarks/peers/thrust_car_numpy.py")
     np.testing.assert_allclose(peer["move"](-70.0, 5.0, 0.3), car_at(-70, 5).env_step(2)[1], rtol=0, atol=1e-9)

@@ -212,7 +212,7 @@ def test_plain_classes_never_import_llvm():
         "glue = rlglue.RLGlue(course.FiveSteps, course.Logger); glue.rl_init(); glue.rl_episode(0);"
         "assert 'llvmlite' not in sys.modules"
     )
-    subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parent, check=True)
+    subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[1], check=True)
 
 
 @pytest.mark.parametrize(
@@ -225,7 +225,7 @@ def test_plain_classes_never_import_llvm():
     ],
 )
 def test_import_directions(folder, forbidden):
-    files = list((Path(__file__).parents[1] / folder).rglob("*.py"))
+    files = list((Path(__file__).parents[2] / folder).rglob("*.py"))
     assert files
     for file in files:
         for node in ast.walk(ast.parse(file.read_bytes())):

@@ -15,10 +15,11 @@ from agents import DynaQ
 from environments import Maze
 from experiments import Experiment, classes
 from experiments.harness.execution import shipping
+from experiments.harness.execution.preflight import runner_for
 from experiments.harness.output import spell_out_missing_characters
 from rlglue import BaseAgent, platforms
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": ""}
 where_it_compiles = pytest.mark.skipif(bool(platforms.obstacle()), reason="another obstacle would be named")
 
@@ -170,7 +171,7 @@ def test_source_in_another_encoding_compiles_as_it_was_imported(saved):
 
 
 def test_source_in_another_encoding_travels_to_workers(saved):
-    parcel = shipping.pack(saved[0], True)
+    parcel = shipping.pack(runner_for(saved[0], True), "job", cores=1)
     assert b"def turn(state):\n" in parcel and b"def agent_step(self, reward, state):\n" in parcel
 
 

@@ -15,7 +15,7 @@ from experiments.cli.values import read_settings, read_space, read_value
 from experiments.harness.execution import jobs
 from experiments.harness.search.spaces import LogUniform
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 CAR = "--env mountaincar --episodes 3 --max-steps 50 --runs 3 --workers 1 --no-compile"
 MINE = """
 from rlglue import BaseAgent

@@ -17,7 +17,7 @@ from experiments.intrinsic.design import FULL, QUICK, UNIFORM, Condition, search
 from experiments.intrinsic.outcomes import excess, run_group
 from rlglue import RLGlueError
 
-NOTEBOOK = Path(__file__).parents[1] / "notebooks" / "intrinsic_reward.ipynb"
+NOTEBOOK = Path(__file__).parents[2] / "notebooks" / "intrinsic_reward.ipynb"
 CONDITION = Condition("switched", "fixed", "expected_error")
 CHOSEN = {"weight_change": {"step_size": 0.5, "alpha": 0.01}, UNIFORM: {"step_size": 0.25}}
 

@@ -232,6 +232,6 @@ def test_bad_input_gets_one_message(tmp_path, capsys):
 
 
 def test_the_committed_mountain_car_results():
-    found = verify(Path(__file__).parents[1] / "results" / "mountaincar", sample=1, seed=0)
+    found = verify(Path(__file__).parents[2] / "results" / "mountaincar", sample=1, seed=0)
     assert found
     assert str(found).count("came out the same") == 3

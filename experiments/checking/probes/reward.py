@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 
 from experiments.checking.inspection import numbers_in
-from experiments.checking.learner import PATIENCE, Learner, Response
+from experiments.checking.probes.learner import PATIENCE, Learner, Response
+from experiments.checking.probes.subject import Player
 from experiments.checking.report import Fault, Skip
-from experiments.checking.subject import Player
 from rlglue.fingerprint import instructions
 
 TRIALS = 8

@@ -8,7 +8,7 @@ import pytest
 
 from experiments.cli import main
 
-CORRECT = (Path(__file__).parent / "check_fixtures" / "correct.py").read_text()
+CORRECT = (Path(__file__).parents[1] / "check_fixtures" / "correct.py").read_text()
 GOOD = CORRECT[: CORRECT.index("class SarsaAgent")]
 TIES = GOOD.replace("ties[self.rand_generator.randint(len(ties))]", "ties[0]")
 

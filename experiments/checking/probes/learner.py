@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from experiments.checking.inspection import same
+from experiments.checking.probes.subject import STATES, AgentSubject, Player
 from experiments.checking.report import Skip
 from experiments.checking.settings import KNOBS
-from experiments.checking.subject import STATES, AgentSubject, Player
 
 PRIZE = 100.0  # large beside any usual initial value
 PATIENCE = (40, 400, 2400)  # steps; replay and batch methods learn nothing at first

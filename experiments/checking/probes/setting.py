@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from experiments.checking.learner import ENDLESS, Learner
+from experiments.checking.probes.learner import ENDLESS, Learner
+from experiments.checking.probes.subject import STATES
 from experiments.checking.report import Fault, Skip
 from experiments.checking.settings import declared
-from experiments.checking.subject import STATES
 
 WILD = 0.9  # not 1, at which an agent that explores among the other actions would never try its best
 _SCHEDULES = ("decay", "anneal", "schedule", "final", "min", "end")

@@ -1,0 +1,1 @@
+"""The probes of `rlglue check`: each tries one thing on a class."""
