@@ -1,14 +1,17 @@
-"""The search behind the TUNED and BEST settings of the Mountain Car study."""
+"""The search behind the Mountain Car study's tuned and best settings."""
 
 from dataclasses import replace
 from itertools import product
 from typing import Any
 
-from experiments import Sweep, Uniform
+from experiments import Study, Sweep, Uniform
 from experiments.harness.analysis.tables import settings_text
-from experiments.harness.study import Study
 from experiments.mountain_car import BEST, DEFAULT, TUNED
 
+NAME = "mountaincar-search"
+DURATION = "20 s"
+
+SAMPLES, FEW_RUNS, MANY_RUNS = 100, 10, 100
 # A seed of its own, so that neither the choice nor its check sees the study's runs. A setting that needs more steps
 # than the budget is far behind, and is given up early.
 SEARCH = replace(DEFAULT, agent_info={**DEFAULT.agent_info, "iht_size": 2**15}, seed=1, step_budget=50_000)
@@ -38,25 +41,16 @@ def leaders(found: Sweep, count: int) -> list[dict[str, Any]]:
 
 def study(study: Study) -> None:
     """Rank the tile shapes, sample the rest with few runs, then choose among the leaders with many."""
-    shapes, samples, few, many = (SHAPES[:2], 3, 2, 3) if study.quick else (SHAPES, 100, 10, 100)
-    search = replace(SEARCH, episodes=5, runs=3) if study.quick else SEARCH
-    sections = []
+    searches = {}
     for (label, (middle, space)), shipped in zip(SEARCHES.items(), (TUNED, BEST), strict=True):
-        by_shape = study.sweep(search, [{**middle, "num_tiles": shape} for shape in shapes], selection_runs=few)
+        by_shape = study.sweep(SEARCH, [{**middle, "num_tiles": shape} for shape in SHAPES], selection_runs=FEW_RUNS)
         best_shapes = [setting["num_tiles"] for setting in leaders(by_shape, 2)]
-        wide = study.sweep(search, {"num_tiles": best_shapes, **space}, samples=samples, selection_runs=few)
-        final = study.sweep(search, leaders(wide, 10), selection_runs=many)
-        study.write(f"{label}.png", wide.plot(title=f"Second round of the search for the {label} settings"))
+        wide = study.sweep(SEARCH, {"num_tiles": best_shapes, **space}, samples=SAMPLES, selection_runs=FEW_RUNS)
+        final = searches[label] = study.sweep(SEARCH, leaders(wide, 10), selection_runs=MANY_RUNS)
+        title = f"Second round of the search for the {label} settings"
+        study.figure(f"{label}.png", wide.plot(title=title), title)
         study.keep(label, final.result)
         study.summary[label] = final.settings
-        sections += [f"## The {label} settings", f"![Second round]({label}.png)", final.table().markdown()]
         if any(shipped.agent_info.get(key) != value for key, value in final.settings.items()):
             print(f"The study's {label} settings are not the winner, {settings_text(final.settings)}.")
-    study.report(
-        "The search for Mountain Car settings",
-        f"Each search ranks {len(shapes)} tile shapes, then draws {samples} random settings for the best two, with "
-        f"{few} runs of each. The ten leaders then get {many} runs each. All of it uses other seeds than the Mountain "
-        "Car study. The tuned settings vary only what the assignment lists: `initial_value` moves every initial weight "
-        "by `initial_value / num_tilings`.",
-        *sections,
-    )
+    study.report(searches=searches, by_shape=by_shape, wide=wide)

@@ -1,4 +1,4 @@
-"""Sutton and Barto's Figures 10.2 and 12.10 (2nd edition), from our Sarsa on our Mountain Car."""
+"""Sutton and Barto's Figures 10.2 and 12.10 (2nd edition)."""
 
 from dataclasses import replace
 
@@ -6,11 +6,11 @@ import numpy as np
 
 from agents import Sarsa
 from environments import MountainCar
-from experiments import Experiment, Result, plot
+from experiments import Experiment, Result, Study, Table, plot
 from experiments.harness.analysis.statistics import estimate
-from experiments.harness.analysis.tables import Table
 from experiments.harness.plotting.figures import draw_curve, new_figure
-from experiments.harness.study import Study
+
+DURATION = "10 s"
 
 # Eight tilings of 8 × 8, zero initial values and no exploration, as in Example 10.1. Without exploration a rare run
 # rocks at the bottom of the valley for ever, all its values falling together, so episodes are cut off.
@@ -34,51 +34,42 @@ def figure_12_10(alpha: float, lambda_: float) -> Experiment:
 
 def study(study: Study) -> None:
     """Draw both figures, and set the first beside the values read from the book."""
-    runs = 2 if study.quick else BOOK.runs
-    curves = study.run_all({f"alpha-{alpha}": replace(figure_10_2(alpha), runs=runs) for alpha in READ_FROM_FIGURE})
+    study.quick_size(episodes=BOOK.episodes)
+    curves = study.run_all({f"alpha-{alpha}": figure_10_2(alpha) for alpha in READ_FROM_FIGURE})
     labelled = {f"α = {alpha}/8": result for alpha, result in zip(READ_FROM_FIGURE, curves.values(), strict=True)}
-    study.write(
-        "figure-10.2.png", plot(labelled, measure="steps", log=True, title="Figure 10.2: Sarsa on Mountain Car")
-    )
+    title = "Figure 10.2: Sarsa on Mountain Car"
+    study.figure("figure-10.2.png", plot(labelled, measure="steps", log=True, title=title), title)
     rows = [
         [
             label,
-            *(f"{estimate(result.steps[:, at - 1])} ({book})" for at, book in zip(EPISODES_SHOWN, read, strict=True)),
+            *(
+                f"{estimate(result.steps[:, episode - 1])} ({book})"
+                for episode, book in zip(EPISODES_SHOWN, read, strict=True)
+            ),
         ]
         for (label, result), read in zip(labelled.items(), READ_FROM_FIGURE.values(), strict=True)
     ]
 
-    points = study.results([replace(figure_12_10(a, decay), runs=runs) for decay in LAMBDAS for a in ALPHAS])
-    steps = np.reshape([mean_steps(it) for it in points], (len(LAMBDAS), -1, runs))
-    cut_off = np.concatenate([it.cut_off.ravel() for it in (*curves.values(), *points)])
+    grid = {f"lambda-{decay:g}-alpha-{alpha:g}": figure_12_10(alpha, decay) for decay in LAMBDAS for alpha in ALPHAS}
+    points = study.run_all(grid, arrays=[])
+    steps = np.reshape([mean_steps(result) for result in points.values()], (len(LAMBDAS), len(ALPHAS), -1))
     title = "Figure 12.10: Sarsa(λ) with replacing traces on Mountain Car"
-    figure, axes = new_figure(title, f"Mean of {runs} runs; band: pointwise 95% confidence interval")
+    figure, axes = new_figure(title, f"Mean of {steps.shape[2]} runs; band: pointwise 95% confidence interval")
     for position, decay in enumerate(LAMBDAS):
         draw_curve(axes, ALPHAS, steps[position].T, f"λ = {decay:g}", position)
     axes.set(xlabel="α × number of tilings (8)", ylabel="Steps per episode, mean of the first 50")
     figure.legend_below(4)
-    study.write("figure-12.10.png", figure)
-    study.write("figure-12.10.npz", {"lambda": LAMBDAS, "alpha": ALPHAS, "mean_steps": steps})
+    study.figure("figure-12.10.png", figure, title)
     study.summary["figure_12_10"] = {"lambda": LAMBDAS, "alpha": ALPHAS, "mean_steps": steps.mean(axis=2)}
-    row, column = np.unravel_index(np.nanargmin(steps.mean(axis=2)), steps.shape[:2])
 
+    row, column = np.unravel_index(np.nanargmin(steps.mean(axis=2)), steps.shape[:2])
+    by_alpha = [[alpha, *map(estimate, steps[:, position])] for position, alpha in enumerate(ALPHAS)]
     study.report(
-        "Two figures of Sutton and Barto",
-        f"Episodes are cut off at {BOOK.max_steps:,} steps, which happened in {cut_off.sum():,} of {cut_off.size:,}. "
-        "Without that, a rare greedy run never leaves the bottom of the valley.",
-        "## Figure 10.2",
-        "![Figure 10.2](figure-10.2.png)",
-        f"Steps ± s.e. over {runs} runs. In brackets, the value read from the book's figure, good to a few per cent. "
-        "The book does not state ε; we use 0.",
-        Table(["", *(f"episode {episode}" for episode in EPISODES_SHOWN)], rows).markdown(),
-        "## Figure 12.10",
-        "![Figure 12.10](figure-12.10.png)",
-        f"The lowest point is at λ = {LAMBDAS[row]} and α = {ALPHAS[column]}/8. The values of λ, the 50 episodes and "
-        "the 100 runs are assumptions, recalled from the book and not checked against it.",
-        Table(
-            ["α × 8", *(f"λ = {decay:g}" for decay in LAMBDAS)],
-            [[alpha, *map(estimate, steps[:, position])] for position, alpha in enumerate(ALPHAS)],
-        ).markdown(),
+        book=study.sized(BOOK),
+        cut_off=np.concatenate([result.cut_off.ravel() for result in (curves | points).values()]),
+        one_step=Table(["", *(f"episode {episode}" for episode in EPISODES_SHOWN)], rows),
+        traces=Table(["α × 8", *(f"λ = {decay:g}" for decay in LAMBDAS)], by_alpha),
+        lowest={"lambda": LAMBDAS[row], "alpha": ALPHAS[column]},
     )
 
 

@@ -68,7 +68,7 @@ class Study:
                 changes[key] = merged(full, quick)
             elif full is not None or (key == "max_steps" and key in vars(plan)):
                 changes[key] = min(full or quick, quick)
-        return replace(plan, **changes)  # type: ignore[arg-type]
+        return replace(plan, **changes)
 
     def pick(self, full: Value, quick: Value) -> Value:
         """Any other value that is smaller in a quick run."""

@@ -209,7 +209,6 @@ def test_a_sweep(tmp_path):
 def test_a_study_and_a_folder_of_them(tmp_path):
     with open_study("small", tmp_path / "study", False, "none", **PLAIN) as study:
         study.run("first", SMALL)
-        study.report("Small")
     assert "are not recomputed" in str(found := verify(tmp_path, workers=1))
     assert found
     edit(tmp_path / "study" / "summary.json", lambda it: it["results"]["first"].update(steps=1))

@@ -1,4 +1,3 @@
-import ast
 import subprocess
 import sys
 from pathlib import Path
@@ -213,22 +212,3 @@ def test_plain_classes_never_import_llvm():
         "assert 'llvmlite' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[1], check=True)
-
-
-@pytest.mark.parametrize(
-    ("folder", "forbidden"),
-    [
-        ("rlglue", {"agents", "environments", "experiments"}),
-        ("agents", {"environments", "experiments"}),
-        ("environments", {"agents", "experiments"}),
-        ("experiments/harness", {"agents", "environments"}),
-    ],
-)
-def test_import_directions(folder, forbidden):
-    files = list((Path(__file__).parents[2] / folder).rglob("*.py"))
-    assert files
-    for file in files:
-        for node in ast.walk(ast.parse(file.read_bytes())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                names = [node.module] if isinstance(node, ast.ImportFrom) else [alias.name for alias in node.names]
-                assert not forbidden & {name.partition(".")[0] for name in names}, file

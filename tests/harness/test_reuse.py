@@ -264,8 +264,7 @@ def test_a_study_that_gives_the_same_numbers_rewrites_no_file(tmp_path):
     def regenerate(alpha):
         with open_study("small", tmp_path / "study", False, "") as study:
             result = study.run("car", Experiment(MountainCar, Sarsa, agent_info={"alpha": alpha}, runs=2, episodes=2))
-            study.write("curve.png", result.plot())
-            study.report("Small", str(result.estimate()))
+            study.figure("curve.png", result.plot(), "The curve")
         return contents(tmp_path)
 
     assert regenerate(0.5) == regenerate(0.5) != regenerate(0.4)

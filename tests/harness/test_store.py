@@ -192,5 +192,5 @@ def test_a_study_resumes_and_replaces_only_its_own_files_once_complete(tmp_path,
     assert contents(folder) == before
     regenerate("new.txt")
     assert made == [0, 1, 2] * 2
-    assert {file.name for file in folder.iterdir()} == {"data", "mine.txt", "new.txt", "summary.json"}
+    assert {file.name for file in folder.iterdir()} == {"data", "mine.txt", "new.txt", "report.md", "summary.json"}
     assert list(tmp_path.iterdir()) == [folder]

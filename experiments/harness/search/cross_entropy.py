@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from experiments.harness.analysis.scores import ScoreLike, score_of
+from experiments.harness.analysis.scores import ScoreLike, default_score, score_of
 from experiments.harness.execution.jobs import run_all
 from experiments.harness.plan import AnyPlan
 from experiments.harness.search.screening import RunAll
@@ -42,14 +42,15 @@ def cross_entropy(
     def values_at(point: np.ndarray) -> dict[str, float]:
         return {name: span.at(fraction) for (name, span), fraction in zip(ranges.items(), point, strict=True)}
 
-    rng, chosen = sampling_generator(seed), score_of(score)
+    rng = sampling_generator(seed)
     centre, covariance = np.full(len(ranges), 0.5), FIRST_SPREAD**2 * np.eye(len(ranges))
     scores = np.empty((generations, population))
     for generation in range(generations):
         points = rng.multivariate_normal(centre, covariance, population, method="cholesky").clip(0, 1)
         results = run([replace(build(values_at(point)), seed=seed + generation) for point in points])
-        scores[generation] = [result.scores(chosen).mean() for result in results]
-        best = points[np.argsort(-chosen.sign * scores[generation], kind="stable")[:elite]]  # a failure sorts last
+        score = default_score(results) if score is None else score_of(score)
+        scores[generation] = [result.scores(score).mean() for result in results]
+        best = points[np.argsort(-score.sign * scores[generation], kind="stable")[:elite]]  # a failure sorts last
         # Spread about the old centre, so that the distribution stretches along the way that it is moving.
         covariance = (covariance + (best - centre).T @ (best - centre) / elite) / 2
         centre = best.mean(axis=0)

@@ -128,23 +128,26 @@ class Search(NamedTuple):
         return rows_table(self.finalists, score_name, [note])
 
 
+def _without_runs(row: Row) -> Candidate:
+    return Candidate(row.settings, row.scores, row.score)
+
+
 def narrow(
     build: Build, grid: Mapping[str, Sequence[Any]], effort: Effort, score: ScoreLike = None, run: RunAll = run_all
 ) -> Search:
     """Search a grid too large to sweep: random settings, then one key at a time around the best, then the best few."""
 
-    def candidates(settings: list[dict[str, Any]]) -> list[Candidate]:
-        rows = screen(build, settings, effort.screening_runs, score_of(score), run)
-        return [Candidate(row.settings, row.scores, row.score) for row in rows]
-
-    screened = ranked(candidates(settings_in(grid, effort.samples, seed=0)))
+    first_rows = screen(build, settings_in(grid, effort.samples, seed=0), effort.screening_runs, score, run)
+    score, screened = first_rows[0].score, ranked(map(_without_runs, first_rows))
+    del first_rows  # their runs may be large
     for key in list(grid) * effort.passes:
         tried = [candidate.settings for candidate in screened]
+        neighbours = [setting for value in grid[key] if (setting := tried[0] | {key: value}) not in tried]
         screened = ranked(
-            screened + candidates([it for value in grid[key] if (it := tried[0] | {key: value}) not in tried])
+            [*screened, *map(_without_runs, screen(build, neighbours, effort.screening_runs, score, run))]
         )
     leaders = [candidate.settings for candidate in screened[: effort.finalists]]
-    finalists = ranked(screen(build, leaders, effort.final_runs, score_of(score), run))
+    finalists = ranked(screen(build, leaders, effort.final_runs, score, run))
     if np.isnan(finalists[0].scores).any():
         raise RLGlueError("The search has no winner: in each of its best settings some run failed.")
     return Search(screened, finalists)
