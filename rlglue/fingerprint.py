@@ -309,7 +309,11 @@ class Reach:
         def read(name: str) -> frozenset[str] | None:
             return None if None in _uses(code, name) else attributes  # what is handed on may be read in any way
 
-        cells = [it for it in zip(code.co_freevars, function.__closure__ or (), strict=True) if it[0] in outer]
+        cells = [
+            (name, cell)
+            for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True)
+            if name in outer
+        ]
         self.places += [(cell, ["cell_contents"]) for _, cell in cells]
         enclosed = [self._named(name, outer.pop(name), read(name)) for name, _ in cells]
         names = sorted(name for name in outer if not name.startswith("__"))
@@ -319,7 +323,10 @@ class Reach:
         self.imports.update(imports)
         return [
             code.co_varnames,
-            [(operation, "" if isinstance(it, CodeType) else self._describe(it)) for operation, it in steps],
+            [
+                (operation, "" if isinstance(operand, CodeType) else self._describe(operand))
+                for operation, operand in steps
+            ],
             list(map(_imported_source, imports)),
             self._describe((function.__defaults__, function.__kwdefaults__, tuple(vars(function).items()))),
             enclosed,

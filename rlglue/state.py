@@ -145,7 +145,7 @@ class Snapshot:
         Args:
             spare_sets: Put copies in the places of sets. A set that was changed and refilled may loop in another order.
         """
-        copies = {id(it): set(held) for it, held in self._held.values() if spare_sets and type(it) is set}
+        copies = {id(value): set(held) for value, held in self._held.values() if spare_sets and type(value) is set}
         for value, contents in self._held.values():
             if copies and isinstance(contents, dict):
                 contents = type(contents)({key: copies.get(id(item), item) for key, item in contents.items()})
@@ -187,7 +187,7 @@ class Snapshot:
 def _was_refilled(value: Any, contents: Any) -> bool:
     if not isinstance(contents, list | dict) or isinstance(value, GENERATORS):
         return False
-    now, then = (list(_parts(value, it)) for it in (contents_of(value), contents))
+    now, then = (list(_parts(value, held)) for held in (contents_of(value), contents))
     return len(now) != len(then) or not all(map(operator.is_, now, then))
 
 

@@ -62,7 +62,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 def _report(error: BaseException) -> int:
     if isinstance(error, CycloptsError):
-        hint = " A setting has no spaces, as in --set alpha=0.5." * isinstance(error, UnusedCliTokensError)
+        hint = " A setting has no spaces, as in --set alpha=0.5." if isinstance(error, UnusedCliTokensError) else ""
         print(f"Error: {error}{hint}", file=sys.stderr)
         return 2
     from experiments.harness.execution.tracebacks import user_traceback

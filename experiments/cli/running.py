@@ -75,7 +75,7 @@ def sweep(
         else:
             found = experiments.sweep_each(contenders, **options)
     print(*found.values(), sep="\n\n")
-    winners = {name: it for name, it in found.items() if it.result}  # raises if there is none
+    winners = {name: tuning for name, tuning in found.items() if tuning.result}  # raises if there is none
     if len(winners) > 1:
         print(f"\n{experiments.compare(winners)}")
 

@@ -56,9 +56,9 @@ def pack(target: Path, quick: bool = False) -> None:
         pins = [f"{name}=={versions()[name]}\n" for name in ("numpy", "llvmlite", "scipy") if name in versions()]
         archive.writestr("constraints.txt", "".join(pins))
         text = README.format(
-            **{label: settings_text(it.description["agent"]["settings"]) for label, it in results.items()},
+            **{label: settings_text(result.settings) for label, result in results.items()},
             comparison=compare(results),
-            command=COMMAND + " --quick" * quick,
+            command=f"{COMMAND} --quick" if quick else COMMAND,
             files="\n".join(f"  {file}: {about}" for file in sources if (about := _first_line(ROOT / file))),
         )
         archive.writestr("README.txt", text)

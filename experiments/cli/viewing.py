@@ -14,7 +14,7 @@ def _load(folders: tuple[Path, ...]) -> dict[str, Any]:
     if not folders or len({folder.resolve() for folder in folders}) < len(folders):
         raise SettingsError("Name each folder of results once.")
     loaded = [load(folder) for folder in folders]
-    names = [(it.rows[0].result if hasattr(it, "rows") else it).name for it in loaded]
+    names = [(entry.rows[0].result if hasattr(entry, "rows") else entry).name for entry in loaded]
     return dict(zip(names if len(set(names)) == len(names) else map(str, folders), loaded, strict=True))
 
 

@@ -126,7 +126,7 @@ def collect(
     if transitions is None and episodes is None:
         raise SettingsError("Say how much to collect, as transitions or episodes.")
     given = {"transitions": transitions, "episodes": episodes, "max_steps": max_steps}
-    limits = _Limits(*(UNLIMITED if it is None else whole_number(name, it, 1) for name, it in given.items()))
+    limits = _Limits(*(UNLIMITED if limit is None else whole_number(name, limit, 1) for name, limit in given.items()))
     if (transitions or episodes or 0) > MAX_ENTRIES:
         raise SettingsError(f"At most {MAX_ENTRIES:,} transitions can be collected.")
     made = _follow(environment, policy, env_info or {}, seeds_of(seed, 0), limits, compiled, keeps_states=True)

@@ -47,7 +47,7 @@ def sampling_generator(seed: int) -> np.random.Generator:
 
 def run_settings(info: Mapping[str, Any], seed: int) -> dict[str, Any]:
     """One run's private copy of some settings, so that nothing a class does to them reaches the next run."""
-    own = {key: it if isinstance(it, int | float | str) else copy.deepcopy(it) for key, it in info.items()}
+    own = {key: value if isinstance(value, int | float | str) else copy.deepcopy(value) for key, value in info.items()}
     return {**own, "seed": seed}
 
 

@@ -138,16 +138,16 @@ class _Verifier:
         experiment, closest = experiments[0], min(attempts, key=len, default={})
         differing = [f"run {run}: {text}" for run, text in closest.items()] if attempts else crashes[:1]
         changes = changes_since(result, experiment, list(closest) or runs)
-        changed = "; ".join(it for kind in changes.values() for it in kind)
+        changed = "; ".join(change for kind in changes.values() for change in kind)
         missing = ", ".join(sorted(result.measures.keys() - {*experiment.measures, *derived} - _outputs(result)))
         which = (
             f"all {len(runs)} runs"
             if len(runs) == result.runs
-            else f"run{'s' * (len(runs) > 1)} {', '.join(map(str, runs))}"
+            else f"{'runs' if len(runs) > 1 else 'run'} {', '.join(map(str, runs))}"
         )
         if not differing:
             pair = " on ".join(code.__name__ for code, _ in reversed(experiment.parts().values()))
-            verdict.add(MATCH, f"{which} of {pair} came out the same" + f", although {changed}" * bool(changed))
+            verdict.add(MATCH, f"{which} of {pair} came out the same" + (f", although {changed}" if changed else ""))
         elif changes:
             verdict.add(f"{next(iter(changes))} changed", *differing, f"this may be why: {changed}")
         else:
@@ -235,6 +235,6 @@ def _row_edits(
     if score.function:
         scores = result.first(len(row["scores"])).scores(score)
         edits += json_differences(
-            row["scores"], [None if np.isnan(it) else it for it in scores.tolist()], f"{label}score "
+            row["scores"], [None if np.isnan(value) else value for value in scores.tolist()], f"{label}score "
         )
     return edits

@@ -42,7 +42,7 @@ class Library:
 
     def members(self, ours: bool) -> Iterator[Any]:
         """What our loaded modules define, or what the named files hold."""
-        loaded = [it for name, it in list(sys.modules.items()) if name.partition(".")[0] in OUR_PACKAGES]
+        loaded = [module for name, module in list(sys.modules.items()) if name.partition(".")[0] in OUR_PACKAGES]
         for module in loaded if ours else self.named:
             for member in list(vars(module).values()):
                 if not ours or getattr(member, "__module__", None) == module.__name__:
@@ -56,12 +56,12 @@ class Library:
         name = side["class"]
         for ours in (True, False):
             pool = [*self._built_ins, *self.members(ours)] if ours else self.members(ours)
-            found = [it for it in pool if isinstance(it, type) and it.__name__ == name]
+            found = [member for member in pool if isinstance(member, type) and member.__name__ == name]
             if ours and side["module"].partition(".")[0] not in OUR_PACKAGES:
                 continue
             if found:
-                found = [marked(it) if side["compiled"] else it for it in found]  # as --compile does
-                cls = max(found, key=lambda it: reach(it).digest == side["code"])
+                found = [marked(member) if side["compiled"] else member for member in found]  # as --compile does
+                cls = max(found, key=lambda member: reach(member).digest == side["code"])
                 self.used |= set() if ours else {cls}
                 return cls
         raise NotRebuilt(f"the {role} {name} is not built in. Name the file that defines it after the folder")
@@ -88,7 +88,9 @@ class Library:
             return float(value) if value in _NON_FINITE else value
         if is_object(value):
             members = [*self.members(False), *self.members(True)]
-            namesakes = [it for it in members if getattr(it, "__name__", type(it).__name__) == value["object"]]
+            namesakes = [
+                member for member in members if getattr(member, "__name__", type(member).__name__) == value["object"]
+            ]
             for member in namesakes:
                 if jsonable(member) == value:
                     return member

@@ -33,7 +33,7 @@ def json_differences(stored: Any, computed: Any, path: str = "") -> list[str]:
         stored, computed = dict(enumerate(stored)), dict(enumerate(computed))
     if isinstance(stored, dict) and isinstance(computed, dict):
         keys = {**computed, **stored}
-        return [it for key in keys for it in json_differences(stored.get(key), computed.get(key), f"{path}{key} ")]
+        return [edit for key in keys for edit in json_differences(stored.get(key), computed.get(key), f"{path}{key} ")]
     is_numeric = isinstance(stored, int | float) and isinstance(computed, float)
     if stored == computed or (is_numeric and math.isclose(stored, computed, rel_tol=ROUNDING, abs_tol=1e-12)):
         return []

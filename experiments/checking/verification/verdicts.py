@@ -41,7 +41,9 @@ class Verification:
         return self.status == MATCH
 
     def __repr__(self) -> str:
-        blocks = ["\n  ".join([f"{it.folder}: {it.status.upper()}", *it.lines]) for it in self.verdicts]
+        blocks = [
+            "\n  ".join([f"{verdict.folder}: {verdict.status.upper()}", *verdict.lines]) for verdict in self.verdicts
+        ]
         counts = Counter(verdict.status for verdict in self.verdicts)
         tally = ", ".join(f"{counts[status]} {status}" for status in _WORST_FIRST if counts[status])
         conclusion = {MATCH: "Verified", MISMATCH: "Does not match"}.get(self.status, "Not confirmed")

@@ -50,19 +50,19 @@ class Comparison:
     def tables(self) -> tuple[Table, Table]:
         """The means, and the contrasts."""
         interval = f"{100 * self.level:g}% interval"
-        means = [[name, self.results[name].runs, it, it.interval] for name, it in self.estimates.items()]
+        means = [[name, self.results[name].runs, mean, mean.interval] for name, mean in self.estimates.items()]
         contrasts = [
             [
-                f"{it.first} − {it.second}",
-                number(it.difference.mean, it.difference.standard_error),
-                it.difference.interval,
-                "paired" if it.paired else "independent",
-                it.verdict,
+                f"{contrast.first} − {contrast.second}",
+                number(contrast.difference.mean, contrast.difference.standard_error),
+                contrast.difference.interval,
+                "paired" if contrast.paired else "independent",
+                contrast.verdict,
                 "undefined"
-                if np.isnan(it.standard_errors)
-                else f"{'met' if it.passes_rule else 'not met'} ({it.standard_errors:.1f} s.e.)",
+                if np.isnan(contrast.standard_errors)
+                else f"{'met' if contrast.passes_rule else 'not met'} ({contrast.standard_errors:.1f} s.e.)",
             ]
-            for it in self.contrasts
+            for contrast in self.contrasts
         ]
         notes = [
             f"With failed runs ranked worst, a run of {contrast.first} beats one of {contrast.second} "
@@ -83,10 +83,10 @@ class Comparison:
         """The contrasts, as JSON."""
         return [
             {
-                **{key: getattr(it, key) for key in ("first", "second", "paired", "winner", "passes_rule")},
-                **{key: float(end) if np.isfinite(end) else None for key, end in it.difference._asdict().items()},
+                **{key: getattr(contrast, key) for key in ("first", "second", "paired", "winner", "passes_rule")},
+                **{key: float(end) if np.isfinite(end) else None for key, end in contrast.difference._asdict().items()},
             }
-            for it in self.contrasts
+            for contrast in self.contrasts
         ]
 
     def plot(self, path: Any = None, **options: Any) -> Any:

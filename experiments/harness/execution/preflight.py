@@ -102,7 +102,7 @@ def check_settings(runner: Runner) -> None:
 
 def check_memory(plans: Sequence[AnyPlan], times: int = 1) -> None:
     """Refuse a job whose results could not be held."""
-    needed = times * sum(it.runs * (BYTES_PER_RUN + BYTES_PER_EPISODE * _entries(it)) for it in plans)
+    needed = times * sum(plan.runs * (BYTES_PER_RUN + BYTES_PER_EPISODE * _entries(plan)) for plan in plans)
     if needed > (memory := memory_size()):
         raise SettingsError(
             f"The results would need about {needed / 1e9:,.1f} GB, and this machine allows {memory / 1e9:,.1f} GB. "
@@ -113,6 +113,6 @@ def check_memory(plans: Sequence[AnyPlan], times: int = 1) -> None:
 def _entries(plan: AnyPlan) -> int:
     if plan.total_steps is None:
         return (plan.episodes or 0) * (1 + len(plan.measures))
-    periods = [it.every for it in plan.measures.values() if isinstance(it.every, int)]
+    periods = [measure.every for measure in plan.measures.values() if isinstance(measure.every, int)]
     counts = [plan.total_steps // period for period in (*periods, plan.max_steps) if period]
     return sum(counts) + min(plan.total_steps, CURVE_POINTS)

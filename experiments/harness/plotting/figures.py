@@ -82,9 +82,7 @@ def draw_curve(axes: Any, x: Any, runs: Any, label: str, position: int = 0, band
     found = estimate(runs)
     low, high = (found.low, found.high) if band == "mean" else spread(runs)
     colour, dash = COLOURS[position % len(COLOURS)], DASHES[position // len(COLOURS) % len(DASHES)]
-    label = literal(label)
-    axes.plot(
-        x, found.mean, dash, color=colour, lw=1.4, marker="o" * (len(x) < 3), label=" " * (label[:1] == "_") + label
-    )
+    label = literal(f" {label}" if label.startswith("_") else label)  # matplotlib would hide it
+    axes.plot(x, found.mean, dash, color=colour, lw=1.4, marker="o" if len(x) < 3 else "", label=label)
     axes.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
     axes.grid(visible=True, alpha=0.25)

@@ -41,7 +41,9 @@ def plot(
     first = next(iter(results.values())).description
     measure = measure or ("cumulative_reward" if first["total_steps"] else "returns")
     counts = " or ".join(map(str, sorted({result.runs for result in results.values()})))
-    note = f"Mean of {counts} runs; band: {_BANDS[band]}" + f"; trailing mean of {smooth}" * (smooth > 1)
+    note = f"Mean of {counts} runs; band: {_BANDS[band]}"
+    if smooth > 1:
+        note += f"; trailing mean of {smooth}"
     environments = " and ".join({result.environment_name: None for result in results.values()})
     figure, axes = new_figure(
         title or f"{next(iter(results)) if len(results) == 1 else 'Learning'} on {environments}", note
@@ -50,9 +52,10 @@ def plot(
         x, values, x_label = _series(result, measure)
         if log and (values <= 0).any():
             raise SettingsError(f"A log axis needs positive values, and {measure} has others.")
-        label += f" ({result.failures})" * bool(result.failures)
+        if result.failures:
+            label += f" ({result.failures})"
         draw_curve(axes, _thinned(x), _thinned(trailing_mean(values, smooth)), label, position, band)
-    axes.set(xlabel=x_label, ylabel=literal(_LABELS.get(measure, measure)) + " (log scale)" * log)
+    axes.set(xlabel=x_label, ylabel=literal(_LABELS.get(measure, measure)) + (" (log scale)" if log else ""))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=(1, 2, 5, 10)))
     if log:
         plain_log_axis(axes)
@@ -97,9 +100,11 @@ def _series(result: Any, measure: str) -> tuple[np.ndarray, np.ndarray, str]:
         return np.arange(1, values.shape[1] + 1), values, "Episode"
     if measure == "cumulative_reward" and result.description["total_steps"]:
         return result.curve_steps, result.cumulative_reward, "Step"
-    curves = [name for name, it in result.description["measures"].items() if it["every"] != "run"]
+    curves = [name for name, taken in result.description["measures"].items() if taken["every"] != "run"]
     if measure not in curves or result.measures[measure].ndim != 2:
-        known = ["returns", "steps", *["cumulative_reward"] * bool(result.description["total_steps"]), *curves]
+        known = ["returns", "steps", *curves]
+        if result.description["total_steps"]:
+            known.append("cumulative_reward")
         raise SettingsError(f"{result.name} has no curve of single numbers called {measure!r}. Try {', '.join(known)}.")
     values, every = result.measures[measure], result.description["measures"][measure]["every"]
     count = np.arange(1, values.shape[1] + 1)

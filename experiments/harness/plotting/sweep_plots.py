@@ -22,13 +22,15 @@ def plot_sweep(tried: list[Row], path: str | Path | None = None, title: str | No
     keys = list({key: None for row in tried for key in row.settings})
     keys = [key for key in keys if len(_levels(tried, key)) > 1] or keys[:1]
     on_grid = [key for key in keys if len(_levels(tried, key)) <= MAX_LEVELS][:2]
-    panels = len(keys) + (len(on_grid) == 2)
+    panels = len(keys) + 1 if len(on_grid) == 2 else len(keys)
     columns, first = min(panels, 3), tried[0].result
     rows = -(-panels // columns)
     failed = sum(bool(row.failures) for row in tried)
     note = f"Mean of {first.runs} runs on the selection seeds, with 95% confidence intervals"
-    note += "; the best over the other settings" * (len(keys) > 1)
-    note += f"; {failed} of {len(tried)} settings failed (×)" * bool(failed)
+    if len(keys) > 1:
+        note += "; the best over the other settings"
+    if failed:
+        note += f"; {failed} of {len(tried)} settings failed (×)"
     title = title or f"Sensitivity of {first.name} on {first.environment_name}"
     figure, grid = new_figure(title, note, rows, columns, (max(7.0, 4.4 * columns), 1 + 3.5 * rows), squeeze=False)
     for axes, key in zip(grid.flat, keys, strict=False):
@@ -66,7 +68,7 @@ def draw_sensitivity(axes: Any, tried: list[Row], key: str, position: int = 0, l
     if is_numeric and x[0] > 0 and x[-1] / x[0] >= 10:
         axes.set_xscale("log")
     if len(levels) <= 7 or not is_numeric:
-        axes.set_xticks(x, [_tick(level) for level in levels], rotation=90 * (len(levels) > 4 and not is_numeric))
+        axes.set_xticks(x, [_tick(level) for level in levels], rotation=90 if len(levels) > 4 and not is_numeric else 0)
         axes.set_xticks([], minor=True)
     axes.margins(x=0.05 if is_numeric else 0.5 / len(levels))
     axes.set(xlabel=literal(key), ylabel=literal(tried[0].score.label))
@@ -90,7 +92,7 @@ def draw_heat_map(axes: Any, tried: list[Row], across: str, up: str) -> None:
             colour = "black" if image.norm(mean) > 0.6 else "white"
             text = number(mean, cell.estimate.standard_error * 10)
             axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=7)
-    axes.set_xticks(range(len(columns)), map(_tick, columns), rotation=45 * (len(columns) > 5))
+    axes.set_xticks(range(len(columns)), map(_tick, columns), rotation=45 if len(columns) > 5 else 0)
     axes.set_yticks(range(len(rows)), map(_tick, rows))
     axes.set(xlabel=literal(across), ylabel=literal(up))
     axes.figure.colorbar(image, ax=axes, label=literal(tried[0].score.label))

@@ -86,7 +86,7 @@ def all_tie(candidates: Sequence[Candidate]) -> bool:
 def rows_table(rows: Sequence[Row], score_name: str, notes: Sequence[str]) -> Table:
     """A line for each row, with its settings and its mean score or why it has none."""
     keys = list({key: None for row in rows for key in row.settings})
-    lines = [[*(value_text(it.settings.get(key, "")) for key in keys), it.failures or it.estimate] for it in rows]
+    lines = [[*(value_text(row.settings.get(key, "")) for key in keys), row.failures or row.estimate] for row in rows]
     return Table([*keys, f"{score_name} ± s.e."], lines, notes)
 
 
@@ -94,7 +94,7 @@ def screen(
     build: Build, settings: Sequence[dict[str, Any]], runs: int, score: ScoreLike = None, run: RunAll = run_all
 ) -> list[Row]:
     """Make `runs` runs of each setting's experiment, on the selection seeds that go with its own seed."""
-    results = run([replace(it, runs=runs, seed=selection_seed(it.seed)) for it in map(build, settings)])
+    results = run([replace(plan, runs=runs, seed=selection_seed(plan.seed)) for plan in map(build, settings)])
     chosen = default_score(results) if score is None else score_of(score)
     return [
         Row(setting, result.scores(chosen), chosen, result) for setting, result in zip(settings, results, strict=True)

@@ -55,7 +55,7 @@ def settings_in(space: Space, samples: int | None, seed: int) -> list[dict[str, 
     if not isinstance(space, Mapping):
         settings = [dict(setting) for setting in space]
     else:
-        axes = {key: it if isinstance(it, Uniform) else _listed(key, it) for key, it in space.items()}
+        axes = {key: axis if isinstance(axis, Uniform) else _listed(key, axis) for key, axis in space.items()}
         is_grid = not any(isinstance(axis, Uniform) for axis in axes.values())
         size = math.prod(map(len, axes.values())) if is_grid else math.inf  # type: ignore[arg-type]
         if samples is None and not is_grid:
