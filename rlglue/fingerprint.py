@@ -34,7 +34,7 @@ from typing import Any
 import numpy as np
 
 from rlglue.generators import GENERATORS, generator_state, is_global_generator
-from rlglue.marks import PACKAGES
+from rlglue.marks import OUR_PACKAGES, PACKAGES
 
 _ATTRIBUTE_LOADS = ("LOAD_ATTR", "LOAD_METHOD")
 _OUTPUTS = ("logging", "matplotlib", "tqdm")  # libraries whose objects only show things
@@ -358,15 +358,21 @@ def _contents(value: Any) -> object:
     return list(map(id, items)), items
 
 
+def users_file(module_name: str) -> Path | None:
+    """The file of a module's top package if it is the user's own. Nothing is imported."""
+    package = module_name.partition(".")[0]
+    if package in (*OUR_PACKAGES, "__main__") or package in sys.stdlib_module_names:
+        return None
+    if package in sys.modules:
+        file = getattr(sys.modules[package], "__file__", None)
+    else:
+        file = getattr(importlib.util.find_spec(package), "origin", None)
+    return Path(file) if file and not is_installed(file) and Path(file).is_file() else None
+
+
 def _imported_source(name: str) -> str:
     """A hash of a user's module that a function imports for itself, and which may not be loaded yet."""
-    package = name.partition(".")[0]
-    if package in PACKAGES or package in sys.stdlib_module_names:
-        return name
-    found = importlib.util.find_spec(package)
-    if found is None or not found.origin or is_installed(found.origin):
-        return name
-    return digest(Path(found.origin).read_bytes())
+    return digest(file.read_bytes()) if (file := users_file(name)) else name
 
 
 _REACHES: dict[Any, Reach] = {}

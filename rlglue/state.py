@@ -106,7 +106,8 @@ class Snapshot:
         self._held: dict[int, tuple[Any, Any]] = {}
         waiting = [root]
         while waiting:
-            if id(value := waiting.pop()) not in self._held:
+            value = waiting.pop()
+            if id(value) not in self._held and not (type(value) is tuple and _ATOMS.issuperset(map(type, value))):
                 self._held[id(value)] = value, (contents := contents_of(value))
                 waiting += [part for part in _parts(value, contents) if type(part) not in _ATOMS]
 
@@ -187,11 +188,16 @@ class Snapshot:
 def _was_refilled(value: Any, contents: Any) -> bool:
     if not isinstance(contents, list | dict) or isinstance(value, GENERATORS):
         return False
-    now, then = (list(_parts(value, held)) for held in (contents_of(value), contents))
-    return len(now) != len(then) or not all(map(operator.is_, now, then))
+    now = value if type(value) in (list, dict) else contents_of(value)
+    if len(now) != len(contents) or not all(map(operator.is_, now, contents)):
+        return True
+    return isinstance(contents, dict) and not all(map(operator.is_, now.values(), contents.values()))
 
 
 def _has_same_bytes(first: np.ndarray, second: np.ndarray) -> bool:
+    if first.flags.c_contiguous and not first.dtype.hasobject and first.itemsize in (1, 2, 4, 8):  # no copy is needed
+        bits = f"u{first.itemsize}"
+        return np.array_equal(np.asarray(first).view(bits), np.asarray(second).view(bits))
     return first.tobytes() == second.tobytes()
 
 

@@ -19,6 +19,7 @@ from experiments.harness.seeding import Seeds, global_generators, global_generat
 from rlglue import BaseAgent, ContractError, Diverged, SettingsError, compiled
 from rlglue.fingerprint import Reach
 from rlglue.loop import UNLIMITED, Loop, mirror_in, runnable, running
+from rlglue.marks import is_ours
 from rlglue.pairing import create, spec_of
 from rlglue.state import Snapshot
 
@@ -149,7 +150,7 @@ def _borrowed(policy: Any, seed: int) -> Iterator[tuple[Any, Callable[[], None] 
     """The policy to judge, and if it may learn, a function that makes it forget. Afterwards all is as it was."""
     _check_policy(policy)
     is_agent = hasattr(policy, "agent_start")
-    if is_agent and not hasattr(policy, "action_values") and Reach(policy).library_objects:
+    if is_agent and not (is_ours(policy) or hasattr(policy, "action_values")) and Reach(policy).library_objects:
         policy = copy.deepcopy(policy)  # a snapshot cannot see into a library's objects, such as a PyTorch network
     before = Snapshot((policy, SharedState([type(policy)] if is_agent else [], () if is_agent else policy).roots))
     try:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import environments
-from agents import RandomAgent
+from agents import QLearning, RandomAgent
 from environments import GymnasiumEnvironment, LunarLander, MountainCar, to_gymnasium
 from experiments import Experiment
 from experiments.cli import main
@@ -217,3 +217,37 @@ def test_a_bad_export_is_refused():
         to_gymnasium(Drift, render_mode="rgb_array")
     with pytest.raises(ContractError, match="class"):
         to_gymnasium(MountainCar())
+
+
+def test_blackjack_is_a_table_unless_that_is_too_large():
+    cards = GymnasiumEnvironment()
+    cards.env_init({"id": "Blackjack-v1"})
+    assert cards.spec.num_states == 32 * 11 * 2
+    assert sorted(map(cards.observe, np.ndindex(32, 11, 2))) == list(range(704))
+    cards.env_init({"id": "Blackjack-v1", "max_states": 0})
+    assert len(cards.env_start()) == len(cards.spec.low) == 32 + 11 + 2
+    result = Experiment(GymnasiumEnvironment, QLearning, env_info={"id": "Blackjack-v1"}, runs=2, episodes=3000).run(
+        workers=1
+    )
+    assert result.returns[:, -1000:].mean() > -0.27  # playing at random loses 0.39
+    assert "on Blackjack-v1" in result.plot().get_suptitle()
+
+
+def test_the_largest_float32_is_no_bound():
+    class Wide(gymnasium.Env):
+        top = np.finfo(np.float32).max
+        observation_space = gymnasium.spaces.Box(np.float32([-top, 0]), np.float32([top, 1]))
+        action_space = gymnasium.spaces.Discrete(2)
+
+    wide = GymnasiumEnvironment()
+    wide.env_init({"id": "Wide-v0", "registration": gymnasium.envs.registration.EnvSpec("Wide-v0", Wide)})
+    assert (wide.spec.low, wide.spec.high) == ((-np.inf, 0), (np.inf, 1))
+
+
+def test_a_random_lake_follows_the_seed():
+    def lake(seed):
+        frozen = GymnasiumEnvironment()
+        frozen.env_init({"id": "FrozenLake-v1", "options": {"map_name": None}, "seed": seed})
+        return frozen.gym.unwrapped.desc.tobytes()
+
+    assert lake(1) == lake(1) != lake(2)

@@ -1,16 +1,19 @@
 """A real scheduler and two worker processes on loopback."""
 
+import _thread
 import json
 import subprocess
 import sys
+import threading
 import time
 
 import numpy as np
 import pytest
 
-from experiments import load
+from environments import Maze
+from experiments import Experiment, load
 from experiments.harness.execution import cluster
-from rlglue import RLGlueError
+from rlglue import BaseAgent, RLGlueError
 
 AGENT = """
 import os, pathlib, time, numpy as np
@@ -95,3 +98,31 @@ def test_an_absent_scheduler_is_named(monkeypatch):
         ours.bind(("127.0.0.1", 0))
         with pytest.raises(RLGlueError, match="Cannot reach"), cluster.connect(f"127.0.0.1:{ours.getsockname()[1]}"):
             pass
+
+
+def test_an_interrupt_frees_the_clusters_workers(tmp_path):
+    from distributed import Client, LocalCluster
+
+    class Stuck(BaseAgent):
+        def agent_start(self, observation):
+            (tmp_path / "begun").touch()
+            return 0
+
+        def agent_step(self, reward, observation):
+            time.sleep(0.001)
+            return 0
+
+    def interrupt():
+        while not (tmp_path / "begun").exists():
+            time.sleep(0.05)
+        _thread.interrupt_main()
+
+    local = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path, "silence_logs": 50}
+    with (
+        LocalCluster(n_workers=1, threads_per_worker=1, **local) as nodes,
+        Client(nodes, set_as_default=False) as client,
+    ):
+        threading.Thread(target=interrupt, daemon=True).start()
+        with pytest.raises(KeyboardInterrupt):
+            Experiment(Maze, Stuck, runs=2, episodes=1).run(executor=client.get_executor(pure=False), compiled=False)
+        assert client.submit(abs, -1).result(timeout=60) == 1  # the run had a quarter of an hour to go

@@ -185,7 +185,8 @@ LAZY = """
 class Lazy:
     def env_step(self, action):
         import later
-        return later.PAY, 0, True
+        later.PAY += 1
+        return later.PAY - 1, 0, True
 """
 
 
@@ -195,6 +196,7 @@ def test_workers_run_the_code_that_this_process_would(home):
     experiment = Experiment(importlib.import_module("lazy").Lazy, Idle, runs=4, episodes=1)
     assert experiment.run(workers=2).returns.mean() == 1
     (home / "later.py").write_text("PAY = 20")
+    importlib.reload(sys.modules["later"])
     assert experiment.run(workers=2).returns.mean() == 20
     importlib.import_module("later").PAY = 3
     assert experiment.run(workers=2).returns.mean() == 3

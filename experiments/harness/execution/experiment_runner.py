@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cached_property
+from types import SimpleNamespace
 from typing import Any
 
 from experiments.harness.execution.checkpoints import Checkpointer
@@ -32,6 +33,8 @@ from rlglue.marks import is_compiled, is_ours, is_trusted
 from rlglue.pairing import create, with_spec
 from rlglue.state import Snapshot
 
+BRIEF_SECONDS = 0.01  # after only such runs, getting ready for a checkpoint would cost more than it could save
+
 
 def initialise(plan: Plan, seeds: Seeds, wrap: Any = dict) -> tuple[Any, Any]:
     """A new environment and agent, ready for a run. Each side's settings pass through `wrap`."""
@@ -54,6 +57,10 @@ class ExperimentRunner(Runner):
         """Our own classes keep nothing in globals, and draw no global random numbers. Neither may what they call."""
         sides = (self.plan.agent, self.plan.environment)
         return all(is_ours(cls) and is_trusted(cls) for cls in sides) and self.shared.is_harmless
+
+    @cached_property
+    def _pace(self) -> SimpleNamespace:
+        return SimpleNamespace(longest=0.0)
 
     @cached_property
     def _code(self) -> list[Any]:
@@ -82,8 +89,9 @@ class ExperimentRunner(Runner):
         let_others_in: Callable[[], None],
     ) -> Record:
         run = Run(self.plan, number, *initialise(self.plan, seeds), self.compiled)
-        checkpointer = self.checkpoints and Checkpointer(self.checkpoints, run, self._code, before)
-        if checkpointer:
+        checkpointer = None
+        if self.checkpoints and not 0 < self._pace.longest < BRIEF_SECONDS:
+            checkpointer = Checkpointer(self.checkpoints, run, self._code, before)
             checkpointer.resume()
 
         def goes_on() -> bool:
@@ -91,7 +99,7 @@ class ExperimentRunner(Runner):
                 raise Stopped
             if checkpointer:
                 checkpointer.save_if_due()
-            return time.monotonic() < deadline
+            return time.monotonic() - began < self.time_limit
 
         with run.opened():
             if is_stopped and before and not (run.needs_python or before.changed()):
@@ -99,8 +107,9 @@ class ExperimentRunner(Runner):
                 if checkpointer:
                     checkpointer.use_copies(copies)
                 let_others_in()
-            deadline = time.monotonic() + self.time_limit
+            began = time.monotonic()
             run.play(goes_on)
+            self._pace.longest = max(self._pace.longest, time.monotonic() - began)
         record = run.record()
         run.environment.env_cleanup()
         run.agent.agent_cleanup()

@@ -2,14 +2,16 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from types import FunctionType
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from types import FunctionType, ModuleType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from rlglue import ContractError
-from rlglue.fingerprint import Reach, instructions, is_library, reach
+from rlglue.fingerprint import Reach, instructions, is_library, reach, users_file
 from rlglue.generators import GENERATORS, is_global_generator, reseed
 from rlglue.marks import is_our_module, is_ours
 from rlglue.state import Snapshot, Window
@@ -67,6 +69,7 @@ class SharedState:
     def __init__(self, code: Sequence[Any], settings: Any = ()) -> None:
         given = [root for root in Reach(settings).code if not is_library(root.__module__)]
         self.reaches = [reach(root) for root in (*code, *given) if not _is_ours(root)]
+        self.reaches += map(reach, _imported_on_the_way(self.reaches))
         places = [place for found in self.reaches for place in found.places if not _belongs_to_us(place[0])]
         self.roots: list[Any] = [_Place(*place) for place in places]
         self.roots += [vars(holder) for holder, _ in places if isinstance(holder, FunctionType)]
@@ -104,7 +107,10 @@ class SharedState:
     @contextmanager
     def lent(self, seed: int) -> Iterator[Snapshot]:
         """Let one run use it, and then put it back as it was."""
-        before = Snapshot(self.roots)
+        if self not in _START:
+            _START.clear()
+            _START[self] = Snapshot(self.roots)
+        before = _START[self]
         try:
             self.seed(seed)
             yield before
@@ -127,6 +133,20 @@ class SharedState:
                     f"The runs would share {name}, a {type(value).__name__} that each of them changes, and so would "
                     "not be independent. Create it in agent_init or env_init, and keep it on self."
                 )
+
+
+# The start of the experiment that ran last serves its next run too. It may be large, so no other is kept.
+_START: WeakKeyDictionary[SharedState, Snapshot] = WeakKeyDictionary()
+
+
+def _imported_on_the_way(reaches: Sequence[Reach]) -> list[ModuleType]:
+    """The user's modules that functions import for themselves. They are loaded now, so that no run is the first."""
+    modules = []
+    for name in sorted({name for found in reaches for name in found.imports}):
+        if users_file(name):
+            with suppress(ImportError):  # the code may expect that
+                modules.append(import_module(name))
+    return modules
 
 
 def _is_ours(code: Any) -> bool:

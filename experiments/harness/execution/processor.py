@@ -2,6 +2,7 @@
 
 import functools
 import platform
+import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -45,6 +46,12 @@ def memory_size() -> int:
 
 def one_blas_thread() -> Any:
     """From now until the end of a `with`, large NumPy products are summed in the same order on any number of cores."""
-    from threadpoolctl import threadpool_limits
+    return _thread_pools(len(sys.modules)).limit(limits=1)
 
-    return threadpool_limits(1)
+
+@functools.lru_cache(1)
+def _thread_pools(modules_loaded: int) -> Any:
+    """Finding them takes milliseconds, and only an import can bring a new one."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()

@@ -11,7 +11,7 @@ import numpy as np
 from experiments.harness.execution.runner import Runner
 from experiments.harness.execution.workers import Batches, Work
 from experiments.harness.plan import AnyPlan, Plan
-from experiments.harness.record import FINISHED, Record, first_difference
+from experiments.harness.record import FINISHED, UNDER_WAY, Record, first_difference
 from experiments.harness.storage.format_1 import UNKNOWN_PROCESSOR
 from experiments.harness.storage.identity import code_changes, source_changes, version_changes
 from experiments.harness.storage.store import Store
@@ -39,6 +39,7 @@ class Replay:
         changes: What is not as it was.
         records: The stored runs, or starts of runs, to make again.
         departure: The first difference found.
+        repeated: The runs that were made again to their end.
     """
 
     runner: Runner
@@ -46,6 +47,7 @@ class Replay:
     changes: list[str]
     records: dict[int, Record]
     departure: str = field(default="", init=False)
+    repeated: set[int] = field(default_factory=set, init=False)
 
     @classmethod
     def of(cls, runner: Runner, store: Store, processor: str | None, share: float) -> "Replay":
@@ -72,9 +74,8 @@ class Replay:
 
     @property
     def is_thorough(self) -> bool:
-        """Whether every finished run is made again, to its end."""
-        seconds = sum(record.seconds for record in self.store.records.values())
-        return self.records.keys() >= self.store.records.keys() and seconds < self.runner.time_limit / 2
+        """Whether every finished run was made again, to its end."""
+        return self.repeated >= self.store.records.keys()
 
     def causes(self) -> list[str]:
         unknown = (
@@ -104,6 +105,8 @@ def carry_out(replays: Sequence[Replay], make_runs: Callable[[Work], Batches], t
         for batch in batches:
             for position, made in batch:
                 replay = replays[position]
+                if made.status != UNDER_WAY:
+                    replay.repeated.add(made.run)
                 if difference := first_difference(replay.records[made.run], made):
                     replay.departure = f"run {made.run} differs: {difference}"
                     if not to_the_end:

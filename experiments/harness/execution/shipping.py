@@ -35,6 +35,7 @@ from rlglue.marks import OUR_PACKAGES
 ABANDONED: set[str] = set()  # the tokens of interrupted jobs, for an executor whose threads are in this process
 _PROCESS = uuid.uuid4().hex
 _MODULES_AT_START = set(users_modules())
+_PARENT = os.getppid()
 
 
 def _python_generator() -> random.Random:
@@ -128,6 +129,12 @@ def _unpack(packed: bytes) -> tuple[Runner, str]:
     return runner, parcel.token
 
 
+def _is_unwanted(token: str) -> bool:
+    """Whether the job was interrupted, or the command that started this worker was killed."""
+    is_orphan = token.split()[1] == str(_PARENT) != str(os.getppid())
+    return token in ABANDONED or is_orphan or _dask_has_cancelled()
+
+
 def _dask_has_cancelled() -> bool:
     """Dask cannot stop a task that has begun. It only marks it, once no client wants the result."""
     if (distributed := sys.modules.get("distributed")) is None:
@@ -144,7 +151,7 @@ def make_shipped_runs(parcel: bytes, runs: Sequence[int]) -> tuple[list[Record],
     try:
         runner, token = _unpack(parcel)
         began = time.perf_counter()
-        records = [runner.make(run, lambda: token in ABANDONED or _dask_has_cancelled()) for run in runs]
+        records = [runner.make(run, functools.partial(_is_unwanted, token)) for run in runs]
         return records, time.perf_counter() - began
     except (Exception, SystemExit) as error:
         raise keep_user_traceback(error) from error.__cause__

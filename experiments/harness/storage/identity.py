@@ -47,6 +47,12 @@ def users_modules() -> dict[str, Path]:
     }
 
 
+def _source_hashes() -> dict[str, str | None]:
+    """A script goes by its file's name, under which another command would import it."""
+    files = {file.stem if name.endswith("_main__") else name: file for name, file in users_modules().items()}
+    return {name: file_hash(file) for name, file in sorted(files.items()) if name not in ("__main__", "rlglue")}
+
+
 def jsonable(value: Any) -> Any:
     """A value as plain JSON. An object that JSON cannot hold becomes its class name and a fingerprint."""
     if isinstance(value, np.ndarray | np.generic):
@@ -113,7 +119,7 @@ def describe(plan: AnyPlan, compiled: bool) -> dict[str, Any]:
         },
         "versions": versions()
         | {name: str(version) for name, version in reached.items() if version and has_users_code},
-        "sources": {name: file_hash(file) for name, file in sorted(users_modules().items())} if has_users_code else {},
+        "sources": _source_hashes() if has_users_code else {},
         "undescribed": sorted({name for part in found for name in part.undescribed}),
     }
 
