@@ -29,7 +29,9 @@ def table(rows: list[Row]) -> str:
         ]
         for row in rows
     ]
-    columns = [it for it in zip(["", "Ours", "Beside", "Ratio", "Target"], *cells, strict=True) if any(it[1:])]
+    columns = [
+        column for column in zip(["", "Ours", "Beside", "Ratio", "Target"], *cells, strict=True) if any(column[1:])
+    ]
     header, *lines = (f"| {' | '.join(line)} |" for line in zip(*columns, strict=True))
     return "\n".join([header, "|---" * len(columns) + "|", *lines])
 
@@ -54,7 +56,9 @@ def publish(name: str, text: str) -> None:
 def main() -> None:
     warnings.filterwarnings("ignore", ".*runs are identical")
     known = [
-        it.name for it in pkgutil.iter_modules(benchmarks.__path__) if it.name not in ("__main__", "peers", "timing")
+        module.name
+        for module in pkgutil.iter_modules(benchmarks.__path__)
+        if module.name not in ("__main__", "peers", "timing")
     ]
     names = [argument for argument in sys.argv[1:] if argument != "--write"] or known
     if unknown := set(names) - set(known):

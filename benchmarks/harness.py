@@ -71,12 +71,12 @@ def measure() -> list[Row]:
             Row(
                 f"plain classes, {how}",
                 "steps/s",
-                glue_rate(RLGlue, it),
+                glue_rate(RLGlue, drive),
                 "the course's glue",
-                glue_rate(CourseGlue, it),
+                glue_rate(CourseGlue, drive),
                 "1×",
             )
-            for how, it in (("`rl_episode`", whole_episodes), ("`rl_step`", by_hand))
+            for how, drive in (("`rl_episode`", whole_episodes), ("`rl_step`", by_hand))
         ),
         Row("a stored sweep of 100 settings × 30 runs", "steps/s", sweep_rate(), "one experiment", single, "0.85×"),
         Row("2,000 runs", "s", many, "200 runs", few, "at most 11×"),

@@ -21,7 +21,7 @@ _ARGUMENTS = {
 }
 
 
-def check_start(observation: Any) -> None:
+def check_first_observation(observation: Any) -> None:
     """Refuse what Gymnasium's `reset` returns."""
     if type(observation) is tuple and len(observation) == 2 and isinstance(observation[1], dict):
         raise ContractError(

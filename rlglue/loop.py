@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
-from rlglue.breaches import check_start, raise_breach
+from rlglue.breaches import check_first_observation, raise_breach
 from rlglue.errors import ContractError
 from rlglue.fingerprint import instructions, reach
 from rlglue.marks import compiled, is_compiled
@@ -46,7 +46,7 @@ class Loop:
         """Start an episode."""
         self.environment.truncated = False
         observation = self.environment.env_start()
-        check_start(observation)
+        check_first_observation(observation)
         if self.takes_notes:
             self.note_start(observation)
         self.action = self.agent.agent_start(observation)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rlglue.breaches import check_start, raise_breach, wrong_outcome
+from rlglue.breaches import check_first_observation, raise_breach, wrong_outcome
 from rlglue.errors import ContractError
 from rlglue.loop import UNLIMITED, Loop, in_stretches, mirror_in, runnable, running
 from rlglue.pairing import AGENT_METHODS, ENVIRONMENT_METHODS, callable_side, create, with_spec
@@ -53,7 +53,7 @@ class RLGlue:
         self._agent = callable_side(self.agent, AGENT_METHODS, self._compiled)
         self._loop = Loop(self.environment, self.agent)
         self._mirror = runnable(self._loop, "episode", self._compiled)
-        self._image = mirror_in(self._loop, self._mirror)
+        self._mirror_in_use = mirror_in(self._loop, self._mirror)
         self._num_actions = self._loop.num_actions
 
     def _reset(self) -> None:
@@ -67,7 +67,7 @@ class RLGlue:
         """Start an episode, and return (observation, action). As in the course, the arguments are ignored."""
         self._reset()
         observation = self._environment.env_start()
-        check_start(observation)
+        check_first_observation(observation)
         self.last_action = self._agent.agent_start(observation)
         self._running = True
         return observation, self.last_action
@@ -105,7 +105,7 @@ class RLGlue:
         cap = int(min(max_steps_this_episode - self.num_steps, UNLIMITED)) if max_steps_this_episode else UNLIMITED
         loop.over = True
         try:
-            if self._image is None or not self._image.repays(max(1, loop.steps)):
+            if self._mirror_in_use is None or not self._mirror_in_use.is_worth_opening(max(1, loop.steps)):
                 loop.episode(UNLIMITED, cap, self.total_reward)
             else:
                 with running(loop, "episode", mirror) as episode:

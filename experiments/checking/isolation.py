@@ -101,7 +101,10 @@ def _supervise(process: psutil.Popen, limit: float, memory: int, stop: threading
                 return f"Its process ended with status {int(process.wait(0.1))} while {{doing}}."
             with suppress(psutil.Error):
                 # On Windows a virtual environment's python only launches the real one.
-                if sum(it.memory_info().rss for it in [process, *process.children(recursive=True)]) > memory:
+                if (
+                    sum(relative.memory_info().rss for relative in [process, *process.children(recursive=True)])
+                    > memory
+                ):
                     return f"It took more than {memory / 1e9:.1f} GB while {{doing}}. Look for a loop that never ends."
         return f"It was still {{doing}} after {limit:g} s. Look for a loop that never ends, or raise --time-limit."
     finally:
@@ -119,7 +122,7 @@ def csv_of(all_checked: Sequence[Checked]) -> bytes:
     writer.writerow(["file", "status", "classes", "failed", "passed", "skipped", "diagnoses", "details", "seconds"])
     for checked in all_checked:
         reports = checked.reports
-        counts = [sum(len(it.probes(status)) for it in reports) for status in ("failed", "passed", "skipped")]
+        counts = [sum(len(report.probes(status)) for report in reports) for status in ("failed", "passed", "skipped")]
         diagnoses = " ".join(diagnosis for report in reports for diagnosis in report.diagnoses)
         details = [f"{report.name}: {finding.text}" for report in reports for finding in report.findings]
         names = " ".join(report.name for report in reports)

@@ -56,7 +56,7 @@ class Report:
         """The findings, and unless `brief` also what passed and why the rest was skipped."""
         counts = Counter(outcome.status for outcome in self.outcomes)
         lines = [f"{self.name}: {counts['failed']} failed, {counts['passed']} passed, {counts['skipped']} skipped"]
-        lines += [f"  FAILED {it.probe} [{it.diagnosis}]: {it.text}" for it in self.findings]
+        lines += [f"  FAILED {finding.probe} [{finding.diagnosis}]: {finding.text}" for finding in self.findings]
         if not brief:
             if counts["passed"]:
                 lines.append(f"  passed {', '.join(self.probes('passed'))}")

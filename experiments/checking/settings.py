@@ -53,12 +53,12 @@ class Asked(dict[str, Any]):
 
 def flattened(settings: Mapping[str, Any]) -> dict[str, Any]:
     """The settings, with those of nested dicts also under keys such as "optimizer_config.step_size"."""
-    nested = {key: it for key, it in settings.items() if isinstance(it, Mapping)}
-    return {**settings, **{f"{key}.{inner}": value for key, it in nested.items() for inner, value in it.items()}}
+    nested = {key: group for key, group in settings.items() if isinstance(group, Mapping)}
+    return {**settings, **{f"{key}.{inner}": value for key, group in nested.items() for inner, value in group.items()}}
 
 
 def declared(cls: type) -> set[str]:
     """The keys of a class's settings model, if it has one."""
     fields = getattr(getattr(cls, "Settings", None), "model_fields", {})
-    inner = {f"{key}.{name}" for key, it in fields.items() for name in getattr(it.annotation, "model_fields", ())}
+    inner = {f"{key}.{name}" for key, field in fields.items() for name in getattr(field.annotation, "model_fields", ())}
     return {*fields, *inner}

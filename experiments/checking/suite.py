@@ -98,8 +98,10 @@ def check(
                 settings.setdefault("ignore_observations", True)
             partner = EnvironmentSubject(environment, env_info or {}, count or 2, seed, False) if environment else None
             stages = agent_probes.stages(settings, partner)
-            is_told = count is not None or bool(partner and partner.spec)
-            session.check_agent([AgentSubject(cls, settings, stage, seed, compiled, is_told) for stage in stages])
+            has_action_count = count is not None or bool(partner and partner.spec)
+            session.check_agent(
+                [AgentSubject(cls, settings, stage, seed, compiled, has_action_count) for stage in stages]
+            )
         else:
             session.check_environment(EnvironmentSubject(cls, settings, count or 2, seed, compiled), count is not None)
     return session.report
@@ -118,13 +120,13 @@ class _Session:
     def __init__(self, report: Report, skip: Collection[str], on_probe: Callable[[str], None]) -> None:
         self.report, self.skip, self.on_probe = report, skip, on_probe
 
-    def check_environment(self, subject: EnvironmentSubject, is_told: bool) -> None:
+    def check_environment(self, subject: EnvironmentSubject, has_action_count: bool) -> None:
         self.run("returns", partial(environment_probes.returns, subject))
         if not self.report:
             return self.skip_rest(ENVIRONMENT_PROBES, "it must first return what the contract asks")
         for name, (probe, needs) in ENVIRONMENT.items():
             self.run(name, partial(probe, subject), needs=needs)
-        if subject.spec is None and not is_told:
+        if subject.spec is None and not has_action_count:
             self.report.notes.append("It has no spec, so only actions 0 and 1 were taken. Try --set num_actions=N.")
 
     def check_agent(self, candidates: list[AgentSubject]) -> None:
@@ -178,12 +180,12 @@ class _Session:
         """A probe fails if any variant does, and is skipped if all are."""
         if name in self.skip:
             outcome = Outcome(name, "skipped", "as asked")
-        elif failed := [it for it in self.report.probes("failed") if it in needs]:
+        elif failed := [probe for probe in self.report.probes("failed") if probe in needs]:
             outcome = Outcome(name, "skipped", f"fix {failed[0]} first")
         else:
             outcomes = [self.attempt(name, variant) for variant in variants]
-            outcome = min(outcomes, key=lambda it: ("failed", "passed", "skipped").index(it.status))
-        if outcome.status == "failed" and outcome.text in (it.text for it in self.report.findings):
+            outcome = min(outcomes, key=lambda result: ("failed", "passed", "skipped").index(result.status))
+        if outcome.status == "failed" and outcome.text in (finding.text for finding in self.report.findings):
             outcome = Outcome(name, "skipped", "it met the same fault")
         self.report.outcomes.append(outcome)
 

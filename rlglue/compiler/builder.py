@@ -226,7 +226,7 @@ class Builder:
         return Value(kind, [regs.get(slot, zero(part)) for slot, part in enumerate(kind.parts)])
 
     def text(self) -> str:
-        return "\n".join(line for it in self.blocks for line in (f"{it.name}:", *it.lines, it.ending))
+        return "\n".join(line for block in self.blocks for line in (f"{block.name}:", *block.lines, block.ending))
 
 
 def is_same(first: Any, second: Any) -> bool:

@@ -37,13 +37,15 @@ class CallSites(Comprehensions):
         is_numpy = isinstance(function, np.ufunc) or str(getattr(function, "__module__", "")).startswith("numpy")
         is_draw = is_bound and issubclass(callee.kind.items[1].cls, GENERATORS)
         self.count_effort(NUMPY_EFFORT if is_numpy or is_draw else 0)
-        only_reads = is_numpy or is_draw or (len(node.args) == 1 and any(function is it for it in (min, max, sum)))
+        only_reads = (
+            is_numpy or is_draw or (len(node.args) == 1 and any(function is reducer for reducer in (min, max, sum)))
+        )
         arguments: list[Value] = []
         keywords: dict[str, Value] = {}
         read: Any = partial(self.read_only, is_nested=is_numpy) if only_reads else self.argument
         if (own := own_function(function)) and not (self.source.is_library or is_ours(own)):
             read = self.visit  # it could take a generator's values at any time
-        with self.cold() if any(function is it for it in REPORTERS) else nullcontext():
+        with self.cold() if any(function is reporter for reporter in REPORTERS) else nullcontext():
             for argument in node.args:
                 if isinstance(argument, ast.Starred):
                     spare = _parameter_count(function) - is_bound - (len(node.args) - 1) - len(node.keywords)
@@ -58,7 +60,9 @@ class CallSites(Comprehensions):
         return self.apply(callee, arguments, keywords)
 
     def check_laziness(self, node: ast.Call, target: Any) -> None:
-        if not self.source.is_library and any(target is it for it in (zip, enumerate, reversed, map, filter, iter)):
+        if not self.source.is_library and any(
+            target is iterator for iterator in (zip, enumerate, reversed, map, filter, iter)
+        ):
             if not is_used_once(self.source, node):
                 raise Refusal(f"Compiled code can run over what {target.__name__} returns only once. Keep a list.")
             if target is filter and not is_used_whole(self.source, node):
@@ -101,7 +105,7 @@ class CallSites(Comprehensions):
         """The arguments that `*value` stands for."""
         if is_tuple(value) or value.kind == REFUSED:
             return value.items if is_tuple(value) else [value]
-        lengths = [it for it in map(sequences.usual_length, value.kind.members) if it]
+        lengths = [length for length in map(sequences.usual_length, value.kind.members) if length]
         advice = "The number of these arguments is not known when compiling. Write them out, or pass the list itself."
         if (count := (lengths or [expected])[0]) <= 0:
             raise Refusal(advice)

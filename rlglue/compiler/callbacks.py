@@ -65,7 +65,7 @@ _ADVICE = {
     "bisect": "Use items.insert(bisect.bisect(items, x), x).",
 }
 _LEVELS = ("debug", "info", "warning", "error")
-REPORTERS = (print, warnings.warn, *(getattr(it, level) for it in (logging, logging.Logger) for level in _LEVELS))
+REPORTERS = (print, warnings.warn, *(getattr(owner, level) for owner in (logging, logging.Logger) for level in _LEVELS))
 MAX_LESSONS = 8
 _MET: dict[tuple[Any, ...], list[Any]] = defaultdict(list)  # by place, the results that no example had shown
 
@@ -107,7 +107,9 @@ def _ask_case(frame: Caller, function: Any, names: tuple[str, ...], values: Sequ
     results, errors = _try(call, values)
     has_text = any(TEXT in leaves(value.kind) and not value.is_known for value in values)
     if not (results or has_text) and all(isinstance(error, TypeError | AttributeError) for error in errors):
-        frame.throw(type(errors[0]), *(Value(NEVER, (), it) for it in errors[0].args))  # the classes are to blame
+        frame.throw(
+            type(errors[0]), *(Value(NEVER, (), argument) for argument in errors[0].args)
+        )  # the classes are to blame
     if any(value.is_case and value.kind == NONE for value in values) and results:
         frame.throw(CompileError, f"Compiled code cannot pass None to {name} here. Test for None first.")
     is_pure = all(value.is_known for value in values) and "random" not in _module(function, is_whole=True)
@@ -117,7 +119,7 @@ def _ask_case(frame: Caller, function: Any, names: tuple[str, ...], values: Sequ
         raise Refusal(f"{name} gives an iterator, which compiled code cannot follow. Write it as a loop.")
     kind = _result_kind(frame, [*results, *_MET[_place(frame, call)]])
     for value in values:  # an example may by chance have left a set empty
-        if isinstance(kind, Record) and all(issubclass(it.cls, set | frozenset) for it in (kind, value.kind)):
+        if isinstance(kind, Record) and all(issubclass(side.cls, set | frozenset) for side in (kind, value.kind)):
             kind.widen("item", value.kind.field("item").kind)
     if _has_nested_records([kind]) and _has_nested_records(value.kind for value in values):
         raise Refusal(f"{name} would return copies of these lists or objects. Pick them by index in a loop.")
@@ -144,7 +146,9 @@ def _has_nested_records(kinds: Iterable[Kind]) -> bool:
     """Whether tuples or containers hold anything that can change, and so has an identity to keep."""
     kinds = list(kinds)
     records = [leaf for kind in kinds for leaf in leaves(kind) if isinstance(leaf, Record)]
-    inner = [leaf for it in records if it.cls in STAND_INS for leaf in leaves(it.field("item").kind)]
+    inner = [
+        leaf for container in records if container.cls in STAND_INS for leaf in leaves(container.field("item").kind)
+    ]
     inner += [leaf for kind in kinds if isinstance(kind, Tuple) for leaf in leaves(kind)]
     return any(isinstance(leaf, Record) and leaf.cls is not tuple for leaf in inner)
 
@@ -184,7 +188,10 @@ def _check_computes(function: Any, values: Sequence[Value]) -> None:
         raise Refusal(
             f"{module}.{_name(function)} runs only as Python. {_ADVICE.get(name, _ADVICE.get(module, usual))}"
         )
-    if any(isinstance(it.kind, Object) and it.kind.layout and it.kind.layout[0] is np.object_ for it in values):
+    if any(
+        isinstance(argument.kind, Object) and argument.kind.layout and argument.kind.layout[0] is np.object_
+        for argument in values
+    ):
         raise Refusal("An array of objects does not compile. Keep them in a list.")
     if name == "shuffle" and any(isinstance(value.kind, Record) for value in values):
         raise Refusal("Only a list, a deque or an array can be shuffled.")

@@ -33,7 +33,7 @@ from rlglue.fingerprint import is_library
 
 Keywords = Mapping[str, Value]
 _FOLDED = {abs, bool, float, int, len, max, min, round, str, np.dtype, np.finfo, np.iinfo}
-_FOLDED |= {it for module in (math, operator) for it in vars(module).values() if callable(it)}
+_FOLDED |= {function for module in (math, operator) for function in vars(module).values() if callable(function)}
 _FOLDED -= {operator.is_, operator.is_not, operator.setitem, operator.delitem, operator.getitem, operator.contains}
 
 
@@ -163,9 +163,13 @@ class Caller(Frame):
             or isinstance(target, np.ufunc)
             or (isinstance(target, type) and issubclass(target, np.generic))
         )
-        if not is_pure or keywords or not all(it.is_known and not isinstance(it.kind, Tuple) for it in arguments):
+        if (
+            not is_pure
+            or keywords
+            or not all(argument.is_known and not isinstance(argument.kind, Tuple) for argument in arguments)
+        ):
             return None
-        if any(it.known is Marker.REFUSED for it in arguments):
+        if any(argument.known is Marker.REFUSED for argument in arguments):
             return FAULTY
         try:
             result = target(*(argument.known for argument in arguments))
@@ -183,7 +187,10 @@ class Caller(Frame):
             if native.splits and any(isinstance(value.kind, Union) for value in values):
                 rest = partial(self.try_natives, target, natives[position:])
                 return self.cases(
-                    values, lambda *it, rest=rest: rest(it[:count], dict(zip(keywords, it[count:], strict=True)))
+                    values,
+                    lambda *members, rest=rest: rest(
+                        members[:count], dict(zip(keywords, members[count:], strict=True))
+                    ),
                 )
             if not _accepts(native, count, tuple(keywords)):
                 continue
@@ -269,11 +276,18 @@ class Caller(Frame):
 
     def throw(self, cls: Any, *arguments: Any) -> Any:
         """Raise `cls(*arguments)` when the program gets here."""
-        if all((isinstance(it, Value) and it.is_known) or not isinstance(it, Value) for it in arguments):
-            given = self.handle(tuple(getattr(it, "known", it) for it in arguments))
+        if all(
+            (isinstance(argument, Value) and argument.is_known) or not isinstance(argument, Value)
+            for argument in arguments
+        ):
+            given = self.handle(tuple(getattr(argument, "known", argument) for argument in arguments))
             self.call(self.program.heap.set_error, self.handle(cls), given)
         else:
-            self.call(self.program.heap.set_error_from, self.handle(cls), pack([self.lift(it) for it in arguments]))
+            self.call(
+                self.program.heap.set_error_from,
+                self.handle(cls),
+                pack([self.lift(argument) for argument in arguments]),
+            )
         self.fail()
 
     def site(self, cls: type, label: Any = None) -> Record:

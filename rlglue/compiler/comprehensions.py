@@ -34,7 +34,7 @@ class Comprehensions(Expressions):
             done, items, count = Junction(self), self.variables[sequence], self.variables[position]
             with suppress(Unreachable):
                 with self.scope():
-                    has_more = self.unless_settled(
+                    has_more = self.unless_answered(
                         until, lambda: self.truth(self.call(operator.lt, count, self.call(len, items)))
                     )
                 onward, self.block = self.fork(has_more.reg)
@@ -47,7 +47,7 @@ class Comprehensions(Expressions):
 
         return self.loop([position, *names], one_turn)
 
-    def unless_settled(self, answer: str, go_on: Callable[[], Any]) -> Value:
+    def unless_answered(self, answer: str, go_on: Callable[[], Any]) -> Value:
         """False if a search has its answer in this variable already."""
         is_open = self.holds(self.variables.get(answer, MISSING), {ABSENT.key})
         return self.either(is_open, lambda: go_on() or literal(False), partial(literal, False))
@@ -55,7 +55,9 @@ class Comprehensions(Expressions):
     def comprehend(self, node: Any, take: Callable[[], Any], first: Value | None = None, until: str = "") -> None:
         """Run a comprehension's loops around `take`. Their variables hide any of the same name meanwhile."""
         first = first or self.read_only(node.generators[0].iter)
-        names = sorted({it.id for loop in node.generators for it in ast.walk(loop.target) if isinstance(it, ast.Name)})
+        names = sorted(
+            {part.id for loop in node.generators for part in ast.walk(loop.target) if isinstance(part, ast.Name)}
+        )
         shelf = {name: f"#outer {name} {len(self.variables)}" for name in names}
         self.variables |= {shelf[name]: self.variables.pop(name, MISSING) for name in names}
         assigned = [*names, *assigned_names(node), *filter(None, [until])]
@@ -77,7 +79,7 @@ class Comprehensions(Expressions):
                 try:  # written out turn by turn, since each item may be of another kind
                     for position, item in enumerate(iterable.items):
                         self.copy_number = (*outer, position)
-                        self.unless_settled(until, partial(turn, partial(self.lift, item)))
+                        self.unless_answered(until, partial(turn, partial(self.lift, item)))
                 finally:
                     self.copy_number = outer
             else:
@@ -122,16 +124,18 @@ class Comprehensions(Expressions):
         return pack([self.temporary(self.variables.pop(name)) for name in names])
 
     def search(self, node: ast.GeneratorExp, consumer: Any, default: Callable[[], Value]) -> Value:
-        """`any`, `all` or `next` of a generator, which stops at the first item that settles it."""
+        """`any`, `all` or `next` of a generator, which stops at the first item that decides it."""
         answer = f"#answer {len(self.variables)}"
         self.variables[answer] = MISSING
 
         def take() -> None:
-            settle = partial(self.bind, answer, literal(consumer is any))
+            give_answer = partial(self.bind, answer, literal(consumer is any))
             if consumer is next:
                 self.bind(answer, self.visit(node.elt))
             else:
-                self.branch(node.elt, *((settle, lambda: None) if consumer is any else (lambda: None, settle)))
+                self.branch(
+                    node.elt, *((give_answer, lambda: None) if consumer is any else (lambda: None, give_answer))
+                )
 
         self.comprehend(node, take, until=answer)
         return self.unless_absent(self.temporary(self.variables.pop(answer)), default)

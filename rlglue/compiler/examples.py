@@ -27,15 +27,19 @@ class Recipe(NamedTuple):
 def recipes(values: Sequence[Value]) -> Iterator[list[Recipe]]:
     """Small ones first. If none of those will do, some as large as the numbers that the call mentions."""
     picks = range(min(4, max((_most_members(value.kind) for value in values), default=1)))
-    yield [Recipe(*it, pick) for it in ((1, 1), (2, 1), (2, 2), (3, 0), (4, 2)) for pick in picks]
-    mentioned = [it for value in values for it in (value.known if type(value.known) is tuple else [value.known])]
-    sizes = [it for it in mentioned if type(it) is int and 4 < it <= 512]
+    yield [Recipe(*numbers, pick) for numbers in ((1, 1), (2, 1), (2, 2), (3, 0), (4, 2)) for pick in picks]
+    mentioned = [
+        constant for value in values for constant in (value.known if type(value.known) is tuple else [value.known])
+    ]
+    sizes = [number for number in mentioned if type(number) is int and 4 < number <= 512]
     yield [Recipe(size, whole, pick) for size in (*sizes, 64) for whole in (1, size) for pick in picks]
 
 
 def _most_members(kind: Kind, depth: int = 4) -> int:
-    inner = [part for it in kind.members if isinstance(it, Tuple) for part in it.items]
-    inner += [it.field("item").kind for it in kind.members if isinstance(it, Record) and it.cls in STAND_INS]
+    inner = [part for member in kind.members if isinstance(member, Tuple) for part in member.items]
+    inner += [
+        member.field("item").kind for member in kind.members if isinstance(member, Record) and member.cls in STAND_INS
+    ]
     return max([len(kind.members), *(_most_members(part, depth - 1) for part in inner if depth), 1])
 
 

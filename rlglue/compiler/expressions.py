@@ -212,7 +212,7 @@ class Expressions(Caller):
             case ast.Call(ast.Name("super"), arguments):
                 implied = [ast.Name("__class__"), ast.Name(self.source.code.co_varnames[0])]
                 after, receiver = map(self.visit, arguments or implied)
-                return self.cases([receiver], lambda it: objects.inherited(self, it, node.attr, after.known))
+                return self.cases([receiver], lambda member: objects.inherited(self, member, node.attr, after.known))
         return objects.get(self, self.visit(node.value), self.attribute_name(node))
 
     def visit_Subscript(self, node: ast.Subscript) -> Value:
@@ -270,7 +270,9 @@ class Expressions(Caller):
             is_starred = isinstance(item, ast.Starred)
             value = self.argument(item.value) if is_starred else self.visit(item)
             may_change = (
-                any(isinstance(it, ast.Call) for it in within(*node.elts[position + 1 :])) if is_starred else False
+                any(isinstance(later, ast.Call) for later in within(*node.elts[position + 1 :]))
+                if is_starred
+                else False
             )
             parts.append((is_starred, self.call(tuple, value) if may_change else value))
         if all(is_tuple(value) for is_starred, value in parts if is_starred):

@@ -70,8 +70,8 @@ class Junction:
         frame.block, variables = arrivals[0][0], dict(arrivals[0][1])
         if len(arrivals) > 1:
             merged = {}
-            for name in dict.fromkeys(name for _, it in arrivals for name in it):
-                first, *others = (it.get(name, MISSING) for _, it in arrivals)
+            for name in dict.fromkeys(name for _, arrived in arrivals for name in arrived):
+                first, *others = (arrived.get(name, MISSING) for _, arrived in arrivals)
                 if any(other is not first for other in others):
                     merged[name] = frame.fresh(self.kind_of(name))
                     if all(is_same(first.known, other.known) for other in others):

@@ -165,8 +165,11 @@ class Union(Kind):
         """Where each member keeps its parts."""
         places: dict[tuple[str, int], int] = {}
         return [
-            [places.setdefault((part, it.parts[:at].count(part)), len(places) + 1) for at, part in enumerate(it.parts)]
-            for it in self.members
+            [
+                places.setdefault((part, member.parts[:at].count(part)), len(places) + 1)
+                for at, part in enumerate(member.parts)
+            ]
+            for member in self.members
         ]
 
     @cached_property
@@ -177,7 +180,9 @@ class Union(Kind):
         return ("i64", *used.values()) if self.members else ()
 
     def counted(self) -> list[int]:
-        return sorted({slots[at] for it, slots in zip(self.members, self.slots, strict=True) for at in it.counted()})
+        return sorted(
+            {slots[at] for member, slots in zip(self.members, self.slots, strict=True) for at in member.counted()}
+        )
 
 
 @dataclass
@@ -308,7 +313,7 @@ TEXT = Object(str, "1")
 
 def one_of(members: Any) -> Kind:
     """The union of kinds with different keys. ABSENT comes first, so that zeroed memory holds it."""
-    members = sorted(members, key=lambda it: (it != ABSENT, it.cls.__name__))
+    members = sorted(members, key=lambda member: (member != ABSENT, member.cls.__name__))
     if len(members) > MAX_MEMBERS:
         raise Refusal(
             f"This can hold more than {MAX_MEMBERS} kinds of value. Use numbers or strings to tell them apart."
@@ -341,7 +346,7 @@ def join_all(kinds: Any) -> Kind:
 def leaves(kind: Kind) -> list[Kind]:
     """The kinds within unions and tuples."""
     inner = kind.items if isinstance(kind, Tuple) else kind.members if isinstance(kind, Union) else None
-    return [kind] if inner is None else [leaf for it in inner for leaf in leaves(it)]
+    return [kind] if inner is None else [leaf for part in inner for leaf in leaves(part)]
 
 
 def holds_records(kind: Kind) -> bool:

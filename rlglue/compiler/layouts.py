@@ -21,7 +21,9 @@ NEXT_UINT64, NEXT_UINT32, NEXT_DOUBLE = 8, 16, 24  # in a bitgen_t, after the po
 # These are private. Sharing the very state is what keeps Python's random stream.
 GENERATOR_BITS, RANDOM_STATE_BITS, HAS_SPARE_NORMAL, SPARE_NORMAL = 24, 32, 80, 88
 TWISTER_POSITION, TWISTER_WORDS, _TWISTER_BYTES = 16, 20, 4 * 625
-_UNUSED = next(sys.getrefcount(it) for it in [object()])  # the count of what only a list holds, seen from such a loop
+_UNUSED = next(
+    sys.getrefcount(item) for item in [object()]
+)  # the count of what only a list holds, seen from such a loop
 
 
 def _word(place: int) -> int:
@@ -56,7 +58,11 @@ def deep_copy(value: Any) -> Any:
     if not (is_twister and can_share(np.random.RandomState)):
         return copy.deepcopy(value)
     spare = next(
-        (it for it in _SPARE_GENERATORS if sys.getrefcount(it) <= _UNUSED and sys.getrefcount(it._bit_generator) <= 2),
+        (
+            old
+            for old in _SPARE_GENERATORS
+            if sys.getrefcount(old) <= _UNUSED and sys.getrefcount(old._bit_generator) <= 2
+        ),
         None,
     )
     if spare is None:

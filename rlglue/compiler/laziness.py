@@ -38,9 +38,9 @@ def _callee(node: Any) -> str:
 
 def _uses(source: Source, name: str) -> list[ast.Name]:
     return [
-        it
-        for it in ast.walk(source.node)
-        if isinstance(it, ast.Name) and it.id == name and isinstance(it.ctx, ast.Load)
+        part
+        for part in ast.walk(source.node)
+        if isinstance(part, ast.Name) and part.id == name and isinstance(part.ctx, ast.Load)
     ]
 
 
@@ -89,7 +89,7 @@ def captured_too_early(source: Source, function: Any, names: tuple[str, ...]) ->
     if all(map(is_used_at_once, _uses(source, name) if name else [function])):
         return None
     end = function.end_lineno, function.end_col_offset
-    later = [it for it in parts if isinstance(it, ast.Name) and (it.lineno, it.col_offset) > end]
+    later = [part for part in parts if isinstance(part, ast.Name) and (part.lineno, part.col_offset) > end]
     later += within(*_loops_around(source, function))
-    changed = {it.id for it in later if isinstance(it, ast.Name) and isinstance(it.ctx, ast.Store)}
+    changed = {part.id for part in later if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)}
     return min(changed.intersection(names), default=None)

@@ -91,7 +91,7 @@ def _load(frame: Caller, origin: Value, kind: Any) -> Value:
     if isinstance(kind, Tuple):
         if issubclass(kind.cls, tuple):
             return pack(
-                [unbox(frame, frame.call(python.tuple_item, origin, at), it) for at, it in enumerate(kind.items)],
+                [unbox(frame, frame.call(python.tuple_item, origin, at), item) for at, item in enumerate(kind.items)],
                 kind.cls,
             )
         parts = frame.call(python.call_with, frame.handle(_parts), origin)
@@ -105,8 +105,8 @@ def _load(frame: Caller, origin: Value, kind: Any) -> Value:
     if kind.is_contiguous:
         _expect(frame, frame.call(python.is_contiguous, origin))
     data, *rows = (
-        frame.load(ADDRESS, frame.offset(origin.reg, it)).reg
-        for it in (layouts.ARRAY_DATA, layouts.ARRAY_SHAPE, layouts.ARRAY_STRIDES)
+        frame.load(ADDRESS, frame.offset(origin.reg, offset)).reg
+        for offset in (layouts.ARRAY_DATA, layouts.ARRAY_SHAPE, layouts.ARRAY_STRIDES)
     )
     numbers = [reg for row in rows for reg in frame.load(pack([literal(0)] * kind.ndim).kind, row).regs]
     return frame.temporary(Value(kind, [block.reg, data, *numbers][: len(kind.parts)]))
@@ -122,7 +122,9 @@ def _attributes(record: Record) -> dict[str, Any]:
     """The fields that are attributes of the Python object, unlike those that the library keeps a container in."""
     is_container = record.cls in STAND_INS
     return {
-        name: it for name, it in record.root.fields.items() if not (is_container and (name == "item" or name[0] == "_"))
+        name: field
+        for name, field in record.root.fields.items()
+        if not (is_container and (name == "item" or name[0] == "_"))
     }
 
 

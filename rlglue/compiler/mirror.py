@@ -42,13 +42,13 @@ class _Version:
     def __init__(self, root: Any, calls: dict[str, list[Any]], sides: tuple[Any, ...], checks_all: bool) -> None:
         parts = [_parts(side) for side in sides]
         foreign = [part for part in parts if any(map(_is_foreign, part))]
-        checked = {type(it) for part in ([[root], *parts] if checks_all else foreign) for it in part}
+        checked = {type(member) for part in ([[root], *parts] if checks_all else foreign) for member in part}
         shared = {
             identity
             for part in parts
-            for it in part
-            if not is_ours(it)
-            for identity in reach(it if callable(it) and hasattr(it, "__code__") else type(it)).held
+            for member in part
+            if not is_ours(member)
+            for identity in reach(member if callable(member) and hasattr(member, "__code__") else type(member)).held
         }
         self.calls = calls
         with unnoticed(np.random, random) if shared else nullcontext():  # calls are tried on examples
@@ -124,13 +124,13 @@ class Mirror:
         self._room = ROOM_FOR_GARBAGE
         # Unchecked code relies on the sizes that its own initialisation set up.
         watched = [
-            (vars(it), name, value)
+            (vars(part), name, value)
             for side in sides
             if is_watched and is_trusted(type(side))
-            for it in _parts(side)
-            for name, value in vars(it).items()
+            for part in _parts(side)
+            for name, value in vars(part).items()
         ]
-        self._watch([it for it in watched if not isinstance(it[2], float | bool | str)])
+        self._watch([entry for entry in watched if not isinstance(entry[2], float | bool | str)])
 
     def _watch(self, watched: list[tuple[Any, str, Any]]) -> None:
         self._watched = watched
@@ -183,7 +183,9 @@ class Mirror:
         key = (type(self._root), *self._calls, *map(type, self._sides), self._checks_all)
         with _COMPILING:
             versions = _VERSIONS.setdefault(key, [])
-            if any(it not in without and it.program.is_current() and self._use(it) for it in versions):
+            if any(
+                version not in without and version.program.is_current() and self._use(version) for version in versions
+            ):
                 return
             known = versions[0].calls if versions else {}
             calls = {name: [*known.get(name, ()), *examples][-MAX_EXAMPLES:] for name, examples in self._calls.items()}
@@ -222,7 +224,7 @@ class Mirror:
             finally:
                 self._close()
 
-    def repays(self, steps: int = 1) -> bool:
+    def is_worth_opening(self, steps: int = 1) -> bool:
         """Whether a session for so many steps is quicker than Python, which gives the same numbers.
 
         It goes by counts and not by the clock, so that a run takes the same path every time.
@@ -238,7 +240,9 @@ class Mirror:
     def take_generators_along(self) -> list[Any]:
         """Go on with private copies of the global generators, and return them. Other threads may then use those."""
         entries = vars(self._outside)
-        if copies := {name: deep_copy(it) for name, it in entries.items() if name.startswith("generator")}:
+        if copies := {
+            name: deep_copy(generator) for name, generator in entries.items() if name.startswith("generator")
+        }:
             with self.paused():
                 entries.update(copies)
         return list(copies.values())
@@ -277,7 +281,7 @@ class Mirror:
                 error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
         return error
 
-    def once(self, name: str, *arguments: Any) -> Any:
+    def call_once(self, name: str, *arguments: Any) -> Any:
         """Run a method in a session of its own."""
         self._open()
         try:
@@ -287,14 +291,16 @@ class Mirror:
         finally:
             self.end()
 
-    def again(self, name: str, *arguments: Any) -> Any:
+    def call_and_stay_open(self, name: str, *arguments: Any) -> Any:
         """Run a method, and leave the session open for the next if only the caller can reach the object.
 
         The caller then ends it. What Python does to globals meanwhile is noticed.
         """
         if not self._version or self._version.comparison or not self._version.can_stay_open:
             self.end()
-            return self.once(name, *arguments) if self.repays() else getattr(self._root, name)(*arguments)
+            return (
+                self.call_once(name, *arguments) if self.is_worth_opening() else getattr(self._root, name)(*arguments)
+            )
         if not (self._is_open and self._calls_left and (self._around is None or self._around.is_current())):
             self.end()
             self._open()
@@ -304,7 +310,7 @@ class Mirror:
         return self.call(name, *arguments)
 
     def _surroundings(self) -> tuple[Any, ...]:
-        return tuple(it for it in vars(self._outside).values() if it is not self._root)
+        return tuple(value for value in vars(self._outside).values() if value is not self._root)
 
     def compare(self, name: str, calls: Iterable[tuple[Any, ...]], explain: Any = lambda error: None) -> None:
         """In an open session, make calls in both modes while a new program needs it, and then put everything back."""

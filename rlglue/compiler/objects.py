@@ -59,7 +59,7 @@ def outer_value(frame: Caller, namespace: Any, name: str) -> Value:
     value = entries.get(name, ABSENT.value)
     module = namespace.__module__ if isinstance(namespace, type) else namespace.get("__name__")
     is_code = (is_constant(value) and callable(value)) or isinstance(value, ModuleType) or unbound(value)
-    is_code = is_code or (isinstance(value, tuple) and value and all(isinstance(it, type) for it in value))
+    is_code = is_code or (isinstance(value, tuple) and value and all(isinstance(item, type) for item in value))
     is_fixed = is_code or is_library(module) or (is_our_module(module) and is_immutable(value))
     if is_fixed and not frame.program.is_assigned(namespace, name):
         if not frame.is_in_library:
@@ -335,7 +335,7 @@ def _construct(frame: Caller, cls_: Value, /, *arguments: Value, **keywords: Val
 
 @intrinsic(dataclasses.replace)
 def _replace(frame: Caller, original: Value, **changes: Value) -> Value:
-    kept = [it.name for it in dataclasses.fields(original.kind.cls) if it.init and it.name not in changes]
+    kept = [field.name for field in dataclasses.fields(original.kind.cls) if field.init and field.name not in changes]
     return frame.call(original.kind.cls, **{name: get(frame, original, name) for name in kept}, **changes)
 
 

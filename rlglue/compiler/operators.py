@@ -43,7 +43,10 @@ UFUNCS = {
     operator.invert: np.invert,
 }
 _MIRRORED = {"eq": "eq", "ne": "ne", "lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
-IN_PLACE = {it: getattr(operator, f"i{it.__name__.rstrip('_')}") for it in (*scalars.ARITHMETIC, operator.matmul)}
+IN_PLACE = {
+    operation: getattr(operator, f"i{operation.__name__.rstrip('_')}")
+    for operation in (*scalars.ARITHMETIC, operator.matmul)
+}
 
 
 def special(frame: Caller, name: str, owner: Value, *arguments: Value) -> Any:
@@ -67,10 +70,12 @@ def _binary(operation: Any, frame: Caller, left: Value, right: Value) -> Any:
     if operation is operator.mul and is_tuple(left) and right.is_known and len(left.items) * right.known <= MAX_TUPLE:
         return pack(left.items * right.known)
     sides = left.kind, right.kind
-    has_number = any(isinstance(it, Scalar) and issubclass(it.cls, np.generic) for it in sides)
-    has_sequence = any(issubclass(it.cls, list | tuple) for it in sides)
-    if any(isinstance(it, Array) for it in sides) or (has_number and has_sequence and operation is not operator.mul):
-        is_numeric = not any(isinstance(it, Constant | Object) for it in sides)
+    has_number = any(isinstance(side, Scalar) and issubclass(side.cls, np.generic) for side in sides)
+    has_sequence = any(issubclass(side.cls, list | tuple) for side in sides)
+    if any(isinstance(side, Array) for side in sides) or (
+        has_number and has_sequence and operation is not operator.mul
+    ):
+        is_numeric = not any(isinstance(side, Constant | Object) for side in sides)
         is_numeric &= not (operation is operator.pow and getattr(left.kind, "dtype", None) is np.bool_)
         return frame.call(UFUNCS[operation], left, right) if is_numeric else NotImplemented
     return NotImplemented
@@ -102,16 +107,16 @@ for _operation, _update in IN_PLACE.items():
 
 
 for _operation in (operator.lt, operator.le, operator.gt, operator.ge):
-    intrinsic(_operation)(lambda frame, a, b, it=_operation: frame.call(sequences.ordered, it, a, b))
+    intrinsic(_operation)(lambda frame, a, b, operation=_operation: frame.call(sequences.ordered, operation, a, b))
 for _function, _operation in ((max, operator.gt), (min, operator.lt)):
     intrinsic(_function, splits=False)(
-        lambda frame, *a, _it=_operation, **k: frame.call(aggregates.extreme, _it, *a, **k)
+        lambda frame, *a, _comparison=_operation, **k: frame.call(aggregates.extreme, _comparison, *a, **k)
     )
 
 
 @intrinsic(range, splits=False)
 def _range(frame: Caller, *bounds: Value) -> Value:
-    numbers = [it if it.kind.cls is int else frame.call(operator.index, it) for it in bounds]
+    numbers = [bound if bound.kind.cls is int else frame.call(operator.index, bound) for bound in bounds]
     start, stop, step = {1: [frame.lift(0), *numbers, frame.lift(1)], 2: [*numbers, frame.lift(1)]}.get(
         len(numbers), numbers
     )
@@ -174,7 +179,7 @@ def _is(frame: Caller, left: Value, right: Value) -> Any:
         return truth_value(frame.get(f"icmp eq ptr {left.reg}, {right.reg}"))
     if isinstance(left.kind, Array):
         return left.kind.key == right.kind.key and frame.call(arrays.is_same_view, left, right)
-    is_small = any(it.is_known and type(it.known) is int and -5 <= it.known <= 256 for it in (left, right))
+    is_small = any(side.is_known and type(side.known) is int and -5 <= side.known <= 256 for side in (left, right))
     if is_small or issubclass(left.kind.cls, bool | np.bool_ | enum.Enum):  # Python keeps one object for each
         return frame.call(bool, frame.call(operator.eq, left, right))
     raise Refusal(
@@ -220,7 +225,9 @@ def _is_instance(frame: Caller, value: Value, classes: Value) -> Any:
 
 @intrinsic(callable)
 def _is_callable(frame: Caller, value: Value) -> Any:
-    return value.kind.cls in (FunctionType, MethodType) or any("__call__" in vars(it) for it in value.kind.cls.__mro__)
+    return value.kind.cls in (FunctionType, MethodType) or any(
+        "__call__" in vars(base) for base in value.kind.cls.__mro__
+    )
 
 
 @intrinsic(operator.contains, splits=False)
@@ -267,7 +274,7 @@ def _item_at(frame: Caller, sequence: Value, position: Value) -> Value:
 
 @intrinsic(zip)
 def _zip(frame: Caller, *iterables: Value, strict: Any = None) -> Value:
-    sequences_ = [frame.call(iter, it) for it in iterables]
+    sequences_ = [frame.call(iter, iterable) for iterable in iterables]
     if strict is not None:
         frame.either(
             frame.call(bool, strict),
@@ -275,7 +282,7 @@ def _zip(frame: Caller, *iterables: Value, strict: Any = None) -> Value:
             lambda: frame.lift(None),
         )
     if all(map(is_tuple, sequences_)):
-        return pack([pack(row) for row in zip(*(it.items for it in sequences_), strict=False)])
+        return pack([pack(row) for row in zip(*(sequence.items for sequence in sequences_), strict=False)])
     return frame.call(sequences.Zipped, pack(sequences_))
 
 

@@ -22,7 +22,7 @@ def at_compile_time(function: Callable[..., Any]) -> Any:
     @intrinsic()
     @functools.wraps(function, updated=())
     def evaluate(frame: Caller, *arguments: Value) -> Any:
-        return function(*(it.known if it.is_known else it.kind for it in arguments))
+        return function(*(argument.known if argument.is_known else argument.kind for argument in arguments))
 
     del evaluate.__wrapped__
     return evaluate
@@ -79,7 +79,7 @@ def handle(frame: Caller, constant: Value) -> Value:
 @intrinsic()
 def table_entry(frame: Caller, find: Value, *arguments: Value) -> Value:
     """The address `find(*arguments)`, looked up anew by every process."""
-    return frame.table_entry(find.known(*(it.known for it in arguments)))
+    return frame.table_entry(find.known(*(argument.known for argument in arguments)))
 
 
 @intrinsic()
@@ -134,10 +134,10 @@ def machine(frame: Caller, name: Value, *operands: Value) -> Value:
     """One of LLVM's instructions, or with a name such as "llvm.sqrt" its functions, on numbers of one class."""
     kind, part = operands[0].kind, operands[0].kind.parts[0]
     if not name.known.startswith("llvm."):
-        return Value(kind, [frame.get(f"{name.known} {part} {', '.join(it.reg for it in operands)}")])
+        return Value(kind, [frame.get(f"{name.known} {part} {', '.join(operand.reg for operand in operands)}")])
     function = f"{name.known}.{ {'double': 'f64', 'float': 'f32'}.get(part, part) }"
     frame.program.declare(function, part, [part] * len(operands))
-    given = ", ".join(f"{part} {it.reg}" for it in operands)
+    given = ", ".join(f"{part} {operand.reg}" for operand in operands)
     return Value(kind, [frame.get(f"call {frame.float_flags}{part} @{function}({given})")])
 
 

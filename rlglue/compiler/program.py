@@ -86,7 +86,9 @@ class Program(Surroundings):
         self.text = self._link(found)
         self.calls_python = any(found[f"call.{name}"].calls_python for name in calls)
         records = [record.root for record in self.survey.records.values()]
-        self.assigned_attributes = {name for it in records for name, field in it.fields.items() if field.is_assigned}
+        self.assigned_attributes = {
+            name for record in records for name, field in record.fields.items() if field.is_assigned
+        }
         self.shares_state = (
             bool(self.assigned) or self.survey.shares_memory or any(map(_is_shared_and_changed, records))
         )
@@ -103,7 +105,7 @@ class Program(Surroundings):
             found: dict[str, Routine] = {}
             for bodies in (methods, others):
                 if growth == self.survey.growth:  # what is loaded depends on what the methods use
-                    found |= {name: self.helper(name, (), [ADDRESS], it, ADDRESS) for name, it in bodies.items()}
+                    found |= {name: self.helper(name, (), [ADDRESS], body, ADDRESS) for name, body in bodies.items()}
             if growth == self.survey.growth:
                 return found
         raise CompileError(f"Cannot compile: some value is nested more deeply on every step.\n{PLAIN_PYTHON}")
@@ -117,7 +119,9 @@ class Program(Surroundings):
         self.declare("PyLong_AsVoidPtr", "ptr", ["ptr"])
         wrappers = [_ENTRY.format(name=name, routine=routine.name) for name, routine in found.items()]
         extras = [marshalling.FREE_CAPSULE] if "PyCapsule_GetPointer" in self.declarations else []
-        return "\n".join([*(it.text for it in reached), *wrappers, *extras, *self.declarations.values(), METADATA])
+        return "\n".join(
+            [*(needed.text for needed in reached), *wrappers, *extras, *self.declarations.values(), METADATA]
+        )
 
     def _load(self, frame: Caller, outside: Value) -> Value:
         frame.call(entries.begin_loading)
@@ -193,8 +197,11 @@ class Program(Surroundings):
     def _write(self, frame: Caller, given: list[Value], body: Any, attributes: str, is_kernel: bool = False) -> None:
         routine = frame.routine
         routine.callees, routine.can_fail, routine.calls_python, routine.is_under_way = [], False, False, True
-        parameters = [Value(it.kind, frame.fresh(it.kind).regs, it.known) for it in given]
-        arguments = [frame.lift(it.known) if isinstance(it.known, int | float) and it.regs else it for it in parameters]
+        parameters = [Value(argument.kind, frame.fresh(argument.kind).regs, argument.known) for argument in given]
+        arguments = [
+            frame.lift(parameter.known) if isinstance(parameter.known, int | float) and parameter.regs else parameter
+            for parameter in parameters
+        ]
         self._nesting += 1
         try:
             if self._nesting > MAX_NESTING:

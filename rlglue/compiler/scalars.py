@@ -39,7 +39,9 @@ def result_class(operation: Any, *classes: type) -> type | None:
     if operation not in COMPARISONS and any(issubclass(cls, enum.Flag) for cls in classes):
         return None
     try:
-        cls = type(operation(*(int(it) or 1 if hasattr(it, "name") else it for it in map(one, classes))))
+        cls = type(
+            operation(*(int(sample) or 1 if hasattr(sample, "name") else sample for sample in map(one, classes)))
+        )
     except TypeError:
         return None
     return cls if is_scalar_class(cls) else None
@@ -98,7 +100,7 @@ def _compare(frame: Caller, operation: Any, left: Value, right: Value) -> Value:
         if (
             frame.is_checked
             and cls is float
-            and any(it.kind.cls is int and not (it.is_known and abs(it.known) < 2**53) for it in sides)
+            and any(side.kind.cls is int and not (side.is_known and abs(side.known) < 2**53) for side in sides)
         ):
             # Python compares exactly, even where the integer rounds to the float.
             exact = _compare(frame, operation, *(cast_to(frame, side, int) for side in sides))

@@ -53,20 +53,22 @@ class Source:
             [ast.Return(self.node.body, lineno=self.node.lineno)] if code.co_name == "<lambda>" else self.node.body
         )
         parts = list(within(*self.body))
-        self.global_names = {name for it in parts if isinstance(it, ast.Global) for name in it.names}
+        self.global_names = {name for part in parts if isinstance(part, ast.Global) for name in part.names}
         self.parameters = list(code.co_varnames[: code.co_argcount])
         self.is_positional = not (
             code.co_kwonlyargcount or code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
         )
-        self.walrus_names = {it.target.id for it in parts if isinstance(it, ast.NamedExpr)}
+        self.walrus_names = {part.target.id for part in parts if isinstance(part, ast.NamedExpr)}
         self.names = {*_stored(parts), *_defined(parts)}
         self.local_names = {
             *_outside_comprehensions(parts),
-            *(it.arg for it in within(self.node.args) if isinstance(it, ast.arg)),
+            *(parameter.arg for parameter in within(self.node.args) if isinstance(parameter, ast.arg)),
         } - self.global_names
         arguments = self.node.args.args + self.node.args.kwonlyargs
         self.static_names = {
-            it.arg for it in arguments if self.is_library and getattr(it.annotation, "id", "") == "Static"
+            parameter.arg
+            for parameter in arguments
+            if self.is_library and getattr(parameter.annotation, "id", "") == "Static"
         }
 
     @functools.cached_property
@@ -78,8 +80,8 @@ class Source:
 
     def nested(self, node: ast.AST) -> "Source":
         """That of a lambda or function defined inside this one."""
-        codes = (it for it in nested_code(self.code) if it.co_name == getattr(node, "name", "<lambda>"))
-        return next(it for code in codes if (it := source_of(code, self.namespace)).node is node)
+        codes = (inner for inner in nested_code(self.code) if inner.co_name == getattr(node, "name", "<lambda>"))
+        return next(source for code in codes if (source := source_of(code, self.namespace)).node is node)
 
 
 _SOURCES: dict[tuple[int, int], Source] = {}
@@ -132,17 +134,21 @@ def assigned_names(*nodes: ast.AST) -> list[str]:
 
 
 def _outside_comprehensions(parts: list[Any]) -> list[str]:
-    hidden = set(within(*(it.target for it in parts if type(it) is ast.comprehension)))
-    return sorted({*_stored(it for it in parts if it not in hidden), *_defined(parts)})
+    hidden = set(within(*(part.target for part in parts if type(part) is ast.comprehension)))
+    return sorted({*_stored(part for part in parts if part not in hidden), *_defined(parts)})
 
 
 def _stored(parts: Any) -> list[str]:
-    return [it.id for it in parts if type(it) is ast.Name and type(it.ctx) is not ast.Load]
+    return [part.id for part in parts if type(part) is ast.Name and type(part.ctx) is not ast.Load]
 
 
 def _defined(parts: list[Any]) -> list[str]:
-    named = [it for it in parts if type(it) in (ast.FunctionDef, ast.ExceptHandler, ast.MatchAs, ast.alias) and it.name]
-    return [(getattr(it, "asname", None) or it.name).partition(".")[0] for it in named]
+    named = [
+        part
+        for part in parts
+        if type(part) in (ast.FunctionDef, ast.ExceptHandler, ast.MatchAs, ast.alias) and part.name
+    ]
+    return [(getattr(part, "asname", None) or part.name).partition(".")[0] for part in named]
 
 
 def _definition(code: CodeType, namespace: dict[str, Any]) -> Any:
@@ -161,7 +167,7 @@ def _definition(code: CodeType, namespace: dict[str, Any]) -> Any:
     found = _definitions(text, code.co_name == "<lambda>").get((code.co_name, code.co_firstlineno), [])
     if len(found) > 1:  # lambdas on one line: the innermost that covers all the instructions
         spans = [(line, start, last, end) for line, last, start, end in code.co_positions() if start or end]
-        found = [it for it in found if all(_covers(it, *span) for span in spans)]
+        found = [definition for definition in found if all(_covers(definition, *span) for span in spans)]
     if not found:
         raise NoSource("Python has kept no source for it. Write it in a file, or in a notebook cell.", code)
     return found[-1]
@@ -186,7 +192,11 @@ def _definitions(text: str, has_lambdas: bool) -> dict[tuple[str, int], list[ast
 
 
 def _statements(node: ast.AST) -> list[ast.AST]:
-    return [it for name in ("body", "orelse", "handlers", "finalbody", "cases") for it in getattr(node, name, ())]
+    return [
+        statement
+        for name in ("body", "orelse", "handlers", "finalbody", "cases")
+        for statement in getattr(node, name, ())
+    ]
 
 
 @functools.lru_cache(256)
@@ -199,8 +209,13 @@ def _parse(text: str) -> ast.Module:
 
 def _twin(text: str, code: CodeType, on_same_line: bool = False) -> CodeType | None:
     """The function in a text that compiles to this code."""
-    candidates = (it for it in _codes(text) if it.co_name == code.co_name and _gist(it) == _gist(code))
-    return next((it for it in candidates if not on_same_line or it.co_firstlineno == code.co_firstlineno), None)
+    candidates = (
+        candidate for candidate in _codes(text) if candidate.co_name == code.co_name and _gist(candidate) == _gist(code)
+    )
+    return next(
+        (candidate for candidate in candidates if not on_same_line or candidate.co_firstlineno == code.co_firstlineno),
+        None,
+    )
 
 
 @functools.lru_cache(64)
@@ -232,18 +247,20 @@ def _adopt_executed_text(function: FunctionType) -> None:
     cells = [*namespace.get("_ih", ()), source_text(namespace.get("__file__") or "")]
     cells += ["".join(entry[2]) for entry in list(linecache.cache.values()) if len(entry) == 4 and entry[1] is None]
     for cell in (cell for cell in reversed(cells) if f"def {code.co_name}" in cell):
-        strings = [it.value for it in ast.walk(_parse(cell)) if isinstance(it, ast.Constant)]
-        for text in [cell, *(textwrap.dedent(it) for it in strings if isinstance(it, str))]:
+        strings = [node.value for node in ast.walk(_parse(cell)) if isinstance(node, ast.Constant)]
+        for text in [cell, *(textwrap.dedent(string) for string in strings if isinstance(string, str))]:
             if twin := _twin(text, code):
                 homed = nested_code(compile(text, remember(text, "added cell"), "exec", dont_inherit=True))
-                function.__code__ = next(it for it in homed if it == twin).replace(co_qualname=code.co_qualname)
+                function.__code__ = next(candidate for candidate in homed if candidate == twin).replace(
+                    co_qualname=code.co_qualname
+                )
                 return
 
 
 def written_out(cls: Any, name: str) -> FunctionType:
     """One of the methods that `dataclass` generates, as a function with source."""
     namespace: dict[str, Any] = {}
-    compared = [it.name for it in dataclasses.fields(cls) if it.compare]
+    compared = [field.name for field in dataclasses.fields(cls) if field.compare]
     own, others = ("".join(f"{side}.{field}, " for field in compared) for side in ("self", "other"))
     if name == "__init__":
         lines = _initialiser(cls, namespace)
@@ -259,7 +276,7 @@ def written_out(cls: Any, name: str) -> FunctionType:
 
 def _initialiser(cls: Any, namespace: dict[str, Any]) -> list[str]:
     """The lines of a dataclass's `__init__`. The defaults go into the namespace."""
-    if any(it._field_type.name == "_FIELD_INITVAR" for it in cls.__dataclass_fields__.values()):
+    if any(field._field_type.name == "_FIELD_INITVAR" for field in cls.__dataclass_fields__.values()):
         raise Refusal(f"Compiled code cannot make a {cls.__name__}, which has an InitVar. Write its __init__ out.")
     named: list[str] = []
     positional, lines = ["self"], ["pass"]

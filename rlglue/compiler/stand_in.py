@@ -37,8 +37,8 @@ class StandIn:
         rewards, observation = (0.0, 0, np.float64(0)), arguments[-1] if arguments else None
         guesses: dict[str, list[Any]] = {"env_start": [()], "env_step": [(0,), (np.int64(0),)]}
         if name in ("agent_start", "agent_step"):
-            guesses = {"agent_start": [(observation,)], "agent_step": [(it, observation) for it in rewards]}
-            guesses |= {"agent_end": [(it,) for it in rewards], "agent_truncate": [()]}
+            guesses = {"agent_start": [(observation,)], "agent_step": [(reward, observation) for reward in rewards]}
+            guesses |= {"agent_end": [(reward,) for reward in rewards], "agent_truncate": [()]}
         for method in self._methods:
             self._examples[method] += [*guesses.get(method, ()), *[arguments] * (method == name)]
             setattr(self, method, partial(self._call, method))
@@ -46,8 +46,12 @@ class StandIn:
 
     def _call(self, name: str, *arguments: Any) -> Any:
         if self.is_held:
-            return self.mirror.again(name, *arguments)
-        return self.mirror.once(name, *arguments) if self.mirror.repays() else getattr(self.side, name)(*arguments)
+            return self.mirror.call_and_stay_open(name, *arguments)
+        return (
+            self.mirror.call_once(name, *arguments)
+            if self.mirror.is_worth_opening()
+            else getattr(self.side, name)(*arguments)
+        )
 
     @property
     def truncated(self) -> bool:

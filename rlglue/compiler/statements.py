@@ -40,7 +40,9 @@ class Statements(CallSites):
         self.loops: list[tuple[Junction, Junction, Any]] = []
         self.exit = Junction(self)
         self.borrowed = arguments.keys() - source.names
-        self.variables = {name: it if name in self.borrowed else self.own(it) for name, it in arguments.items()}
+        self.variables = {
+            name: value if name in self.borrowed else self.own(value) for name, value in arguments.items()
+        }
         if is_recursive := self.routine.is_recursive and not source.is_library:
             self.call(heap.descend)
         with suppress(Unreachable):
@@ -114,7 +116,7 @@ class Statements(CallSites):
             self.accessors(target)[1](value)
             return
         count = len(target.elts)
-        star = next((at for at, it in enumerate(target.elts) if isinstance(it, ast.Starred)), None)
+        star = next((at for at, element in enumerate(target.elts) if isinstance(element, ast.Starred)), None)
         if star is not None:
             value = self.call(sequences.unpacked_around, value, star, count - star - 1)
         elif not (is_tuple(value) and len(value.kind.items) == count):
@@ -223,10 +225,12 @@ class Statements(CallSites):
 
         if isinstance(node.iter, ast.Call) and named(node.iter.func) is each:
             parts = list(within(*node.body))
-            called = [named(it.func) for it in parts if isinstance(it, ast.Call)]
-            is_elementwise = all(it is abs or isinstance(it, np.ufunc) or hasattr(it, "py_func") for it in called)
+            called = [named(part.func) for part in parts if isinstance(part, ast.Call)]
+            is_elementwise = all(
+                function is abs or isinstance(function, np.ufunc) or hasattr(function, "py_func") for function in called
+            )
             if is_elementwise and not any(
-                isinstance(it, ast.AugAssign) and isinstance(it.target, ast.Name) for it in parts
+                isinstance(part, ast.AugAssign) and isinstance(part.target, ast.Name) for part in parts
             ):
                 return self.call(range, self.visit(node.iter.args[0]))
         return self.visit(node.iter) if isinstance(node.iter, ast.GeneratorExp) else self.read_only(node.iter)
@@ -302,7 +306,7 @@ class Statements(CallSites):
         after.close()
 
     def visit_ExceptHandler(self, node: ast.ExceptHandler) -> None:
-        if any(isinstance(it, ast.Name) and it.id == node.name for it in within(*node.body)):
+        if any(isinstance(part, ast.Name) and part.id == node.name for part in within(*node.body)):
             raise Refusal("Compiled code cannot look at a caught error. Leave out `as`.")
         self.block_of(node.body)
 
@@ -310,7 +314,9 @@ class Statements(CallSites):
         for item in node.items:  # compiled code gives none of NumPy's warnings, so there are none to switch off
             call: Any = item.context_expr
             is_quiet = isinstance(call, ast.Call) and ast.unparse(call.func).endswith("errstate")
-            if not is_quiet or any(getattr(it.value, "value", None) not in ("ignore", "warn") for it in call.keywords):
+            if not is_quiet or any(
+                getattr(keyword.value, "value", None) not in ("ignore", "warn") for keyword in call.keywords
+            ):
                 raise Refusal(
                     "`with` does not compile. Keep what you would write in a list, and write it in agent_cleanup."
                 )

@@ -150,7 +150,9 @@ def _select(frame: Caller, array: Value, parts: list[Value], value: Value | None
             is_contiguous &= not shape
             axis += 1
         elif part.kind.cls is slice and part.regs:
-            first, step, count = (it.reg for it in frame.call(sequences.span, part, integer(lengths[axis])).items)
+            first, step, count = (
+                number.reg for number in frame.call(sequences.span, part, integer(lengths[axis])).items
+            )
             data, is_unit_step = moved(first, ""), part.kind.items[2] == NONE
             is_contiguous &= not shape and is_unit_step
             stride = old_strides[axis] if is_unit_step else frame.get(f"mul i64 {step}, {old_strides[axis]}")
@@ -160,7 +162,7 @@ def _select(frame: Caller, array: Value, parts: list[Value], value: Value | None
             chosen += [(len(shape), part)] if isinstance(part.kind, Array) else []
             shape, strides = shape + lengths[axis : axis + taken], strides + old_strides[axis : axis + taken]
             axis += taken
-    steps = NOTHING if is_contiguous else pack([integer(frame.get(f"mul i64 {it}, {unit}")) for it in strides])
+    steps = NOTHING if is_contiguous else pack([integer(frame.get(f"mul i64 {step}, {unit}")) for step in strides])
     selected = view(frame, array, address(data), pack(list(map(integer, shape))), steps)
     if chosen:
         # NumPy leaves the indexed axes in place if nothing stands between their indices, and else puts them first.

@@ -145,10 +145,13 @@ class Survey:
 
     def can_make_cycles(self) -> bool:
         """Whether objects that the program makes can come to hold each other. Counting references never frees those."""
-        made = {id(it.root): it.root for it in self.all_records if "created" in it.root.traits}
+        made = {id(created.root): created.root for created in self.all_records if "created" in created.root.traits}
         holds = {
             key: {
-                id(leaf.root) for it in record.fields.values() for leaf in leaves(it.kind) if isinstance(leaf, Record)
+                id(leaf.root)
+                for field in record.fields.values()
+                for leaf in leaves(field.kind)
+                if isinstance(leaf, Record)
             }
             for key, record in made.items()
         }
@@ -170,7 +173,9 @@ class Survey:
         if cls in STAND_INS:
             record.fields["item"] = Field(NEVER)
             for base in STAND_INS[cls].__mro__[::-1]:
-                record.fields |= {name: Field(Scalar(it), True) for name, it in inspect.get_annotations(base).items()}
+                record.fields |= {
+                    name: Field(Scalar(annotation), True) for name, annotation in inspect.get_annotations(base).items()
+                }
         return record
 
     def fill(self, record: Record, name: str, examples: list[Any]) -> None:
@@ -235,6 +240,10 @@ class Survey:
         elif cls in STAND_INS:
             record.widen("item", self.kind_of_all(value, is_new))
         if cls in (list, dict) and len(value) <= MAX_KEYED and not is_new:
-            entries = [it for it in (value.items() if cls is dict else enumerate(value)) if constant_key(cls, it[0])]
-            record.keyed = {key: frozenset(it.key for it in self.kind_of(item).members) for key, item in entries}
+            entries = [
+                entry for entry in (value.items() if cls is dict else enumerate(value)) if constant_key(cls, entry[0])
+            ]
+            record.keyed = {
+                key: frozenset(member.key for member in self.kind_of(item).members) for key, item in entries
+            }
         return record

@@ -39,7 +39,7 @@ def stages(settings: Mapping[str, Any], partner: EnvironmentSubject | None) -> l
 
 def _stage_of(partner: EnvironmentSubject, settings: Mapping[str, Any]) -> Stage:
     try:
-        spec, facts = partner.spec, with_spec(dict(settings), partner.begin().own)
+        spec, facts = partner.spec, with_spec(dict(settings), partner.begin().instance)
         if spec and (spec.low or spec.num_states):
             return Stage.of(spec)
         seen = list({repr(observation): observation for observation in partner.observations}.values())
@@ -90,7 +90,7 @@ def actions(subject: AgentSubject) -> None:
 
 
 def observations(subjects: list[AgentSubject]) -> None:
-    mutable = [it for it in subjects if isinstance(it.stage.observations[0], np.ndarray | list | dict)]
+    mutable = [subject for subject in subjects if isinstance(subject.stage.observations[0], np.ndarray | list | dict)]
     if not mutable:
         raise Skip("its observations are not arrays")
     player = mutable[0].begin()

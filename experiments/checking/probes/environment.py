@@ -14,7 +14,7 @@ from experiments.checking.inspection import generators_of, same, shown
 from experiments.checking.report import Fault, Skip
 from experiments.harness.seeding import global_generators, run_settings, seeds_of
 from rlglue import BaseAgent, ContractError, Spec
-from rlglue.breaches import check_start, is_number, wrong_outcome
+from rlglue.breaches import check_first_observation, is_number, wrong_outcome
 from rlglue.generators import generator_state, rewind
 from rlglue.pairing import ENVIRONMENT_METHODS, callable_side, create, spec_of
 
@@ -24,7 +24,7 @@ TOUR, EPISODE = 2000, 400  # steps in all, and at most in one episode
 class Player(NamedTuple):
     """An environment, and what is called in its place: itself, or its machine code."""
 
-    own: Any
+    instance: Any
     side: Any
 
 
@@ -50,28 +50,28 @@ class EnvironmentSubject:
     def begin(self, run: int = 0, *, reuse: Any = None, compiled: bool = False) -> Player:
         seeds = seeds_of(self.seed, run)
         with global_generators(seeds):
-            own = create(self.cls, BaseAgent)[0] if reuse is None else reuse
+            instance = create(self.cls, BaseAgent)[0] if reuse is None else reuse
             try:
-                own.env_init(run_settings(self.settings, seeds.environment))
+                instance.env_init(run_settings(self.settings, seeds.environment))
             except KeyError as error:
                 raise Fault("missing-setting", f"env_init looked for {error} and did not find it") from None
-        return Player(own, callable_side(own, ENVIRONMENT_METHODS, compiled))
+        return Player(instance, callable_side(instance, ENVIRONMENT_METHODS, compiled))
 
     def play(self, player: Player, steps: int, episodes: int = TOUR, held: list[Any] | None = None) -> list[Step]:
         """Copies of what it returns; `held` gets the observations themselves. Actions are held to reach far states."""
-        spec, rng = spec_of(player.own), np.random.default_rng(self.seed)
+        spec, rng = spec_of(player.instance), np.random.default_rng(self.seed)
         record, action, age = [], 0, EPISODE
         for clock in range(steps):
             if age == EPISODE:
                 if not episodes:
                     break
-                player.own.truncated, age, episodes = False, 0, episodes - 1
+                player.instance.truncated, age, episodes = False, 0, episodes - 1
                 step = Step(0.0, player.side.env_start(), False, is_start=True)
             else:
                 if rng.random() < (1.0, 0.2, 0.02)[clock // 100 % 3]:
                     action = int(rng.integers(spec.num_actions if spec else self.num_actions))
                 step = _unpacked(player.side.env_step(action))
-                age = EPISODE if np.all(step.terminal) or player.own.truncated else age + 1
+                age = EPISODE if np.all(step.terminal) or player.instance.truncated else age + 1
             record.append(step._replace(observation=copy.deepcopy(step.observation)))
             if held is not None:
                 held.append(step.observation)
@@ -82,7 +82,7 @@ class EnvironmentSubject:
 
     @cached_property
     def spec(self) -> Spec | None:
-        return spec_of(self.begin().own)
+        return spec_of(self.begin().instance)
 
     @cached_property
     def tour(self) -> list[Step]:
@@ -115,7 +115,7 @@ def _is_state(value: Any, spec: Spec | None) -> bool:
 def returns(subject: EnvironmentSubject) -> None:
     start = subject.begin().side.env_start()
     try:
-        check_start(start)
+        check_first_observation(start)
     except ContractError as error:
         raise Fault("wrong-return", str(error)) from None
     steps = [step for step in subject.tour if not step.is_start]
@@ -127,10 +127,14 @@ def returns(subject: EnvironmentSubject) -> None:
             raise Fault("wrong-order" if is_shuffled and step.terminal is not None else "wrong-return", what)
     if _is_state(start, subject.spec):
         strays = [step for step in steps if not step.terminal and not _is_state(step.observation, subject.spec)]
-        if subject.spec and subject.spec.num_states and len({shown(it[1]) for it in steps if not it.terminal}) == 1:
+        if (
+            subject.spec
+            and subject.spec.num_states
+            and len({shown(step[1]) for step in steps if not step.terminal}) == 1
+        ):
             strays += [step for step in steps if step.reward != step.observation]  # a reward of 0 passes for a state
         is_swapped = all(isinstance(step.reward, Integral) and _is_state(step.reward, subject.spec) for step in steps)
-        if strays and is_swapped and len({step.reward for step in steps}) > len({shown(it[1]) for it in steps}):
+        if strays and is_swapped and len({step.reward for step in steps}) > len({shown(step[1]) for step in steps}):
             raise Fault("wrong-order", f"env_step gave {shown(strays[0][:3])}, with the state first")
     if start is None and any(observation is not None for observation in subject.observations):
         raise Fault("wrong-return", "env_start returned None, although env_step returns observations")
@@ -192,10 +196,10 @@ def episodes(subject: EnvironmentSubject) -> None:
     for steps in (0, 25, EPISODE):
         player = subject.begin()
         player.side.env_start()
-        states = list(map(generator_state, generators_of(player.own)))
+        states = list(map(generator_state, generators_of(player.instance)))
         player = subject.begin()
         subject.play(player, 1 + steps, episodes=1)
-        for generator, state in zip(generators_of(player.own), states, strict=False):
+        for generator, state in zip(generators_of(player.instance), states, strict=False):
             rewind(generator, state)
         seconds.append(subject.play(player, EPISODE, episodes=1))
     clean, *others = seconds
@@ -213,4 +217,6 @@ def episodes(subject: EnvironmentSubject) -> None:
 def _ends_differ(first: list[Step], second: list[Step]) -> bool:
     """Whether one episode ended early on the very path that the other went on along."""
     shorter = min(len(first), len(second)) - 1
-    return len(first) != len(second) and same([it[1] for it in first[:shorter]], [it[1] for it in second[:shorter]])
+    return len(first) != len(second) and same(
+        [step[1] for step in first[:shorter]], [step[1] for step in second[:shorter]]
+    )

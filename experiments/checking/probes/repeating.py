@@ -19,7 +19,7 @@ class Repeatable(Protocol):
     compiled: bool
 
     def begin(self, run: int = 0, *, reuse: Any = None, compiled: bool = False) -> Any:
-        """An object initialised with that run's seeds: a new one, or `reuse`. It is the result's `own`."""
+        """An object initialised with that run's seeds: a new one, or `reuse`. It is the result's `instance`."""
 
     def record(self, player: Any) -> list[Any]:
         """Everything that the object does in a short, fixed script."""
@@ -38,7 +38,7 @@ def other_seed(subject: Repeatable) -> None:
     records, ends, drawn = [], [], set()
     for run in (0, 1):
         player = subject.begin(run)
-        generators = generators_of(player.own)
+        generators = generators_of(player.instance)
         starts = list(map(generator_state, generators))
         records.append(subject.record(player))
         ends.append(list(map(generator_state, generators)))
@@ -52,7 +52,7 @@ def other_seed(subject: Repeatable) -> None:
 def fresh_start(subject: Repeatable) -> None:
     player = subject.begin()
     first = subject.record(player)
-    second = subject.record(subject.begin(reuse=player.own))
+    second = subject.record(subject.begin(reuse=player.instance))
     if not same(first, second):
         raise Fault("stale-init", f"Initialised again with the same seed, it differed: {_difference(first, second)}")
 

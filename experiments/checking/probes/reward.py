@@ -22,7 +22,7 @@ def learning(learner: Learner) -> None:
     for sign in (1, -1):
         player = subject.begin()
         subject.record(player, pay=(sign, sign))
-        held.append(numbers_in(player.own))
+        held.append(numbers_in(player.instance))
     if subject.keys("step_size") and subject.seen_actions and held[0] == held[1]:
         raise Fault("never-learns", "It reads a step size, but opposite rewards left all its numbers the same")
     raise Skip(f"rewards changed neither its choices nor any action_values in {PATIENCE[-1]:,} steps")
@@ -65,14 +65,14 @@ def credit(learner: Learner) -> None:
     is_right = True
     for paid in range(3):
         trials = [learner.respond(partial(_corridor, paid), run) for run in range(TRIALS)]
-        if all(it.favours(paid, it.actions[paid]) for it in trials):
-            is_right &= any(len(set(it.actions)) > 1 for it in trials)
+        if all(trial.favours(paid, trial.actions[paid]) for trial in trials):
+            is_right &= any(len(set(trial.actions)) > 1 for trial in trials)
         else:
             _blame(trials, paid)
             is_right = False
     if learner.subject.has_values:
         trials = [learner.respond(partial(_corridor, 2), run, ask=True) for run in range(4)]
-        if all(it.at(2)[it.actions[2]] < -it.clear for it in trials) and is_right:
+        if all(trial.at(2)[trial.actions[2]] < -trial.clear for trial in trials) and is_right:
             raise Fault("wrong-sign", "A reward raised an action's value, and it then avoided that action")
     if not is_right:
         _blame_slow_learner(learner)
@@ -92,20 +92,22 @@ def _blame_slow_learner(learner: Learner) -> None:
 
 def _blame(trials: list[Response], paid: int) -> None:
     reward = f"The reward for the {_ORDINALS[paid]} of three steps"
-    if all(it.favours(paid, it.actions[paid], sign=-1) for it in trials):
+    if all(trial.favours(paid, trial.actions[paid], sign=-1) for trial in trials):
         raise Fault("wrong-sign", f"{reward} made the action that earned it less attractive")
-    if all(it.by_values and it.at(paid)[0] > it.clear > np.ptp(it.at(paid)) for it in trials):
+    if all(trial.by_values and trial.at(paid)[0] > trial.clear > np.ptp(trial.at(paid)) for trial in trials):
         raise Fault("wrong-action", f"{reward} raised the values of all actions alike")
-    if any(it.favours(paid, it.actions[paid]) and len(set(it.actions)) == 3 for it in trials):
+    if any(trial.favours(paid, trial.actions[paid]) and len(set(trial.actions)) == 3 for trial in trials):
         return
     others = [step for step in range(3) if step != paid]
     for step in others:
-        if all(it.favours(paid, it.actions[step]) for it in trials):
+        if all(trial.favours(paid, trial.actions[step]) for trial in trials):
             raise Fault("wrong-action", f"{reward} went to the action of the {_ORDINALS[step]}")
-    if any(np.abs(it.at(paid)).max() > it.clear for it in trials):  # features may spread it, so no state is wrong
+    if any(
+        np.abs(trial.at(paid)).max() > trial.clear for trial in trials
+    ):  # features may spread it, so no state is wrong
         return
     for state in others:
-        if any(all(it.favours(state, it.actions[step]) for it in trials) for step in range(3)):
+        if any(all(trial.favours(state, trial.actions[step]) for trial in trials) for step in range(3)):
             raise Fault("wrong-state", f"{reward} went to the state of the {_ORDINALS[state]}")
 
 
@@ -130,7 +132,7 @@ def bootstrapping(learner: Learner) -> None:
     if learner.is_bandit:
         raise Skip("it reads no discount and does not look ahead, as suits a bandit")
     immediate = [learner.respond(partial(_corridor, 0), run) for run in range(4)]
-    if all(it.favours(0, it.actions[0]) and np.abs(it.at(4)).max() < it.clear for it in immediate):
+    if all(trial.favours(0, trial.actions[0]) and np.abs(trial.at(4)).max() < trial.clear for trial in immediate):
         what = f"After {episodes} episodes, a reward one step later had not reached the action that leads to it"
         raise Fault("no-bootstrapping", what)
     raise Skip("it learns too slowly, or generalises too widely, to tell")
@@ -143,7 +145,7 @@ def _two_episodes(ending: str, player: Player, reward: float) -> int:
         player.end(reward)
     action = player.start(0)
     player.step(0.0, 2)
-    player.cut() if ending == "was cut off" else player.end(0.0)
+    player.cut_off() if ending == "was cut off" else player.end(0.0)
     if ending != "after":
         player.start(1)
         player.end(reward)
@@ -155,12 +157,12 @@ def traces(learner: Learner) -> None:
 
     def moves(ending: str) -> list[bool]:
         trials = (learner.respond(partial(_two_episodes, ending), run, False, **knobs) for run in range(4))
-        return [it.favours(0, it.actions) for it in trials]
+        return [trial.favours(0, trial.actions) for trial in trials]
 
     within = [learner.respond(partial(_corridor, 2), run, False, **knobs) for run in range(4)]
-    if not all(it.favours(0, it.actions[0]) for it in within):
+    if not all(trial.favours(0, trial.actions[0]) for trial in within):
         raise Skip("it shows no traces")
-    if any(moves("after")) or any(np.abs(it.at(4)).max() > it.clear for it in within):
+    if any(moves("after")) or any(np.abs(trial.at(4)).max() > trial.clear for trial in within):
         raise Skip("its states share features, so a kept trace cannot be told from generalisation")
     for ending in ("terminated", "was cut off"):
         if all(moves(ending)):

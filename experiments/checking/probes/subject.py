@@ -46,9 +46,9 @@ class Stage:
 class Player:
     """One initialised agent, addressed by the number of a state."""
 
-    def __init__(self, subject: "AgentSubject", own: Any, compiled: bool) -> None:
-        self.subject, self.own = subject, own
-        self.side = callable_side(own, AGENT_METHODS, compiled)
+    def __init__(self, subject: "AgentSubject", instance: Any, compiled: bool) -> None:
+        self.subject, self.instance = subject, instance
+        self.side = callable_side(instance, AGENT_METHODS, compiled)
 
     def observe(self, state: int) -> Any:
         return copy.copy(self.subject.stage.observations[state])
@@ -62,17 +62,17 @@ class Player:
     def end(self, reward: float) -> None:
         self.side.agent_end(float(reward))
 
-    def cut(self) -> None:
+    def cut_off(self) -> None:
         self.side.agent_truncate()
 
     def ask(self, state: int) -> int:
         """The action that it takes in a state, with no transition to learn from."""
         action = self.start(state)
-        self.cut()
+        self.cut_off()
         return action
 
     def values(self, state: int) -> np.ndarray:
-        values = self.own.action_values(self.observe(state))
+        values = self.instance.action_values(self.observe(state))
         if np.size(values) != self.subject.num_actions and self.subject.knows_actions:
             raise Fault("wrong-action-values", f"For {self.subject.num_actions} actions it gave {shown(values)}")
         return np.array(values, float).ravel()
@@ -98,7 +98,7 @@ class AgentSubject:
     """An agent class with its settings, on one stage.
 
     Attributes:
-        is_told: Whether the user gave the number of actions. An agent that never asks may have its own.
+        has_action_count: Whether the user gave the number of actions. An agent that never asks may have its instance.
         held: Knobs that all probes set, unless they vary them.
         is_fast: Whether the probes run it as machine code.
         message: The question to which a prediction agent answers with its state values.
@@ -110,7 +110,7 @@ class AgentSubject:
     stage: Stage
     seed: int
     compiled: bool
-    is_told: bool
+    has_action_count: bool
     held: dict[str, Any] = field(default_factory=dict)
     is_fast: bool = False
     message: str = ""
@@ -124,7 +124,7 @@ class AgentSubject:
 
     @property
     def knows_actions(self) -> bool:
-        return self.is_told or "num_actions" in self.asked or "spec" in self.asked
+        return self.has_action_count or "num_actions" in self.asked or "spec" in self.asked
 
     @property
     def num_actions(self) -> int:
@@ -143,16 +143,16 @@ class AgentSubject:
         seeds = seeds_of(self.seed, run)
         info = agent_settings(self.cls, merged({**self.stage.facts, **self.settings}, turned), seeds)
         with global_generators(seeds):
-            own = create(BaseEnvironment, self.cls)[1] if reuse is None else reuse
+            instance = create(BaseEnvironment, self.cls)[1] if reuse is None else reuse
             try:
-                own.agent_init(Asked(info, self.asked, self.unanswered))
+                instance.agent_init(Asked(info, self.asked, self.unanswered))
             except Exception as error:
                 if turned:
                     raise Skip(f"given {shown(turned)}, it {error_text(error)}") from None
                 if isinstance(error, KeyError):
                     raise Fault("missing-setting", f"agent_init looked for {error} and did not find it") from None
                 raise
-        return Player(self, own, compiled or self.is_fast)
+        return Player(self, instance, compiled or self.is_fast)
 
     def record(self, player: Player, steps: int = 40, length: int = 4, pay: tuple[int, int] = (1, 1)) -> list[Any]:
         """Its actions in episodes of `length` steps, and then its action values.
@@ -172,7 +172,7 @@ class AgentSubject:
                 player.end(pay[1] * reward)
                 state = (clock + 1) // length % STATES
                 record.append(player.start(state))
-        player.cut()
+        player.cut_off()
         if self.message:
-            record.append(copy.deepcopy(player.own.agent_message(self.message)))
+            record.append(copy.deepcopy(player.instance.agent_message(self.message)))
         return record + [player.values(state) for state in range(STATES) if self.has_values]

@@ -15,7 +15,7 @@ LOW, TOLERANCE = -1.0, 0.012
 LEAD = 14  # a vote goes wrong with a probability below 3**-14
 
 
-class Scales:
+class ValueTable:
     """Writes and reads the action values of a table-like agent through the RL-Glue methods alone."""
 
     def __init__(self, learner: Learner, discount: float) -> None:
@@ -28,7 +28,7 @@ class Scales:
         for _ in range(100 * len(self.actions)):
             if self.player.start(state) == action:
                 return
-            self.player.cut()
+            self.player.cut_off()
         raise Skip("it explores too little")
 
     def write(self, state: int, action: int, value: float, by_step: bool = False) -> None:
@@ -57,7 +57,7 @@ class Scales:
         """The value of action 0. Without `action_values`, it is weighed against known values of action 1."""
         if self.subject.has_values:
             return float(self.player.values(state)[0])
-        low, high = LOW, math.pi  # no midpoint is a round number, so the scales never tie
+        low, high = LOW, math.pi  # no midpoint is a round number, so the two never tie
         while high - low > TOLERANCE:
             self.write(state, 1, middle := (low + high) / 2)
             low, high = (middle, high) if self.prefers_first(state) else (low, middle)
@@ -67,15 +67,15 @@ class Scales:
 def _is_table(learner: Learner) -> bool:
     """Whether a step size of 1 makes each update overwrite one value, and leave other states alone."""
     try:
-        scales = Scales(learner, discount=0.0)
+        table = ValueTable(learner, discount=0.0)
         for trial in range(12):
             before, margin = (1.0 if trial % 2 else -1.0), (0.005 if trial // 2 % 2 else -0.005)
-            scales.fill(0, (before, -before, LOW), by_step=True)
-            scales.fill(0, (0.5 + margin, 0.5, LOW), by_step=True)
-            scales.fill(1, (-before, before, LOW), by_step=True)
-            if scales.prefers_first(0) != (margin > 0):
+            table.fill(0, (before, -before, LOW), by_step=True)
+            table.fill(0, (0.5 + margin, 0.5, LOW), by_step=True)
+            table.fill(1, (-before, before, LOW), by_step=True)
+            if table.prefers_first(0) != (margin > 0):
                 return False
-        return not learner.subject.has_values or abs(scales.read(0) - 0.5) < TOLERANCE
+        return not learner.subject.has_values or abs(table.read(0) - 0.5) < TOLERANCE
     except (Skip, ArithmeticError):
         return False
 
@@ -84,17 +84,17 @@ def termination(learner: Learner) -> None:
     subject = learner.subject
     plans = bool(subject.keys("planning")) and subject.held.get("planning") != 0
     if not plans and _is_table(learner):
-        scales = Scales(learner, DISCOUNT)
+        table = ValueTable(learner, DISCOUNT)
         for state in range(STATES):
-            scales.fill(state, [LOW])
-        scales.write(0, 1, 0.6)
+            table.fill(state, [LOW])
+        table.write(0, 1, 0.6)
         for state in range(1, STATES):
-            scales.fill(state, [1.0])
+            table.fill(state, [1.0])
         for value in (1.0, 1.0, 0.5):
-            scales.write(0, 0, value)
-        for action in scales.actions[2:]:
-            scales.write(0, action, 10 * LOW)
-        if scales.prefers_first(0):
+            table.write(0, 0, value)
+        for action in table.actions[2:]:
+            table.write(0, action, 10 * LOW)
+        if table.prefers_first(0):
             what = "With a step size of 1, an ending that paid 0.5 was valued above one that paid 0.6"
             raise Fault("bootstraps-past-end", what)
         return
@@ -114,7 +114,7 @@ def termination(learner: Learner) -> None:
 
 def _termination_of_model(learner: Learner, key: str) -> None:
     """A model may start by expecting transitions that never come. Then the discount matters, but less and less."""
-    twins = [learner.subject.begin(discount=it, step_size=0.5, epsilon=1.0) for it in (0.1, 0.95)]
+    twins = [learner.subject.begin(discount=discount, step_size=0.5, epsilon=1.0) for discount in (0.1, 0.95)]
     gaps = []
     for visits in (10, 100):
         for player in twins:
@@ -129,15 +129,15 @@ def _termination_of_model(learner: Learner, key: str) -> None:
         raise Skip("its model learns too slowly to tell")
 
 
-def _target(scales: Scales, reward: float, next_values: np.ndarray) -> tuple[float, int]:
+def _target(table: ValueTable, reward: float, next_values: np.ndarray) -> tuple[float, int]:
     """The target of a step from state 0 to state 1, and the action that the agent took there."""
-    scales.fill(0, [LOW])
+    table.fill(0, [LOW])
     for _ in range(2):  # the second write removes the rounding of the first, which would break a tie
-        scales.fill(1, next_values.tolist())
-    scales.take(0, 0)
-    action = scales.player.step(reward, 1)
-    scales.player.end(next_values[action])
-    return scales.read(0), action
+        table.fill(1, next_values.tolist())
+    table.take(0, 0)
+    action = table.player.step(reward, 1)
+    table.player.end(next_values[action])
+    return table.read(0), action
 
 
 def target(learner: Learner) -> None:
@@ -147,19 +147,19 @@ def target(learner: Learner) -> None:
         raise Skip("planning mixes its targets")
     if not _is_table(learner):
         raise Skip("a step size of 1 does not make it store its target, as a table would")
-    scales = Scales(learner, DISCOUNT)
-    count = len(scales.actions)
-    if abs((found := _target(scales, 0.5, np.zeros(count))[0]) - 0.5) > TOLERANCE:
+    table = ValueTable(learner, DISCOUNT)
+    count = len(table.actions)
+    if abs((found := _target(table, 0.5, np.zeros(count))[0]) - 0.5) > TOLERANCE:
         raise Fault("wrong-target", f"For a reward of 0.5 and a next state worth 0, its target was {found:.2f}")
     distinct = np.roll(np.linspace(0.9, 0.3, count), 1)  # the best is not action 0, with which state 0 is left
     for q in (distinct, np.array([0.9, 0.9] + [0.3] * (count - 2))):
-        trials = [_target(scales, 0.0, q)]
+        trials = [_target(table, 0.0, q)]
         while len(trials) < 30 and len({q[action] for _, action in trials}) < min(2, len(set(q))):
-            trials.append(_target(scales, 0.0, q))
-        _judge(scales, q, np.array([found for found, _ in trials]) / DISCOUNT, [action for _, action in trials])
+            trials.append(_target(table, 0.0, q))
+        _judge(table, q, np.array([found for found, _ in trials]) / DISCOUNT, [action for _, action in trials])
 
 
-def _judge(scales: Scales, q: np.ndarray, worth: np.ndarray, actions: list[int]) -> None:
+def _judge(table: ValueTable, q: np.ndarray, worth: np.ndarray, actions: list[int]) -> None:
     """`worth` holds what the next state was worth in each trial, and `actions` the A′ of each."""
 
     def is_near(wanted: float | np.ndarray) -> np.ndarray:
@@ -170,7 +170,7 @@ def _judge(scales: Scales, q: np.ndarray, worth: np.ndarray, actions: list[int])
         return
     others = [rest for rest in (np.sort(q)[:-1], q[q < q.max()]) if len(rest)]
     is_of_others = any(is_near((1 - EPSILON) * q.max() + EPSILON * rest.mean()).all() for rest in others)
-    if is_of_others and _explores_only_others(scales):
+    if is_of_others and _explores_only_others(table):
         return
     values = ", ".join(f"{value:.2g}" for value in q)
     facts = f"With next values {values} and ε={EPSILON}, it took the next state to be worth"
@@ -183,7 +183,7 @@ def _judge(scales: Scales, q: np.ndarray, worth: np.ndarray, actions: list[int])
     raise Fault("wrong-expectation", f"{facts} {worth[0]:.2f}, where the expectation is {expected:.2f}")
 
 
-def _explores_only_others(scales: Scales) -> bool:
+def _explores_only_others(table: ValueTable) -> bool:
     """Whether the greedy action's probability is 1 − ε, without a share of ε. The margin is 5 standard errors."""
-    scales.fill(1, [1.0, LOW])
-    return bool(np.mean([scales.player.ask(1) == 0 for _ in range(1500)]) < 1 - EPSILON + 0.065)
+    table.fill(1, [1.0, LOW])
+    return bool(np.mean([table.player.ask(1) == 0 for _ in range(1500)]) < 1 - EPSILON + 0.065)

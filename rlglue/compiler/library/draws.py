@@ -30,7 +30,9 @@ Generator, RandomState = np.random.Generator, np.random.RandomState
 def method(cls: Any, *names: str) -> Any:
     """Implement methods of a generator, provided that its state is where we expect it."""
     classes = cls if isinstance(cls, tuple) else (cls,)
-    targets = [getattr(it, name) for it in classes for name in names if hasattr(it, name) and layouts.can_share(it)]
+    targets = [
+        getattr(owner, name) for owner in classes for name in names if hasattr(owner, name) and layouts.can_share(owner)
+    ]
     return implements(*targets) if targets else lambda function: function
 
 
@@ -246,9 +248,9 @@ def _choice_of_objects(generator: Any, a: Any, size: Any, replace: Any, p: Any) 
 def _are_plain(kind: Any) -> bool:
     parts = kind.items if hasattr(kind, "items") else [kind.field("item").kind]
     return not any(
-        isinstance(it, Scalar) or (hasattr(it.cls, "__len__") and it.cls is not str)
+        isinstance(member, Scalar) or (hasattr(member.cls, "__len__") and member.cls is not str)
         for part in parts
-        for it in part.members
+        for member in part.members
     )
 
 

@@ -61,7 +61,7 @@ def by_tuple(a: Any, key: Any, is_store: Any, value: Any, count: Static = 0) -> 
 @at_compile_time
 def _plan(kind: Any, axes: tuple[int, ...], indices: Any) -> tuple[tuple[int, ...], tuple[int, ...]]:
     """The axes that the arrays index, a mask's all listed, and the others."""
-    counts = [it.ndim if it.dtype is np.bool_ else 1 for it in indices.items]
+    counts = [index.ndim if index.dtype is np.bool_ else 1 for index in indices.items]
     taken = tuple(axis + extra for axis, count in zip(axes, counts, strict=True) for extra in range(count))
     return taken, tuple(axis for axis in range(kind.ndim) if axis not in taken)
 
@@ -92,11 +92,11 @@ def _positions(a: Any, axes: Static, indices: Any) -> Any:
 def _offsets(a: Any, taken: Static, positions: Any) -> Any:
     """How many bytes from the array's start each selected part lies."""
     result = np.zeros(common_shape(*positions), np.int64)
-    if not all(all(n in (1, m) for n, m in zip(it.shape[::-1], result.shape[::-1])) for it in positions):
+    if not all(all(n in (1, m) for n, m in zip(index.shape[::-1], result.shape[::-1])) for index in positions):
         raise IndexError("shape mismatch: indexing arrays could not be broadcast together")
     tuple(
-        _add_offsets(result, broadcast(it, result.shape), a.shape[axis], a.strides[axis], axis)
-        for it, axis in zip(positions, taken)
+        _add_offsets(result, broadcast(index, result.shape), a.shape[axis], a.strides[axis], axis)
+        for index, axis in zip(positions, taken)
     )
     return result
 
@@ -151,7 +151,7 @@ def gathered(a: Any, axes: Static, indices: Any, place: Static) -> Any:
 @implements()
 def scatter(a: Any, axes: Static, indices: Any, place: Static, value: Any) -> None:
     if _is_plain(a, indices) and isinstance(value, np.ndarray) and value.ndim == 1:
-        source, places = (apart_from(general(a)[::-1], it) for it in (value, indices[0]))
+        source, places = (apart_from(general(a)[::-1], array) for array in (value, indices[0]))
         source = broadcast(source, places.shape)
         for index in places:
             _checked(cast(index, int), len(a), 0)

@@ -271,9 +271,9 @@ def _from_c(name: Static, *numbers: Any) -> Any:
     floats = tuple(float(number) for number in numbers)
     result = machine(name, *floats) if _is_llvm(name) else c(name, float, *floats)
     if is_checked() and not math.isfinite(result):
-        if result != result and all(it == it for it in floats):
+        if result != result and all(number == number for number in floats):
             raise ValueError("math domain error")
-        if result == result and all(math.isfinite(it) for it in floats):
+        if result == result and all(math.isfinite(number) for number in floats):
             if _can_overflow(name) and floats[0]:
                 raise OverflowError("math range error")
             raise ValueError("math domain error")
@@ -283,9 +283,9 @@ def _from_c(name: Static, *numbers: Any) -> Any:
 @at_compile_time
 def all_numbers(values: Any) -> bool:
     return (
-        all(issubclass(it.cls, NUMBERS) for it in values.items)
+        all(issubclass(item.cls, NUMBERS) for item in values.items)
         if hasattr(values, "items")
-        else all(isinstance(it, NUMBERS) for it in values)
+        else all(isinstance(number, NUMBERS) for number in values)
     )
 
 

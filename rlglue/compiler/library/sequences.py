@@ -83,7 +83,9 @@ class ZippedLongest(Struct):
         return max(len(sequence) for sequence in self.sequences)
 
     def at(self, position: Any) -> Any:
-        return tuple(item_at(it, position) if position < len(it) else self.fill for it in self.sequences)
+        return tuple(
+            item_at(sequence, position) if position < len(sequence) else self.fill for sequence in self.sequences
+        )
 
 
 class Enumerated(Struct):
@@ -112,7 +114,7 @@ class Reversed(Struct):
 
 @implements(itertools.zip_longest)
 def zip_longest(*iterables: Any, fillvalue: Any = None) -> Any:
-    return ZippedLongest(tuple(iter(it) for it in iterables), fillvalue)
+    return ZippedLongest(tuple(iter(iterable) for iterable in iterables), fillvalue)
 
 
 def check_lengths(sequences: Any) -> None:
@@ -255,12 +257,12 @@ def _compares_by_identity(first: Any, second: Any) -> bool:
     """Whether two values that no method has compared are equal only if they are one object."""
     kinds = [kind for kind in (first, second) if kind.cls is not str]
     is_special = [
-        isinstance(it, Object)
-        or issubclass(it.cls, np.ndarray | np.dtype)
-        or (isinstance(it, Constant) and isinstance(it.value, str))
-        for it in kinds
+        isinstance(kind, Object)
+        or issubclass(kind.cls, np.ndarray | np.dtype)
+        or (isinstance(kind, Constant) and isinstance(kind.value, str))
+        for kind in kinds
     ]
-    return not (any(is_special) or all(issubclass(it.cls, set | frozenset) for it in (first, second)))
+    return not (any(is_special) or all(issubclass(side.cls, set | frozenset) for side in (first, second)))
 
 
 @implements(operator.eq)

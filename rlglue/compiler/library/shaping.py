@@ -113,11 +113,12 @@ def concatenate(arrays: Any, axis: Any = 0) -> Any:
     for part in parts:
         length += part.shape[axis]
     result = empty(
-        tuple(length if at == axis else it for at, it in enumerate(parts[0].shape)), class_of_numbers(parts) or _never()
+        tuple(length if at == axis else size for at, size in enumerate(parts[0].shape)),
+        class_of_numbers(parts) or _never(),
     )
     start = address_of(result)
     for part in parts:
-        if any(at != axis and part.shape[at] != it for at, it in enumerate(result.shape)):
+        if any(at != axis and part.shape[at] != size for at, size in enumerate(result.shape)):
             raise ValueError("all the input array dimensions except for the concatenation axis must match exactly")
         _copy(result, start, part)
         start += part.shape[axis] * result.strides[axis]
@@ -210,7 +211,7 @@ def ravel_multi_index(index: Any, shape: Any) -> Any:
 
 @at_compile_time
 def _common_class(first: Any, second: Any) -> Any:
-    return np.result_type(*(it.dtype if isinstance(it, Array) else it.cls(1) for it in (first, second))).type
+    return np.result_type(*(side.dtype if isinstance(side, Array) else side.cls(1) for side in (first, second))).type
 
 
 @implements(np.where)
@@ -220,11 +221,13 @@ def where(condition: Any, x: Any = ..., y: Any = ...) -> Any:
     if not (is_numeric(condition) and is_numeric(x) and is_numeric(y)):
         return NotImplemented
     if not (isinstance(x, (np.ndarray, *NUMBERS)) and isinstance(y, (np.ndarray, *NUMBERS))):
-        return np.where(condition, *(it if isinstance(it, NUMBERS) else np.asarray(it) for it in (x, y)))
+        return np.where(
+            condition, *(choice if isinstance(choice, NUMBERS) else np.asarray(choice) for choice in (x, y))
+        )
     cls = _common_class(kind_of(x), kind_of(y))
     operands = np.asarray(condition, bool), np.asarray(x, cls), np.asarray(y, cls)
     result = empty(common_shape(*operands), cls)
-    _choose(result, *(broadcast(it, result.shape) for it in operands))
+    _choose(result, *(broadcast(operand, result.shape) for operand in operands))
     return result
 
 

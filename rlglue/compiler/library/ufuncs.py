@@ -41,10 +41,10 @@ _COMPARISONS = (np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.g
 def loop_classes(ufunc: np.ufunc, operands: Any) -> Any:
     """The classes of the inputs and the output of the loop that NumPy would choose, or None if we cannot call it."""
     kinds = operands.items
-    given = [it.dtype if isinstance(it, Array) else it.cls for it in kinds]
+    given = [kind.dtype if isinstance(kind, Array) else kind.cls for kind in kinds]
     is_comparison = ufunc in _COMPARISONS  # those take any Python integer, as if it had 64 bits
     is_weak = [
-        cls is float or (cls is int and not (is_comparison and all(issubclass(it, INTEGERS) for it in given)))
+        cls is float or (cls is int and not (is_comparison and all(issubclass(other, INTEGERS) for other in given)))
         for cls in given
     ]
     dtypes = [
@@ -70,14 +70,14 @@ def inner_loop(ufunc: Any, classes: Any) -> Any:
 def sweep(loop: Any, shape: Any, places: Any, strides: Any) -> None:
     """Call an inner loop over every row of some operands, with dimensions merged where the strides allow."""
     if len(shape) <= 1:
-        steps = tuple(it[0] if it else 0 for it in strides)
+        steps = tuple(stride[0] if stride else 0 for stride in strides)
         c(loop[0], None, on_stack(places), on_stack(shape[0] if shape else 1), on_stack(steps), loop[1])
         return
     is_column = shape[1] == 1
-    is_merged = is_column or all(it[0] == it[1] * shape[1] for it in strides)
-    inner = tuple((it[0] if is_column else it[1], *it[2:]) for it in strides)
+    is_merged = is_column or all(stride[0] == stride[1] * shape[1] for stride in strides)
+    inner = tuple((stride[0] if is_column else stride[1], *stride[2:]) for stride in strides)
     for row in range(1 if is_merged else shape[0]):
-        moved = tuple(place + row * it[0] for place, it in zip(places, strides))
+        moved = tuple(place + row * stride[0] for place, stride in zip(places, strides))
         sweep(loop, (shape[0] * shape[1] if is_merged else shape[1], *shape[2:]), moved, inner)
 
 
@@ -86,17 +86,20 @@ def sweep(loop: Any, shape: Any, places: Any, strides: Any) -> None:
 def elementwise(ufunc: Any, *operands: Any, out: Any = None) -> Any:
     if len(operands) == ufunc.nin + 1 and out is None:
         return elementwise(ufunc, *operands[:-1], out=operands[-1])
-    if ufunc.signature or len(operands) != ufunc.nin or not all(is_numeric(it) for it in operands):
+    if ufunc.signature or len(operands) != ufunc.nin or not all(is_numeric(operand) for operand in operands):
         return NotImplemented
-    if not all(isinstance(it, (np.ndarray, *NUMBERS)) for it in operands):
-        return ufunc(*(it if isinstance(it, NUMBERS) else np.asarray(it) for it in operands), out=out)
+    if not all(isinstance(operand, (np.ndarray, *NUMBERS)) for operand in operands):
+        return ufunc(
+            *(operand if isinstance(operand, NUMBERS) else np.asarray(operand) for operand in operands), out=out
+        )
     classes = loop_classes(ufunc, kind_of(operands))
     if classes is None or not (out is None or _can_take(kind_of(out), classes[-1])):
         return NotImplemented
     typed = tuple(
-        to_class(cls, it) if isinstance(it, NUMBERS) else as_array(it, cls) for it, cls in zip(operands, classes)
+        to_class(cls, operand) if isinstance(operand, NUMBERS) else as_array(operand, cls)
+        for operand, cls in zip(operands, classes)
     )
-    if out is None and all(isinstance(it, NUMBERS) for it in typed):
+    if out is None and all(isinstance(operand, NUMBERS) for operand in typed):
         result = _on_numbers(ufunc, *typed)
         if result is not NotImplemented and type(result) is classes[-1]:
             return result
@@ -110,27 +113,31 @@ def _can_take(out: Any, cls: type) -> bool:
 
 def _run(ufunc: Any, classes: Any, operands: Any, out: Any) -> Any:
     inputs = tuple(
-        it if isinstance(it, np.ndarray) else new_array(null(), on_stack(it), type(it), ()) for it in operands
+        operand if isinstance(operand, np.ndarray) else new_array(null(), on_stack(operand), type(operand), ())
+        for operand in operands
     )
     if ufunc is np.power and issubclass(classes[-1], INTEGERS) and inputs[1].size and inputs[1].min() < 0:
         raise ValueError("Integers to negative integer powers are not allowed.")
-    if out is not None and any(it.ndim > out.ndim for it in inputs):
+    if out is not None and any(array.ndim > out.ndim for array in inputs):
         raise ValueError("non-broadcastable output operand doesn't match the broadcast shape")
     if out is not None and out.dtype.type is classes[-1]:
         result, inputs = (
             out,
-            tuple(apart_from(out, it) if isinstance(given, np.ndarray) else it for it, given in zip(inputs, operands)),
+            tuple(
+                apart_from(out, array) if isinstance(given, np.ndarray) else array
+                for array, given in zip(inputs, operands)
+            ),
         )
-    elif all(it.ndim == 0 for it in inputs):
+    elif all(array.ndim == 0 for array in inputs):
         result = new_array(null(), on_stack(0), classes[-1], ())
     else:
         result = empty(common_shape(*inputs), classes[-1])
-    views = (*(broadcast(it, result.shape) for it in inputs), result)
+    views = (*(broadcast(array, result.shape) for array in inputs), result)
     sweep(
         inner_loop(ufunc, classes),
         result.shape,
-        tuple(address_of(it) for it in views),
-        tuple(it.strides for it in views),
+        tuple(address_of(array) for array in views),
+        tuple(array.strides for array in views),
     )
     if out is None:
         return result if result.ndim else first_of(result)
