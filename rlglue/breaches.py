@@ -2,6 +2,7 @@
 
 import inspect
 import traceback
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from rlglue.errors import CompileError, ContractError, RLGlueError
 from rlglue.pairing import spec_of
+from rlglue.protocols import Agent, Environment
 
 _ARGUMENTS = {
     "agent_init": ("agent_info",),
@@ -32,17 +34,17 @@ def check_first_observation(observation: Any) -> None:
 
 def wrong_outcome(count: int | None) -> ContractError:
     """The error for an `env_step` that returned `count` values, or with None no tuple at all."""
-    hint = (
-        " Gymnasium's five values (observation, reward, terminated, truncated, info) do not fit: "
-        "put the reward first, and cut an episode off with `self.truncated = True`."
-    )
     what = "no tuple" if count is None else f"{count} values"
-    return ContractError(
-        f"env_step returned {what}, but must return (reward, observation, terminal).{hint * (count == 5)}"
-    )
+    message = f"env_step returned {what}, but must return (reward, observation, terminal)."
+    if count == 5:
+        message += (
+            " Gymnasium's five values (observation, reward, terminated, truncated, info) do not fit: "
+            "put the reward first, and cut an episode off with `self.truncated = True`."
+        )
+    return ContractError(message)
 
 
-def raise_breach(error: Exception, environment: Any, agent: Any) -> None:
+def raise_breach(error: Exception, environment: Environment, agent: Agent) -> None:
     """Raise a `ContractError` if a breach explains this error. Otherwise just return."""
     if isinstance(error, RLGlueError) and not isinstance(error, CompileError):  # a wrong kind of value may not compile
         return
@@ -59,20 +61,20 @@ def raise_breach(error: Exception, environment: Any, agent: Any) -> None:
             _examine(frame.f_locals, environment)
 
 
-def _examine(held: Any, environment: Any) -> None:
+def _examine(variables: Mapping[str, Any], environment: Environment) -> None:
     spec = spec_of(environment)
-    if "outcome" in held:
-        outcome = held["outcome"]
+    if "outcome" in variables:
+        outcome = variables["outcome"]
         if not isinstance(outcome, tuple | list) or len(outcome) != 3:
             raise wrong_outcome(len(outcome) if isinstance(outcome, tuple | list) else None) from None
         if not is_number(outcome[0]):
             order = "(reward, observation, terminal), in that order"
             raise ContractError(f"env_step returned the reward {outcome[0]!r}. It must return {order}.") from None
-    if spec and "action" in held and not is_number(held["action"]):
+    if spec and "action" in variables and not is_number(variables["action"]):
         actions = f"the actions are the integers 0 to {spec.num_actions - 1}"
-        raise ContractError(f"The agent chose action {held['action']!r}, but {actions}.") from None
-    if spec and "observation" in held:
-        observation = held["observation"]
+        raise ContractError(f"The agent chose action {variables['action']!r}, but {actions}.") from None
+    if spec and "observation" in variables:
+        observation = variables["observation"]
         if spec.num_states and not is_number(observation):
             raise ContractError(f"The observation {observation!r} is no state index, as the spec promises.") from None
         if spec.low and not hasattr(observation, "__len__"):

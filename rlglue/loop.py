@@ -11,6 +11,7 @@ from rlglue.errors import ContractError
 from rlglue.fingerprint import instructions, reach
 from rlglue.marks import compiled, is_compiled
 from rlglue.pairing import AGENT_METHODS, ENVIRONMENT_METHODS, callable_side, spec_of
+from rlglue.protocols import Agent, Environment
 
 UNLIMITED = 2**62
 FIRST_STRETCH = 256
@@ -30,7 +31,7 @@ class Loop:
 
     takes_notes = False
 
-    def __init__(self, environment: Any, agent: Any) -> None:
+    def __init__(self, environment: Environment, agent: Agent) -> None:
         self.environment = environment
         self.agent = agent
         spec = spec_of(environment)
@@ -60,8 +61,8 @@ class Loop:
         action, steps, total = self.action, self.steps, self.total
         stop, takes_notes = min(steps + count, cap), self.takes_notes
         while steps < stop:
-            if action is None or (num_actions and (not 0 <= action < num_actions or action % 1)):
-                self.refuse(action)
+            if num_actions or action is None:  # else there is nothing to check, and Python is spared a call
+                self.require_legal(action)
             outcome = environment.env_step(action)
             reward, observation, terminal = outcome
             if takes_notes:
@@ -99,6 +100,11 @@ class Loop:
     def note(self, time: int, action: Any, reward: float, observation: Any, terminal: bool) -> None:
         """See the episode's transition number `time`, from 0, before the agent does."""
 
+    def require_legal(self, action: Any) -> None:
+        """Refuse an action that the spec does not allow. Without a spec, only None can be wrong."""
+        if action is None or (self.num_actions and (not 0 <= action < self.num_actions or action % 1)):
+            self.refuse(action)
+
     def refuse(self, action: Any) -> None:
         """Raise the error for an action that the environment cannot take."""
         if action is not None:
@@ -134,7 +140,8 @@ def runnable(loop: Loop, method: str, compiled: bool, is_watched: bool = True) -
 
 def compiled_side(loop: Loop) -> Any:
     """The stand-in for the one compiled side of a Python loop, unless the other side's own code can reach it."""
-    for side, other in ((loop.agent, loop.environment), (loop.environment, loop.agent)):
+    pairs: Any = ((loop.agent, loop.environment), (loop.environment, loop.agent))  # a stand-in passes for either
+    for side, other in pairs:
         if hasattr(type(side), "is_held") and id(side.side) not in reach(type(other)).held:
             return side
     return None

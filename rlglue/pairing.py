@@ -3,16 +3,20 @@
 import difflib
 import functools
 import inspect
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from rlglue.agent import BaseAgent
 from rlglue.environment import BaseEnvironment
 from rlglue.errors import ContractError, SettingsError
 from rlglue.marks import is_compiled
+from rlglue.protocols import Agent, Environment
 from rlglue.spec import Spec
 
 AGENT_METHODS = ("agent_start", "agent_step", "agent_end", "agent_truncate")
 ENVIRONMENT_METHODS = ("env_start", "env_step")
+SomeEnvironment = TypeVar("SomeEnvironment", bound=Environment)
+SomeAgent = TypeVar("SomeAgent", bound=Agent)
 
 
 def _do_nothing(*arguments: Any) -> None:
@@ -37,11 +41,13 @@ def _check_class(cls: Any, base: type) -> None:
             raise ContractError(f"{cls.__name__}.{name} would never be called. Did you mean {meant[0]}?")
 
 
-def create(environment_class: Any, agent_class: Any) -> tuple[Any, Any]:
+def create(
+    environment_class: Callable[[], SomeEnvironment], agent_class: Callable[[], SomeAgent]
+) -> tuple[SomeEnvironment, SomeAgent]:
     """Build the environment, then the agent."""
     if hasattr(environment_class, "agent_start") and hasattr(agent_class, "env_step"):
         raise ContractError("The environment comes first, then the agent: these two are swapped.")
-    pair = []
+    pair: list[Any] = []
     for cls, base, needed in (
         (environment_class, BaseEnvironment, "env_step"),
         (agent_class, BaseAgent, "agent_start"),
@@ -60,13 +66,13 @@ def create(environment_class: Any, agent_class: Any) -> tuple[Any, Any]:
     return pair[0], pair[1]
 
 
-def spec_of(environment: Any) -> Spec | None:
+def spec_of(environment: Environment) -> Spec | None:
     """The environment's self-description, which course environments lack."""
     spec = getattr(environment, "spec", None)
     return spec if isinstance(spec, Spec) else None
 
 
-def with_spec(agent_info: dict[str, Any], environment: Any) -> dict[str, Any]:
+def with_spec(agent_info: dict[str, Any], environment: Environment) -> dict[str, Any]:
     """The agent's settings with the initialised environment's description. The caller's dict is left alone."""
     spec = spec_of(environment)
     if spec is None:

@@ -5,10 +5,8 @@ import multiprocessing
 import sys
 import sysconfig
 
-NEWEST_PYTHON = (
-    3,
-    15,
-)  # compiled code reads CPython's memory, so each release has to pass tests/core/test_layouts.py first
+# Compiled code reads CPython's memory, so each release has to pass tests/core/test_layouts.py first.
+NEWEST_PYTHON = (3, 15)
 LLVMLITE = "0.50"  # as in pyproject.toml
 
 

@@ -6,6 +6,7 @@ from rlglue.breaches import check_first_observation, raise_breach, wrong_outcome
 from rlglue.errors import ContractError
 from rlglue.loop import UNLIMITED, Loop, in_stretches, mirror_in, runnable, running
 from rlglue.pairing import AGENT_METHODS, ENVIRONMENT_METHODS, callable_side, create, with_spec
+from rlglue.protocols import Agent, Environment
 
 
 class RLGlue:
@@ -33,8 +34,9 @@ class RLGlue:
         self._cumulative = cumulative
         self._compiled = compiled
         self._running = False
-        self._environment, self._agent = self.environment, self.agent
-        self._pair: tuple[Any, Any] = (None, None)
+        self._environment: Environment = self.environment
+        self._agent: Agent = self.agent
+        self._pair: tuple[Environment | None, Agent | None] = (None, None)
 
     def rl_init(
         self, agent_init_info: dict[str, Any] | None = None, env_init_info: dict[str, Any] | None = None
@@ -78,8 +80,8 @@ class RLGlue:
             raise ContractError("No episode is under way: it has terminated or was cut off. Call rl_start first.")
         action = self.last_action
         try:
-            if action is None or (self._num_actions and (not 0 <= action < self._num_actions or action % 1)):
-                self._loop.refuse(action)
+            if self._num_actions or action is None:  # as in `Loop.play`
+                self._loop.require_legal(action)
             outcome = self._environment.env_step(action)
             reward, observation, terminal = outcome
             self.total_reward += reward
@@ -115,8 +117,10 @@ class RLGlue:
             raise
         terminal = loop.terminal
         self.total_reward, self.last_action = loop.total, loop.action
-        self.num_steps += loop.steps - terminal
-        self.num_episodes += terminal
+        self.num_steps += loop.steps
+        if terminal:
+            self.num_steps -= 1  # the course does not count the terminal transition
+            self.num_episodes += 1
         self.truncated = not terminal
         self._running = not (terminal or self.environment.truncated)  # the course can step on after a cap
         return terminal
@@ -130,15 +134,20 @@ class RLGlue:
 
     def rl_env_step(self, action: Any) -> Any:
         """Step the environment alone, counting as `rl_step` does, and return (reward, observation, terminal)."""
-        if action is None or (self._num_actions and action not in range(self._num_actions)):
+        try:
+            self._loop.require_legal(action)
+        except TypeError:  # it is no number at all
             self._loop.refuse(action)
         outcome = self._environment.env_step(action)
         if len(outcome) != 3:
             raise wrong_outcome(len(outcome))
-        self.total_reward += outcome[0]
-        self.num_episodes += bool(outcome[2])
-        self.num_steps += not outcome[2]
-        self.truncated = self.environment.truncated and not outcome[2]
+        reward, terminal = outcome[0], outcome[2]
+        self.total_reward += reward
+        if terminal:
+            self.num_episodes += 1
+        else:
+            self.num_steps += 1
+        self.truncated = self.environment.truncated and not terminal
         return outcome
 
     def rl_agent_start(self, observation: Any) -> Any:
