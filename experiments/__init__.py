@@ -3,66 +3,31 @@
 The names below are imported on first use, so that `rlglue --help` need not load NumPy.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from experiments.harness.lazy import lazy_names
 from experiments.harness.output import spell_out_missing_characters
 
 if TYPE_CHECKING:
-    from experiments.harness.analysis.comparison import compare
-    from experiments.harness.analysis.tables import Table
-    from experiments.harness.analysis.verdicts import Contrast
-    from experiments.harness.evaluation import collect, expected_return
-    from experiments.harness.experiment import Experiment
-    from experiments.harness.plan import Measure
-    from experiments.harness.plotting.plots import plot
-    from experiments.harness.result import Result
-    from experiments.harness.search.spaces import Integers, LogUniform, Uniform
-    from experiments.harness.search.sweeps import Sweep, load, sweep, sweep_each
-    from experiments.harness.study import Study
-    from experiments.harness.trial import Trial
+    from experiments.harness.analysis.comparison import compare as compare
+    from experiments.harness.analysis.tables import Table as Table
+    from experiments.harness.analysis.verdicts import Contrast as Contrast
+    from experiments.harness.evaluation import collect as collect
+    from experiments.harness.evaluation import expected_return as expected_return
+    from experiments.harness.experiment import Experiment as Experiment
+    from experiments.harness.plan import Measure as Measure
+    from experiments.harness.plotting.plots import plot as plot
+    from experiments.harness.result import Result as Result
+    from experiments.harness.search.spaces import Integers as Integers
+    from experiments.harness.search.spaces import LogUniform as LogUniform
+    from experiments.harness.search.spaces import Uniform as Uniform
+    from experiments.harness.search.sweeps import Sweep as Sweep
+    from experiments.harness.search.sweeps import load as load
+    from experiments.harness.search.sweeps import sweep as sweep
+    from experiments.harness.search.sweeps import sweep_each as sweep_each
+    from experiments.harness.study import Study as Study
+    from experiments.harness.trial import Trial as Trial
 
-__all__ = [
-    "Contrast",
-    "Experiment",
-    "Integers",
-    "LogUniform",
-    "Measure",
-    "Result",
-    "Study",
-    "Sweep",
-    "Table",
-    "Trial",
-    "Uniform",
-    "collect",
-    "compare",
-    "expected_return",
-    "load",
-    "plot",
-    "sweep",
-    "sweep_each",
-]
-
-_HOMES = {
-    "analysis.comparison": ("compare",),
-    "evaluation": ("collect", "expected_return"),
-    "experiment": ("Experiment",),
-    "plan": ("Measure",),
-    "study": ("Study",),
-    "trial": ("Trial",),
-    "analysis.verdicts": ("Contrast",),
-    "analysis.tables": ("Table",),
-    "plotting.plots": ("plot",),
-    "result": ("Result",),
-    "search.spaces": ("Integers", "LogUniform", "Uniform"),
-    "search.sweeps": ("Sweep", "load", "sweep", "sweep_each"),
-}
+__all__, __getattr__ = lazy_names(__name__, __file__)
 
 spell_out_missing_characters()
-
-
-def __getattr__(name: str) -> Any:
-    for module, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(f"experiments.harness.{module}"), name)
-    raise AttributeError(f"module 'experiments' has no attribute {name!r}")
