@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from experiments.harness.execution.watched import Watched
+
 # The settings that probes vary, each with the names that it goes by.
 KNOBS = {
     "step_size": ("alpha", "step_size", "stepsize", "learning_rate", "lr", "optimizer_config.step_size"),
@@ -22,33 +24,28 @@ STAND_INS = {name: _USUAL[knob] for knob, names in KNOBS.items() for name in nam
 }
 
 
-class Asked(dict[str, Any]):
-    """Settings that note in `asked` each key that is looked up, and supply the usual ones that are required."""
+class Asked(Watched):
+    """Settings that supply the usual ones that are required, and note in `unanswered` those that came out as None."""
 
-    def __init__(self, info: Mapping[str, Any], asked: set[str], unanswered: set[str]) -> None:
-        super().__init__(info)
-        self.asked, self.unanswered = asked, unanswered
-
-    def __getitem__(self, key: str) -> Any:
-        self.asked.add(key)
-        return super().__getitem__(key)
+    def __init__(self, info: Mapping[str, Any], read: set[str], unanswered: set[str]) -> None:
+        super().__init__(info, read)
+        self.unanswered = unanswered
 
     def __missing__(self, key: str) -> Any:
         return STAND_INS[key]
 
     def __contains__(self, key: Any) -> bool:
-        self.asked.add(key)
+        self.read.add(key)
         return super().__contains__(key)
 
     def get(self, key: str, default: Any = None) -> Any:
-        self.asked.add(key)
         value = super().get(key, STAND_INS.get(key) if default is None else default)
         if value is None:
             self.unanswered.add(key)
         return value
 
     def __reduce__(self) -> Any:
-        return Asked, (dict(self), self.asked, self.unanswered)
+        return Asked, (dict(self), self.read, self.unanswered)
 
 
 def flattened(settings: Mapping[str, Any]) -> dict[str, Any]:

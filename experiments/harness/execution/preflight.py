@@ -1,7 +1,7 @@
 """Checks before the first run, so that a typo or an impossible job costs no time."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -9,6 +9,7 @@ from experiments.harness.execution.experiment_runner import ExperimentRunner, in
 from experiments.harness.execution.processor import memory_size
 from experiments.harness.execution.runner import Runner, blamed_on
 from experiments.harness.execution.trial_runner import TrialRunner
+from experiments.harness.execution.watched import WatchedInBulk
 from experiments.harness.plan import AnyPlan, Plan
 from experiments.harness.record import CURVE_POINTS
 from experiments.harness.seeding import global_generators_restored, seeds_of
@@ -25,30 +26,6 @@ class UnusedSettingWarning(SettingsError, UserWarning):
     """A class without a settings model was given a key that it never reads."""
 
 
-class _Watched(dict[str, Any]):
-    """Settings that note which keys are read. Reading them all at once counts for every key."""
-
-    def __init__(self, info: dict[str, Any]) -> None:
-        super().__init__(info)
-        self.read: set[str] = set()
-
-    def __getitem__(self, key: str) -> Any:
-        self.read.add(key)
-        return super().__getitem__(key)
-
-    def get(self, key: str, default: Any = None) -> Any:
-        self.read.add(key)
-        return super().get(key, default)
-
-    def __iter__(self) -> Iterator[str]:
-        self.read.update(self.keys())
-        return super().__iter__()
-
-    def items(self) -> Any:
-        self.read.update(self.keys())
-        return super().items()
-
-
 def runner_for(plan: AnyPlan, compiled: bool) -> Runner:
     return ExperimentRunner(plan, compiled) if isinstance(plan, Plan) else TrialRunner(plan, compiled)
 
@@ -57,10 +34,10 @@ def unused_settings(runner: Runner) -> list[tuple[str, str]]:
     """Initialise both sides once, which validates their settings. Return each unread key with a message."""
     if not isinstance(runner, ExperimentRunner):
         return []
-    watched: list[_Watched] = []
+    watched: list[WatchedInBulk] = []
 
-    def watch(info: dict[str, Any]) -> _Watched:
-        watched.append(_Watched(info))
+    def watch(info: dict[str, Any]) -> WatchedInBulk:
+        watched.append(WatchedInBulk(info))
         return watched[-1]
 
     plan = runner.plan
