@@ -12,6 +12,8 @@ from experiments.checking.report import Fault
 from experiments.harness.execution.tracebacks import frames_beyond_ours
 from rlglue import CompileError
 from rlglue.fingerprint import is_installed
+from rlglue.generators import GENERATORS
+from rlglue.protocols import Agent, Environment
 
 GLOBAL_GENERATORS = (np.random, random)
 
@@ -33,10 +35,9 @@ def numbers_in(value: Any) -> list[bytes]:
     return [np.asarray(part).tobytes() for part in found]
 
 
-def generators_of(side: Any) -> list[Any]:
+def generators_of(side: Agent | Environment) -> list[Any]:
     """The generators that an agent or environment can draw from."""
-    kinds = np.random.Generator | np.random.RandomState | random.Random
-    return [*GLOBAL_GENERATORS, *(part for part in parts(side) if isinstance(part, kinds))]
+    return [*GLOBAL_GENERATORS, *(part for part in parts(side) if isinstance(part, GENERATORS))]
 
 
 def same(first: Any, second: Any, tolerance: float = 0.0) -> bool:

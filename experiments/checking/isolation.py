@@ -48,7 +48,9 @@ class Checked:
         return "error" if self.problem else "ok" if all(self.reports) else "findings"
 
     def text(self, brief: bool) -> str:
-        lines = [report.text(brief) for report in self.reports] + [f"ERROR {self.problem}"] * bool(self.problem)
+        lines = [report.text(brief=brief) for report in self.reports]
+        if self.problem:
+            lines.append(f"ERROR {self.problem}")
         return "\n  ".join([self.target, *"\n".join(lines).splitlines()])
 
 

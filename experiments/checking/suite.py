@@ -96,7 +96,11 @@ def check(
         if hasattr(cls, "agent_start"):
             if "ignore_observations" in declared(cls):  # the probes show even a bandit several states
                 settings.setdefault("ignore_observations", True)
-            partner = EnvironmentSubject(environment, env_info or {}, count or 2, seed, False) if environment else None
+            partner = (
+                EnvironmentSubject(environment, env_info or {}, count or 2, seed, compiled=False)
+                if environment
+                else None
+            )
             stages = agent_probes.stages(settings, partner)
             has_action_count = count is not None or bool(partner and partner.spec)
             session.check_agent(

@@ -17,8 +17,8 @@ from rlglue.compiler.kinds import REFUSED, Record, Refusal, Tuple
 from rlglue.compiler.laziness import is_used_once, is_used_whole
 from rlglue.compiler.library import heap, sequences
 from rlglue.compiler.primitives import is_tuple
-from rlglue.compiler.survey import GENERATORS
 from rlglue.errors import CompileError
+from rlglue.generators import GENERATORS
 from rlglue.marks import is_ours
 
 STATEMENT_EFFORT, NUMPY_EFFORT = 3, 50  # Python's time for each, in the time that loading one item takes
@@ -48,7 +48,9 @@ class CallSites(Comprehensions):
         with self.cold() if any(function is reporter for reporter in REPORTERS) else nullcontext():
             for argument in node.args:
                 if isinstance(argument, ast.Starred):
-                    spare = _parameter_count(function) - is_bound - (len(node.args) - 1) - len(node.keywords)
+                    spare = _parameter_count(function) - (len(node.args) - 1) - len(node.keywords)
+                    if is_bound:
+                        spare -= 1  # for self
                     arguments += self.spread(self.argument(argument.value), spare)
                 else:
                     arguments.append(read(argument))

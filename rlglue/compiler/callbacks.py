@@ -250,7 +250,7 @@ def call_python(
         lock = inside.call(python.lock)
         result = inside.call(python.ask, function, given)
         inside.require(inside.call(bool, result), give_up)
-        value = unbox(inside, result, kind, on_failure=partial(give_up, True))
+        value = unbox(inside, result, kind, on_failure=partial(give_up, is_unforeseen=True))
         inside.call(python.forget, result)
         inside.call(python.unlock, lock)
         return value

@@ -307,8 +307,9 @@ def _accepts(native: Native, count: int, keywords: tuple[str, ...]) -> bool:
     """Whether the arguments fit. A form of a call that the library lacks is left to Python."""
     key = native.function, count, keywords
     if key not in _ACCEPTED:
+        positional = count + 1 if native.is_intrinsic else count  # an intrinsic also takes the frame
         try:
-            inspect.signature(native.function).bind(*[None] * (count + native.is_intrinsic), **dict.fromkeys(keywords))
+            inspect.signature(native.function).bind(*[None] * positional, **dict.fromkeys(keywords))
             _ACCEPTED[key] = True
         except TypeError:
             _ACCEPTED[key] = False

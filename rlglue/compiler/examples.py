@@ -2,7 +2,6 @@
 
 import collections
 import enum
-import itertools
 from collections.abc import Iterator, Sequence
 from types import FunctionType, MethodType
 from typing import Any, NamedTuple
@@ -85,7 +84,7 @@ def _number(cls: type, recipe: Recipe) -> Any:
 
 def _container(record: Record, recipe: Recipe) -> Any:
     item, cls = record.field("item").kind, record.cls
-    items = [_of_kind(item, recipe) for _ in itertools.repeat(0, recipe.size * bool(item.members))]
+    items = [_of_kind(item, recipe) for _ in range(recipe.size)] if item.members else []
     if issubclass(cls, dict):
         entries = {key: value for _, key, value in items}
         return cls(None, entries) if cls is collections.defaultdict else cls(entries)

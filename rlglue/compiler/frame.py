@@ -293,7 +293,8 @@ class Frame(Builder):
         successes = []
         if result:
             wider = join(routine.result, result.kind)
-            self.program.survey.growth += routine.is_recursive and wider != routine.result
+            if routine.is_recursive and wider != routine.result:
+                self.program.survey.growth += 1
             routine.result = wider
             routine.known = result.known if wider == result.kind and not routine.is_recursive else UNKNOWN
             successes = [(self.block, ["1", *self.coerce(result, wider).regs])]

@@ -232,7 +232,8 @@ class Record(Kind):
 
     def note_growth(self) -> None:
         """Have the code that relied on the old facts compiled again."""
-        self.survey.growth += "used" in self.root.traits
+        if "used" in self.root.traits:
+            self.survey.growth += 1
 
     def note(self, trait: str) -> None:
         if trait not in self.root.traits:

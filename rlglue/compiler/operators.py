@@ -235,7 +235,9 @@ def _contains(frame: Caller, container: Value, item: Value) -> Value:
     def look(container: Value) -> Value:
         if (result := special(frame, "contains", container, item)) is not NotImplemented:
             return frame.call(bool, result)
-        return frame.try_natives(operator.contains, [Native(sequences.contains, False, False)], [container, item], {})
+        return frame.try_natives(
+            operator.contains, [Native(sequences.contains, is_intrinsic=False, splits=False)], [container, item], {}
+        )
 
     return frame.cases([container], look)
 

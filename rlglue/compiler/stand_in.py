@@ -40,7 +40,9 @@ class StandIn:
             guesses = {"agent_start": [(observation,)], "agent_step": [(reward, observation) for reward in rewards]}
             guesses |= {"agent_end": [(reward,) for reward in rewards], "agent_truncate": [()]}
         for method in self._methods:
-            self._examples[method] += [*guesses.get(method, ()), *[arguments] * (method == name)]
+            self._examples[method] += guesses.get(method, [])
+            if method == name:
+                self._examples[method].append(arguments)
             setattr(self, method, partial(self._call, method))
         return self._call(name, *arguments)
 

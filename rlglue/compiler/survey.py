@@ -174,7 +174,8 @@ class Survey:
             record.fields["item"] = Field(NEVER)
             for base in STAND_INS[cls].__mro__[::-1]:
                 record.fields |= {
-                    name: Field(Scalar(annotation), True) for name, annotation in inspect.get_annotations(base).items()
+                    name: Field(Scalar(annotation), is_assigned=True)
+                    for name, annotation in inspect.get_annotations(base).items()
                 }
         return record
 

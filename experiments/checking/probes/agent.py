@@ -72,7 +72,7 @@ def fitting(candidates: list[AgentSubject]) -> list[AgentSubject]:
     subject, failure = max(failures, key=likelihood)
     if isinstance(failure, SettingsError):
         raise SettingsError(" ".join(dict.fromkeys(str(error) for _, error in failures)))
-    if subject.unanswered and "None" in str(failure):
+    if subject.unanswered and "None" in str(failure):  # Python has no exception class for a misused None
         missing = ", ".join(sorted(subject.unanswered))
         raise Fault("missing-setting", f"It looked for {missing}, got None, and {error_text(failure)}")
     raise fault_of(failure, f"On {subject.stage.about}, it")

@@ -17,6 +17,7 @@ from rlglue import BaseAgent, ContractError, Spec
 from rlglue.breaches import check_first_observation, is_number, wrong_outcome
 from rlglue.generators import generator_state, rewind
 from rlglue.pairing import ENVIRONMENT_METHODS, callable_side, create, spec_of
+from rlglue.protocols import Environment
 
 TOUR, EPISODE = 2000, 400  # steps in all, and at most in one episode
 
@@ -24,8 +25,8 @@ TOUR, EPISODE = 2000, 400  # steps in all, and at most in one episode
 class Player(NamedTuple):
     """An environment, and what is called in its place: itself, or its machine code."""
 
-    instance: Any
-    side: Any
+    instance: Environment
+    side: Environment
 
 
 class Step(NamedTuple):
@@ -47,7 +48,7 @@ class EnvironmentSubject:
     seed: int
     compiled: bool
 
-    def begin(self, run: int = 0, *, reuse: Any = None, compiled: bool = False) -> Player:
+    def begin(self, run: int = 0, *, reuse: Environment | None = None, compiled: bool = False) -> Player:
         seeds = seeds_of(self.seed, run)
         with global_generators(seeds):
             instance = create(self.cls, BaseAgent)[0] if reuse is None else reuse
@@ -66,7 +67,7 @@ class EnvironmentSubject:
                 if not episodes:
                     break
                 player.instance.truncated, age, episodes = False, 0, episodes - 1
-                step = Step(0.0, player.side.env_start(), False, is_start=True)
+                step = Step(0.0, player.side.env_start(), terminal=False, is_start=True)
             else:
                 if rng.random() < (1.0, 0.2, 0.02)[clock // 100 % 3]:
                     action = int(rng.integers(spec.num_actions if spec else self.num_actions))
@@ -130,11 +131,15 @@ def returns(subject: EnvironmentSubject) -> None:
         if (
             subject.spec
             and subject.spec.num_states
-            and len({shown(step[1]) for step in steps if not step.terminal}) == 1
+            and len({shown(step.observation) for step in steps if not step.terminal}) == 1
         ):
             strays += [step for step in steps if step.reward != step.observation]  # a reward of 0 passes for a state
         is_swapped = all(isinstance(step.reward, Integral) and _is_state(step.reward, subject.spec) for step in steps)
-        if strays and is_swapped and len({step.reward for step in steps}) > len({shown(step[1]) for step in steps}):
+        if (
+            strays
+            and is_swapped
+            and len({step.reward for step in steps}) > len({shown(step.observation) for step in steps})
+        ):
             raise Fault("wrong-order", f"env_step gave {shown(strays[0][:3])}, with the state first")
     if start is None and any(observation is not None for observation in subject.observations):
         raise Fault("wrong-return", "env_start returned None, although env_step returns observations")
@@ -218,5 +223,5 @@ def _ends_differ(first: list[Step], second: list[Step]) -> bool:
     """Whether one episode ended early on the very path that the other went on along."""
     shorter = min(len(first), len(second)) - 1
     return len(first) != len(second) and same(
-        [step[1] for step in first[:shorter]], [step[1] for step in second[:shorter]]
+        [step.observation for step in first[:shorter]], [step.observation for step in second[:shorter]]
     )

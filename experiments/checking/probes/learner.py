@@ -67,7 +67,7 @@ class Learner:
         for reward in (PRIZE, -PRIZE):
             twins.append(self.subject.begin(run, epsilon=0.0, **knobs))
             actions.append(script(twins[-1], reward))
-        return Response(twins, actions[0], self.subject.has_values and not ask)
+        return Response(twins, actions[0], by_values=self.subject.has_values and not ask)
 
     def differ(self, first: Mapping[str, Any], second: Mapping[str, Any], length: int = 4, steps: int = 0) -> bool:
         """Whether twins with these knobs, or this `pay`, ever differ in a choice or a value."""

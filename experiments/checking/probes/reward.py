@@ -47,8 +47,9 @@ def step_reward(learner: Learner) -> None:
 
 def _corridor(paid: int, player: Player, reward: float) -> list[int]:
     """One episode through states 0, 1 and 2, in which only transition number `paid` has a reward."""
-    actions = [player.start(0), player.step(reward * (paid == 0), 1), player.step(reward * (paid == 1), 2)]
-    player.end(reward * (paid == 2))
+    rewards = [reward if step == paid else 0.0 for step in range(3)]
+    actions = [player.start(0), player.step(rewards[0], 1), player.step(rewards[1], 2)]
+    player.end(rewards[2])
     return actions
 
 
@@ -85,7 +86,8 @@ def _blame_slow_learner(learner: Learner) -> None:
         trial = learner.respond(partial(_one_arm, max(learner.patience, 80)), run)
         if trial.favours(0, trial.actions):
             return
-        backwards += trial.favours(0, trial.actions, sign=-1)
+        if trial.favours(0, trial.actions, sign=-1):
+            backwards += 1
         if backwards == 5:
             raise Fault("wrong-sign", "Over many episodes, the only action that paid became less attractive")
 
@@ -138,15 +140,18 @@ def bootstrapping(learner: Learner) -> None:
     raise Skip("it learns too slowly, or generalises too widely, to tell")
 
 
-def _two_episodes(ending: str, player: Player, reward: float) -> int:
-    """An unpaid episode from state 0, and a paid one in state 1. The paid one is second unless `ending` is "after"."""
-    if ending == "after":
+def _two_episodes(player: Player, reward: float, *, is_paid_first: bool, is_cut_off: bool) -> int:
+    """An unpaid episode from state 0, which terminates or is cut off, and a paid one in state 1."""
+    if is_paid_first:
         player.start(1)
         player.end(reward)
     action = player.start(0)
     player.step(0.0, 2)
-    player.cut_off() if ending == "was cut off" else player.end(0.0)
-    if ending != "after":
+    if is_cut_off:
+        player.cut_off()
+    else:
+        player.end(0.0)
+    if not is_paid_first:
         player.start(1)
         player.end(reward)
     return action
@@ -155,15 +160,16 @@ def _two_episodes(ending: str, player: Player, reward: float) -> int:
 def traces(learner: Learner) -> None:
     knobs = {"trace_decay": 0.9, "discount": 0.9}
 
-    def moves(ending: str) -> list[bool]:
-        trials = (learner.respond(partial(_two_episodes, ending), run, False, **knobs) for run in range(4))
+    def moves(*, is_paid_first: bool = False, is_cut_off: bool = False) -> list[bool]:
+        script = partial(_two_episodes, is_paid_first=is_paid_first, is_cut_off=is_cut_off)
+        trials = (learner.respond(script, run, ask=False, **knobs) for run in range(4))
         return [trial.favours(0, trial.actions) for trial in trials]
 
-    within = [learner.respond(partial(_corridor, 2), run, False, **knobs) for run in range(4)]
+    within = [learner.respond(partial(_corridor, 2), run, ask=False, **knobs) for run in range(4)]
     if not all(trial.favours(0, trial.actions[0]) for trial in within):
         raise Skip("it shows no traces")
-    if any(moves("after")) or any(np.abs(trial.at(4)).max() > trial.clear for trial in within):
+    if any(moves(is_paid_first=True)) or any(np.abs(trial.at(4)).max() > trial.clear for trial in within):
         raise Skip("its states share features, so a kept trace cannot be told from generalisation")
-    for ending in ("terminated", "was cut off"):
-        if all(moves(ending)):
+    for is_cut_off, ending in ((False, "terminated"), (True, "was cut off")):
+        if all(moves(is_cut_off=is_cut_off)):
             raise Fault("traces-kept", f"A reward changed the value of an action in an earlier episode that {ending}")

@@ -15,6 +15,7 @@ from experiments.harness.plan import merged
 from experiments.harness.seeding import agent_settings, global_generators, seeds_of
 from rlglue import BaseEnvironment, Spec
 from rlglue.pairing import AGENT_METHODS, callable_side, create
+from rlglue.protocols import Agent
 
 STATES = 5
 
@@ -46,9 +47,9 @@ class Stage:
 class Player:
     """One initialised agent, addressed by the number of a state."""
 
-    def __init__(self, subject: "AgentSubject", instance: Any, compiled: bool) -> None:
+    def __init__(self, subject: "AgentSubject", instance: Agent, compiled: bool) -> None:
         self.subject, self.instance = subject, instance
-        self.side = callable_side(instance, AGENT_METHODS, compiled)
+        self.side: Agent = callable_side(instance, AGENT_METHODS, compiled)
 
     def observe(self, state: int) -> Any:
         return copy.copy(self.subject.stage.observations[state])
@@ -72,7 +73,7 @@ class Player:
         return action
 
     def values(self, state: int) -> np.ndarray:
-        values = self.instance.action_values(self.observe(state))
+        values = self.instance.action_values(self.observe(state))  # type: ignore[attr-defined]
         if np.size(values) != self.subject.num_actions and self.subject.knows_actions:
             raise Fault("wrong-action-values", f"For {self.subject.num_actions} actions it gave {shown(values)}")
         return np.array(values, float).ravel()
@@ -83,7 +84,7 @@ class Player:
             return 0
         is_whole = isinstance(action, Integral) or (np.ndim(action) == 0 and _is_whole(action))
         if not is_whole or action < 0 or (subject.knows_actions and action >= subject.num_actions):
-            among = f", where there are {subject.num_actions} actions" * subject.knows_actions
+            among = f", where there are {subject.num_actions} actions" if subject.knows_actions else ""
             raise Fault("illegal-action", f"{method} returned {shown(action)}{among}")
         subject.seen_actions.add(int(action))
         return int(action)
@@ -137,7 +138,7 @@ class AgentSubject:
         nested = {key for key in flattened(self.settings) if "." in key and key.partition(".")[0] in self.asked}
         return [key for key in KNOBS[knob] if key in self.asked or key in nested]
 
-    def begin(self, run: int = 0, *, reuse: Any = None, compiled: bool = False, **knobs: Any) -> Player:
+    def begin(self, run: int = 0, *, reuse: Agent | None = None, compiled: bool = False, **knobs: Any) -> Player:
         """An agent ready for a run. Knobs that it does not read are left out."""
         turned = {key: value for knob, value in (self.held | knobs).items() for key in self.keys(knob)}
         seeds = seeds_of(self.seed, run)
@@ -152,7 +153,7 @@ class AgentSubject:
                 if isinstance(error, KeyError):
                     raise Fault("missing-setting", f"agent_init looked for {error} and did not find it") from None
                 raise
-        return Player(self, instance, compiled or self.is_fast)
+        return Player(self, instance, compiled=compiled or self.is_fast)
 
     def record(self, player: Player, steps: int = 40, length: int = 4, pay: tuple[int, int] = (1, 1)) -> list[Any]:
         """Its actions in episodes of `length` steps, and then its action values.

@@ -177,7 +177,8 @@ def _sink(items: Any, position: Any) -> None:
     """As CPython does it, all the way down and then up again, so that equal items end in the same places."""
     top, item = position, items[position]
     while (child := 2 * position + 1) < len(items):
-        child += child + 1 < len(items) and not items[child] < items[child + 1]
+        if child + 1 < len(items) and not items[child] < items[child + 1]:
+            child += 1
         items[position], position = items[child], child
     items[position] = item
     _rise(items, top, position)

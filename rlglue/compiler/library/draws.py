@@ -261,7 +261,7 @@ def _without_replacement(generator: Any, count: Any, size: Any, p: Any) -> Any:
             raise ValueError("Cannot take a larger sample than population when 'replace=False'")
         return generator.permutation(count)[: math.prod(shape)].reshape(shape)
     example = 0 if size is None else np.zeros(as_shape(size), _integer_class(kind_of(generator)))
-    return in_python(example, type(generator).choice, generator, count, size, False, p)
+    return in_python(example, type(generator).choice, generator, count, size, replace=False, p=p)
 
 
 @method((Generator, RandomState), "shuffle")

@@ -144,7 +144,7 @@ def gathered(a: Any, axes: Static, indices: Any, place: Static) -> Any:
         return result
     rest, offsets = _selection(a, axes, indices)
     result = empty(offsets.shape + rest.shape, a.dtype.type)
-    _move(result, rest, offsets, False)
+    _move(result, rest, offsets, is_store=False)
     return transposed(result, _order(offsets.ndim, rest.ndim, place)) if place else result
 
 
@@ -164,4 +164,4 @@ def scatter(a: Any, axes: Static, indices: Any, place: Static, value: Any) -> No
         value.copy() if isinstance(value, np.ndarray) else as_array(value, a.dtype),
         tuple(shape[axis] for axis in order),
     )
-    _move(transposed(source, _inverse(order)), rest, offsets, True)
+    _move(transposed(source, _inverse(order)), rest, offsets, is_store=True)

@@ -157,7 +157,8 @@ class Sequence(Storage):
     def count(self, item: Any) -> Any:
         total = 0
         for other in self:
-            total += is_equal(other, item)
+            if is_equal(other, item):
+                total += 1
         return total
 
     def copy_items(self, original: Any, visit: Any, duplicate: Any) -> None:

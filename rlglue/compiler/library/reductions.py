@@ -71,11 +71,11 @@ def _place_of_extreme(line: Any, is_largest: Any) -> Any:
 
 
 def _argmax(line: Any, cls: Any, is_innermost: Any) -> Any:
-    return cls(_place_of_extreme(line, True))
+    return cls(_place_of_extreme(line, is_largest=True))
 
 
 def _argmin(line: Any, cls: Any, is_innermost: Any) -> Any:
-    return cls(_place_of_extreme(line, False))
+    return cls(_place_of_extreme(line, is_largest=False))
 
 
 def _extreme(ufunc: Any, line: Any) -> Any:
@@ -106,7 +106,8 @@ def _all(line: Any, cls: Any, is_innermost: Any) -> Any:
 def _count(line: Any, cls: Any, is_innermost: Any) -> Any:
     count = 0
     for entry in line:
-        count += bool(entry)
+        if entry:
+            count += 1
     return cls(count)
 
 
@@ -121,10 +122,10 @@ def _reduced(function: Any, on_line: Any, a: Any, axis: Any = None, *, keepdims:
     if axis is None or a.ndim < 2:
         if axis is not None:
             axis_within(axis, 1)
-        result = on_line(a if a.ndim == 1 else a.ravel(), cls, True)
+        result = on_line(a if a.ndim == 1 else a.ravel(), cls, is_innermost=True)
         return np.full((1,) * a.ndim, result) if keepdims else result
     axis = axis_within(axis, a.ndim)
-    moved = transposed(a, (*(at + (at >= axis) for at in range(a.ndim - 1)), axis))
+    moved = transposed(a, (*(at + 1 if at >= axis else at for at in range(a.ndim - 1)), axis))
     is_innermost = all(
         length == 1 or abs(stride) >= abs(moved.strides[-1]) for length, stride in zip(moved.shape, moved.strides)
     )

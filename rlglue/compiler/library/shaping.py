@@ -87,7 +87,8 @@ def with_axis(a: Any, axis: Any) -> Any:
     if not (is_array(kind_of(a)) and isinstance(axis, INTEGERS)):
         return NotImplemented
     axis, widened = axis_within(axis, a.ndim + 1), a[..., None]
-    return transposed(widened, tuple(a.ndim if at == axis else at - (at > axis) for at in range(a.ndim + 1)))
+    order = tuple(at if at < axis else a.ndim if at == axis else at - 1 for at in range(a.ndim + 1))
+    return transposed(widened, order)
 
 
 @implements(np.ndarray.squeeze, np.squeeze)
@@ -98,7 +99,7 @@ def squeeze(a: Any) -> Any:
     if a.ndim > 0:
         for axis in range(a.ndim):
             if a.shape[axis] == 1:
-                return squeeze(transposed(a, tuple(at + (at >= axis) for at in range(a.ndim - 1))))
+                return squeeze(transposed(a, tuple(at + 1 if at >= axis else at for at in range(a.ndim - 1))))
     return a
 
 
@@ -157,7 +158,7 @@ def flat_nonzero(a: Any) -> Any:
     result = empty((len(entries),), np.int64)
     for position, entry in enumerate(entries):
         result[count] = position
-        count += bool(entry)
+        count += bool(entry)  # no branch, which ties in random places would mispredict
     return result[:count]
 
 
