@@ -2,7 +2,6 @@
 
 import collections
 import enum
-import itertools
 from collections.abc import Iterator, Sequence
 from types import FunctionType, MethodType
 from typing import Any, NamedTuple
@@ -27,15 +26,19 @@ class Recipe(NamedTuple):
 def recipes(values: Sequence[Value]) -> Iterator[list[Recipe]]:
     """Small ones first. If none of those will do, some as large as the numbers that the call mentions."""
     picks = range(min(4, max((_most_members(value.kind) for value in values), default=1)))
-    yield [Recipe(*it, pick) for it in ((1, 1), (2, 1), (2, 2), (3, 0), (4, 2)) for pick in picks]
-    mentioned = [it for value in values for it in (value.known if type(value.known) is tuple else [value.known])]
-    sizes = [it for it in mentioned if type(it) is int and 4 < it <= 512]
+    yield [Recipe(*numbers, pick) for numbers in ((1, 1), (2, 1), (2, 2), (3, 0), (4, 2)) for pick in picks]
+    mentioned = [
+        constant for value in values for constant in (value.known if type(value.known) is tuple else [value.known])
+    ]
+    sizes = [number for number in mentioned if type(number) is int and 4 < number <= 512]
     yield [Recipe(size, whole, pick) for size in (*sizes, 64) for whole in (1, size) for pick in picks]
 
 
 def _most_members(kind: Kind, depth: int = 4) -> int:
-    inner = [part for it in kind.members if isinstance(it, Tuple) for part in it.items]
-    inner += [it.field("item").kind for it in kind.members if isinstance(it, Record) and it.cls in STAND_INS]
+    inner = [part for member in kind.members if isinstance(member, Tuple) for part in member.items]
+    inner += [
+        member.field("item").kind for member in kind.members if isinstance(member, Record) and member.cls in STAND_INS
+    ]
     return max([len(kind.members), *(_most_members(part, depth - 1) for part in inner if depth), 1])
 
 
@@ -81,7 +84,7 @@ def _number(cls: type, recipe: Recipe) -> Any:
 
 def _container(record: Record, recipe: Recipe) -> Any:
     item, cls = record.field("item").kind, record.cls
-    items = [_of_kind(item, recipe) for _ in itertools.repeat(0, recipe.size * bool(item.members))]
+    items = [_of_kind(item, recipe) for _ in range(recipe.size)] if item.members else []
     if issubclass(cls, dict):
         entries = {key: value for _, key, value in items}
         return cls(None, entries) if cls is collections.defaultdict else cls(entries)

@@ -22,7 +22,7 @@ def learning(learner: Learner) -> None:
     for sign in (1, -1):
         player = subject.begin()
         subject.record(player, pay=(sign, sign))
-        held.append(numbers_in(player.own))
+        held.append(numbers_in(player.instance))
     if subject.keys("step_size") and subject.seen_actions and held[0] == held[1]:
         raise Fault("never-learns", "It reads a step size, but opposite rewards left all its numbers the same")
     raise Skip(f"rewards changed neither its choices nor any action_values in {PATIENCE[-1]:,} steps")
@@ -47,8 +47,9 @@ def step_reward(learner: Learner) -> None:
 
 def _corridor(paid: int, player: Player, reward: float) -> list[int]:
     """One episode through states 0, 1 and 2, in which only transition number `paid` has a reward."""
-    actions = [player.start(0), player.step(reward * (paid == 0), 1), player.step(reward * (paid == 1), 2)]
-    player.end(reward * (paid == 2))
+    rewards = [reward if step == paid else 0.0 for step in range(3)]
+    actions = [player.start(0), player.step(rewards[0], 1), player.step(rewards[1], 2)]
+    player.end(rewards[2])
     return actions
 
 
@@ -65,14 +66,14 @@ def credit(learner: Learner) -> None:
     is_right = True
     for paid in range(3):
         trials = [learner.respond(partial(_corridor, paid), run) for run in range(TRIALS)]
-        if all(it.favours(paid, it.actions[paid]) for it in trials):
-            is_right &= any(len(set(it.actions)) > 1 for it in trials)
+        if all(trial.favours(paid, trial.actions[paid]) for trial in trials):
+            is_right &= any(len(set(trial.actions)) > 1 for trial in trials)
         else:
             _blame(trials, paid)
             is_right = False
     if learner.subject.has_values:
         trials = [learner.respond(partial(_corridor, 2), run, ask=True) for run in range(4)]
-        if all(it.at(2)[it.actions[2]] < -it.clear for it in trials) and is_right:
+        if all(trial.at(2)[trial.actions[2]] < -trial.clear for trial in trials) and is_right:
             raise Fault("wrong-sign", "A reward raised an action's value, and it then avoided that action")
     if not is_right:
         _blame_slow_learner(learner)
@@ -85,27 +86,30 @@ def _blame_slow_learner(learner: Learner) -> None:
         trial = learner.respond(partial(_one_arm, max(learner.patience, 80)), run)
         if trial.favours(0, trial.actions):
             return
-        backwards += trial.favours(0, trial.actions, sign=-1)
+        if trial.favours(0, trial.actions, sign=-1):
+            backwards += 1
         if backwards == 5:
             raise Fault("wrong-sign", "Over many episodes, the only action that paid became less attractive")
 
 
 def _blame(trials: list[Response], paid: int) -> None:
     reward = f"The reward for the {_ORDINALS[paid]} of three steps"
-    if all(it.favours(paid, it.actions[paid], sign=-1) for it in trials):
+    if all(trial.favours(paid, trial.actions[paid], sign=-1) for trial in trials):
         raise Fault("wrong-sign", f"{reward} made the action that earned it less attractive")
-    if all(it.by_values and it.at(paid)[0] > it.clear > np.ptp(it.at(paid)) for it in trials):
+    if all(trial.by_values and trial.at(paid)[0] > trial.clear > np.ptp(trial.at(paid)) for trial in trials):
         raise Fault("wrong-action", f"{reward} raised the values of all actions alike")
-    if any(it.favours(paid, it.actions[paid]) and len(set(it.actions)) == 3 for it in trials):
+    if any(trial.favours(paid, trial.actions[paid]) and len(set(trial.actions)) == 3 for trial in trials):
         return
     others = [step for step in range(3) if step != paid]
     for step in others:
-        if all(it.favours(paid, it.actions[step]) for it in trials):
+        if all(trial.favours(paid, trial.actions[step]) for trial in trials):
             raise Fault("wrong-action", f"{reward} went to the action of the {_ORDINALS[step]}")
-    if any(np.abs(it.at(paid)).max() > it.clear for it in trials):  # features may spread it, so no state is wrong
+    if any(
+        np.abs(trial.at(paid)).max() > trial.clear for trial in trials
+    ):  # features may spread it, so no state is wrong
         return
     for state in others:
-        if any(all(it.favours(state, it.actions[step]) for it in trials) for step in range(3)):
+        if any(all(trial.favours(state, trial.actions[step]) for trial in trials) for step in range(3)):
             raise Fault("wrong-state", f"{reward} went to the state of the {_ORDINALS[state]}")
 
 
@@ -130,21 +134,24 @@ def bootstrapping(learner: Learner) -> None:
     if learner.is_bandit:
         raise Skip("it reads no discount and does not look ahead, as suits a bandit")
     immediate = [learner.respond(partial(_corridor, 0), run) for run in range(4)]
-    if all(it.favours(0, it.actions[0]) and np.abs(it.at(4)).max() < it.clear for it in immediate):
+    if all(trial.favours(0, trial.actions[0]) and np.abs(trial.at(4)).max() < trial.clear for trial in immediate):
         what = f"After {episodes} episodes, a reward one step later had not reached the action that leads to it"
         raise Fault("no-bootstrapping", what)
     raise Skip("it learns too slowly, or generalises too widely, to tell")
 
 
-def _two_episodes(ending: str, player: Player, reward: float) -> int:
-    """An unpaid episode from state 0, and a paid one in state 1. The paid one is second unless `ending` is "after"."""
-    if ending == "after":
+def _two_episodes(player: Player, reward: float, *, is_paid_first: bool, is_cut_off: bool) -> int:
+    """An unpaid episode from state 0, which terminates or is cut off, and a paid one in state 1."""
+    if is_paid_first:
         player.start(1)
         player.end(reward)
     action = player.start(0)
     player.step(0.0, 2)
-    player.cut() if ending == "was cut off" else player.end(0.0)
-    if ending != "after":
+    if is_cut_off:
+        player.cut_off()
+    else:
+        player.end(0.0)
+    if not is_paid_first:
         player.start(1)
         player.end(reward)
     return action
@@ -153,15 +160,16 @@ def _two_episodes(ending: str, player: Player, reward: float) -> int:
 def traces(learner: Learner) -> None:
     knobs = {"trace_decay": 0.9, "discount": 0.9}
 
-    def moves(ending: str) -> list[bool]:
-        trials = (learner.respond(partial(_two_episodes, ending), run, False, **knobs) for run in range(4))
-        return [it.favours(0, it.actions) for it in trials]
+    def moves(*, is_paid_first: bool = False, is_cut_off: bool = False) -> list[bool]:
+        script = partial(_two_episodes, is_paid_first=is_paid_first, is_cut_off=is_cut_off)
+        trials = (learner.respond(script, run, ask=False, **knobs) for run in range(4))
+        return [trial.favours(0, trial.actions) for trial in trials]
 
-    within = [learner.respond(partial(_corridor, 2), run, False, **knobs) for run in range(4)]
-    if not all(it.favours(0, it.actions[0]) for it in within):
+    within = [learner.respond(partial(_corridor, 2), run, ask=False, **knobs) for run in range(4)]
+    if not all(trial.favours(0, trial.actions[0]) for trial in within):
         raise Skip("it shows no traces")
-    if any(moves("after")) or any(np.abs(it.at(4)).max() > it.clear for it in within):
+    if any(moves(is_paid_first=True)) or any(np.abs(trial.at(4)).max() > trial.clear for trial in within):
         raise Skip("its states share features, so a kept trace cannot be told from generalisation")
-    for ending in ("terminated", "was cut off"):
-        if all(moves(ending)):
+    for is_cut_off, ending in ((False, "terminated"), (True, "was cut off")):
+        if all(moves(is_cut_off=is_cut_off)):
             raise Fault("traces-kept", f"A reward changed the value of an action in an earlier episode that {ending}")
