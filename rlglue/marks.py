@@ -70,8 +70,13 @@ def is_compiled(cls: type) -> bool:
     return is_marked(cls) and os.environ.get("NUMBA_DISABLE_JIT", "0") in ("", "0") and can_compile()
 
 
+def is_in_our_packages(module_name: str | None) -> bool:
+    """Whether a module lies in our folders, where a user may have added it."""
+    return str(module_name).partition(".")[0] in OUR_PACKAGES
+
+
 def is_our_module(name: str | None) -> bool:
-    return str(name).partition(".")[0] in OUR_PACKAGES and name not in _USERS_MODULES
+    return is_in_our_packages(name) and name not in _USERS_MODULES
 
 
 def is_ours(code: Any) -> bool:

@@ -209,3 +209,14 @@ def test_any_other_agent_starts_each_judged_episode_as_it_stands(mark):
     values = expected_return(Echo, agent, gamma=0.5, episodes=4).values
     assert values.tolist() == (2 + np.random.default_rng(0).random(4)).tolist()
     assert Snapshot(agent).difference(Snapshot(Learns())) is None
+
+
+def test_a_plain_class_that_was_added_to_our_packages_is_kept_apart_too():
+    class Added(BaseAgent):
+        __module__, q = "agents.added", {}
+
+        def agent_start(self, observation):
+            self.q[0] = self.q.get(0, 0) + 1
+            return self.q[0]
+
+    assert Experiment(Echo, Added, runs=2, episodes=2).run(workers=1).returns.tolist() == [[1, 2]] * 2

@@ -17,7 +17,7 @@ from experiments.harness.storage.format_1 import with_old_defaults
 from experiments.harness.storage.identity import is_object, jsonable
 from rlglue import RLGlueError, Spec
 from rlglue.fingerprint import reach
-from rlglue.marks import OUR_PACKAGES
+from rlglue.marks import is_in_our_packages
 
 MOST_GUESSES = 12  # at which functions were the measures
 _MACHINERY = ("rlglue.", "experiments.harness.", "experiments.checking.", "experiments.cli")  # no folder may call these
@@ -42,7 +42,7 @@ class Library:
 
     def members(self, ours: bool) -> Iterator[Any]:
         """What our loaded modules define, or what the named files hold."""
-        loaded = [module for name, module in list(sys.modules.items()) if name.partition(".")[0] in OUR_PACKAGES]
+        loaded = [module for name, module in list(sys.modules.items()) if is_in_our_packages(name)]
         for module in loaded if ours else self.named:
             for member in list(vars(module).values()):
                 if not ours or getattr(member, "__module__", None) == module.__name__:
@@ -57,7 +57,7 @@ class Library:
         for ours in (True, False):
             pool = [*self._built_ins, *self.members(ours)] if ours else self.members(ours)
             found = [member for member in pool if isinstance(member, type) and member.__name__ == name]
-            if ours and side["module"].partition(".")[0] not in OUR_PACKAGES:
+            if ours and not is_in_our_packages(side["module"]):
                 continue
             if found:
                 found = [marked(member) if side["compiled"] else member for member in found]  # as --compile does
@@ -102,7 +102,7 @@ class Library:
 
     def trials(self, description: Mapping[str, Any]) -> list[TrialPlan]:
         side = description["function"]
-        is_ours = side["module"].partition(".")[0] in OUR_PACKAGES
+        is_ours = is_in_our_packages(side["module"])
         members = [member for member in self.members(is_ours) if isinstance(member, FunctionType)]
         namesakes = [member for member in members if member.__name__ == side["class"]]
         if is_ours:  # a folder may name only what a study runs, and nothing else of ours

@@ -13,7 +13,7 @@ import numpy as np
 from rlglue import ContractError
 from rlglue.fingerprint import Reach, instructions, is_library, reach, users_file
 from rlglue.generators import GENERATORS, is_global_generator, reseed
-from rlglue.marks import is_our_module, is_ours
+from rlglue.marks import is_our_module, is_ours, is_trusted
 from rlglue.state import Snapshot, Window
 
 _ASSIGNMENTS = ("STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR")
@@ -51,8 +51,8 @@ class _Place(Window):
             delattr(self._holder, name)
 
 
-def _belongs_to_us(holder: Any) -> bool:
-    return is_our_module(holder.get("__name__") if isinstance(holder, dict) else getattr(holder, "__module__", None))
+def _module_of(holder: Any) -> str | None:
+    return holder.get("__name__") if isinstance(holder, dict) else getattr(holder, "__module__", None)
 
 
 class SharedState:
@@ -68,9 +68,16 @@ class SharedState:
 
     def __init__(self, code: Sequence[Any], settings: Any = ()) -> None:
         given = [root for root in Reach(settings).code if not is_library(root.__module__)]
-        self.reaches = [reach(root) for root in (*code, *given) if not _is_ours(root)]
+        doubtful = [root for root in code if not _is_vouched_for(root)] + [root for root in given if not is_ours(root)]
+        self.reaches = list(map(reach, doubtful))
         self.reaches += map(reach, _imported_on_the_way(self.reaches))
-        places = [place for found in self.reaches for place in found.places if not _belongs_to_us(place[0])]
+        homes = set(map(_module_of, doubtful))
+        places = [
+            (holder, names)
+            for found in self.reaches
+            for holder, names in found.places
+            if _module_of(holder) in homes or not is_our_module(_module_of(holder))
+        ]
         self.roots: list[Any] = [_Place(*place) for place in places]
         self.roots += [vars(holder) for holder, _ in places if isinstance(holder, FunctionType)]
         reached = {id(value): value for found in self.reaches for value in found.objects}
@@ -149,8 +156,11 @@ def _imported_on_the_way(reaches: Sequence[Reach]) -> list[ModuleType]:
     return modules
 
 
-def _is_ours(code: Any) -> bool:
-    return isinstance(code, type | FunctionType) and is_ours(code)
+def _is_vouched_for(code: Any) -> bool:
+    """A plain class in our packages may be one that the user has added."""
+    if isinstance(code, type):
+        return is_ours(code) and is_trusted(code)
+    return isinstance(code, FunctionType) and is_ours(code)
 
 
 _TRAINED: dict[type, tuple[Snapshot, Snapshot]] = {}  # for an agent's class, the shared state before and after

@@ -30,7 +30,7 @@ from experiments.harness.storage.identity import users_modules
 from rlglue import RLGlueError
 from rlglue.compiler.source import with_source
 from rlglue.fingerprint import Reach, is_installed, reach
-from rlglue.marks import OUR_PACKAGES
+from rlglue.marks import is_in_our_packages
 
 ABANDONED: set[str] = set()  # the tokens of interrupted jobs, for an executor whose threads are in this process
 _PROCESS = uuid.uuid4().hex
@@ -78,7 +78,7 @@ def pack(runner: Runner, token: str, cores: int) -> bytes:
     packages = {name.partition(".")[0] for found in reaches for name in found.imports}
     imported = {name: sys.modules[name] for name in users_modules() if name.partition(".")[0] in packages}
     reaches.append(Reach(tuple(imported.values())))
-    names = {name for found in reaches for name in found.modules if name.partition(".")[0] not in OUR_PACKAGES}
+    names = {name for found in reaches for name in found.modules if not is_in_our_packages(name)}
     modules = [sys.modules[name] for name in names - cloudpickle.list_registry_pickle_by_value() if name in sys.modules]
     files = {with_source(function).__code__.co_filename for found in reaches for function in found.functions}
     sources = {file: linecache.getlines(file) for file in files if not (is_ours(file) or is_installed(file))}
@@ -97,7 +97,7 @@ def pack(runner: Runner, token: str, cores: int) -> bytes:
 def _built_in_code(plan: AnyPlan) -> list[str]:
     """Our own classes travel by name, so the worker's copy of them must be the same."""
     classes = [base for code, _ in plan.parts().values() for base in getattr(code, "__mro__", [code])]
-    return [reach(cls).digest for cls in classes if cls.__module__.partition(".")[0] in OUR_PACKAGES]
+    return [reach(cls).digest for cls in classes if is_in_our_packages(cls.__module__)]
 
 
 @functools.lru_cache(1)

@@ -20,7 +20,7 @@ from experiments.harness.plan import AnyPlan, all_settings
 from experiments.harness.storage.data_files import file_hash
 from rlglue import Spec
 from rlglue.fingerprint import Reach, digest, is_installed, reach
-from rlglue.marks import OUR_PACKAGES, is_compiled
+from rlglue.marks import is_compiled, is_in_our_packages
 from rlglue.platforms import obstacle
 
 LIBRARIES = ("rlglue-lab", "numpy", "llvmlite", "scipy", "scikit-learn", "gymnasium", "box2d", "box2d-py")
@@ -43,7 +43,7 @@ def users_modules() -> dict[str, Path]:
     return {
         name: Path(file)
         for name, file in files.items()
-        if isinstance(file, str) and not is_installed(file) and name.partition(".")[0] not in OUR_PACKAGES
+        if isinstance(file, str) and not is_installed(file) and not is_in_our_packages(name)
     }
 
 
@@ -106,7 +106,7 @@ def describe(plan: AnyPlan, compiled: bool) -> dict[str, Any]:
         }
 
     found = [*reaches.values(), Reach(all_settings(plan))]
-    has_users_code = any(name.partition(".")[0] not in OUR_PACKAGES for part in found for name in part.modules)
+    has_users_code = any(not is_in_our_packages(name) for part in found for name in part.modules)
     libraries = {name for part in found for name in part.libraries} - sys.stdlib_module_names - {"sklearn", "Box2D"}
     reached = {name: getattr(sys.modules.get(name), "__version__", None) for name in sorted(libraries)}
     return {
