@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agents import QLearning
 from benchmarks.timing import ROOT, Row, run_peer, seconds
-from experiments.thrust_car.learners import BATCH, GAMES, MOVES, TUNED, UNTUNED, graded
+from experiments.checking.testbed.learners import BATCH, GAMES, MOVES, TUNED, UNTUNED, graded
 
 STUDENT = """
 class Agent:

@@ -41,12 +41,12 @@ def testbed(
     """
     import warnings
 
+    from experiments.checking.testbed.learners import graded
+    from experiments.checking.testbed.runner import player, score_runs, score_watched
     from experiments.cli.values import read_settings
     from experiments.harness.execution.preflight import UnusedSettingWarning
     from experiments.harness.plan import whole_number
     from experiments.harness.storage.files import unused_name
-    from experiments.thrust_car.learners import graded
-    from experiments.thrust_car.testbed import player, score_runs, score_watched
     from rlglue import SettingsError
 
     for flag, count in (("--ngames", ngames), ("--niter", niter), ("--batch", batch), ("--workers", workers)):

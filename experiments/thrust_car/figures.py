@@ -1,18 +1,26 @@
 """The study's sweeps and maps."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.colors import ListedColormap, Normalize
 
 from experiments.harness.plotting.figures import Figure, new_figure
 from experiments.harness.plotting.sweep_plots import draw_heat_map, draw_sensitivity
-from experiments.harness.plotting.value_maps import action_value_grid
 from experiments.harness.search.sweeps import Sweep
-from experiments.thrust_car.games import Games
 
 DEPTH = 1500  # how far below the best score the λ panels reach
 REACH = 1.5  # the maps show states with up to this many times the energy that the hump needs
+
+
+class Belief(NamedTuple):
+    """An agent's action values over a grid of states, and its next game. `energy` is in units of the hump's."""
+
+    x: np.ndarray
+    v: np.ndarray
+    q: np.ndarray
+    energy: np.ndarray
+    path: list[tuple[float, float]]
 
 
 def grids(sweeps: dict[str, Sweep]) -> Figure:
@@ -47,21 +55,19 @@ def lambdas(sweeps: dict[str, Sweep]) -> Figure:
     return figure
 
 
-def maps(trained: dict[str, tuple[Any, Any]], niter: int) -> Figure:
+def maps(beliefs: dict[str, Belief]) -> Figure:
     """Each preset's values and greedy policy, under the path of one more game."""
     note = (
         f"Run 0, after its last game. Line: its next game, from the dot. Blank: over {REACH:g} times the hump's energy."
     )
-    figure, panels = new_figure("What the tuned learner believes", note, len(trained), 2, (11, 8))
-    for (values, policy), (preset, (agent, car)) in zip(panels, trained.items(), strict=True):
-        x, v, q = action_value_grid(agent, car.spec, 120)
-        far = car.energy(x, v) > REACH * car.energy(0.0, 0.0)
+    figure, panels = new_figure("What the tuned learner believes", note, len(beliefs), 2, (11, 8))
+    for (values, policy), (preset, (x, v, q, energy, path)) in zip(panels, beliefs.items(), strict=True):
+        far = energy > REACH
         figure.colorbar(values.pcolormesh(x, v, np.ma.array(q.max(axis=2), mask=far)), ax=values, label="max q")
         colours = ListedColormap(["#D55E00", "#DDDDDD", "#56B4E9"])
         actions = policy.pcolormesh(x, v, np.ma.array(q.argmax(axis=2), mask=far), cmap=colours, vmin=-0.5, vmax=2.5)
         figure.colorbar(actions, ax=policy).set_ticks([0, 1, 2], labels=["left", "coast", "right"])
-        path = [move.observation for move in Games(car, agent, niter, compiled=False).start()]
         for axes, what in ((values, "value"), (policy, "greedy action")):
-            axes.plot(*np.transpose([*path, (car.position, car.velocity)]), "k-o", linewidth=1, markevery=[0])
+            axes.plot(*np.transpose(path), "k-o", linewidth=1, markevery=[0])
             axes.set(title=f"{preset.capitalize()} preset: {what}", xlabel="Position x", ylabel="Velocity v")
     return figure

@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents import QLearning
+from experiments.checking.testbed.learners import TRUE_ONLINE, graded, with_intervals
+from experiments.harness.experiment import Experiment
+from experiments.harness.search.cross_entropy import cross_entropy
 from experiments.harness.search.spaces import LogUniform, Uniform
-from experiments.harness.seeding import sampling_generator
 from experiments.harness.study import Study
-from experiments.thrust_car.learners import GAMES, TRUE_ONLINE, graded, with_intervals
 
 RANGES = {
     "p": LogUniform(8, 80),
@@ -27,54 +28,51 @@ FIRST_SEED = 2000  # generation g plays on seed FIRST_SEED + g, and the graded r
 
 
 class Found(NamedTuple):
-    """The winner, and each cross-entropy candidate's mean score, shape (generations, population)."""
+    """The winner, and each cross-entropy candidate's mean score over `runs`, shape (generations, population)."""
 
     settings: dict[str, Any]
     scores: np.ndarray
+    runs: int
+
+    @property
+    def medians(self) -> np.ndarray:
+        """Each generation's median score, with a diverged candidate ranked worst."""
+        return np.median(np.nan_to_num(self.scores, nan=-np.inf), axis=1)
 
 
-def settings_at(point: np.ndarray, preset: str) -> dict[str, Any]:
-    """The settings at a point of the unit cube, rounded so that they can be typed."""
-    ranges = (*RANGES.values(), INITIAL_VALUES[preset])
-    p, k, x_width, v_width, step, lambda_, impatience, initial_value = (
-        it.at(at) for it, at in zip(ranges, point, strict=True)
-    )
+def settings_of(values: dict[str, float]) -> dict[str, Any]:
+    """The settings that the search's values stand for, rounded so that they can be typed."""
+    x_width, v_width = float(values["x_width"]), float(values["v_width"])
     # An update removes the share α ‖x‖² of the error, and ‖x‖² ≈ π w₁ w₂ / 2. Searching that share frees α from w.
-    alpha = step / (np.pi * x_width * v_width / 2)
+    alpha = values["step"] / (np.pi * x_width * v_width / 2)
     chosen = {
-        "p": round(p),
-        "k": round(k),
-        "width_scale": (round(float(x_width), 2), round(float(v_width), 2)),
+        "p": round(values["p"]),
+        "k": round(values["k"]),
+        "width_scale": (round(x_width, 2), round(v_width, 2)),
         "alpha": round(float(alpha), 3),
-        "lambda_": round(float(lambda_), 2),
-        "gamma": round(float(1 - impatience), 4),
-        "initial_value": round(float(initial_value), 2),
+        "lambda_": round(float(values["lambda_"]), 2),
+        "gamma": round(float(1 - values["1 - gamma"]), 4),
+        "initial_value": round(float(values["initial_value"]), 2),
     }
     return with_intervals(TRUE_ONLINE | chosen)
 
 
 def search(study: Study, preset: str) -> Found:
-    """Sample settings from a Gaussian, move it toward the best few, and repeat on new seeds."""
-    generations, population, elite, games = (
-        (2, 4, 2, 10) if study.quick else (GENERATIONS[preset], POPULATION, ELITE, GAMES)
+    """Evolve the settings, then take the best of a few starting step sizes and rates of decay."""
+
+    def candidate(values: dict[str, float]) -> Experiment:
+        return graded(QLearning, settings_of(values), preset, runs=RUNS)
+
+    evolution = cross_entropy(
+        candidate,
+        RANGES | {"initial_value": INITIAL_VALUES[preset]},
+        generations=study.pick(GENERATIONS[preset], 2),
+        population=study.pick(POPULATION, 4),
+        elite=study.pick(ELITE, 2),
+        seed=FIRST_SEED,
+        run=study.results,
     )
-    rng, dimensions = sampling_generator(FIRST_SEED), len(RANGES) + 1
-    centre, covariance = np.full(dimensions, 0.5), 0.2**2 * np.eye(dimensions)
-    scores = np.empty((generations, population))
-    for generation in range(generations):
-        points = rng.multivariate_normal(centre, covariance, population, method="cholesky").clip(0, 1)
-        size: dict[str, Any] = {"runs": RUNS, "episodes": games, "seed": FIRST_SEED + generation}
-        trials = [graded(QLearning, settings_at(point, preset), preset, **size) for point in points]
-        scores[generation] = [result.scores().mean() for result in study.results(trials)]
-        best = points[np.argsort(-scores[generation], kind="stable")[:elite]]  # NaN, for divergence, sorts last
-        # Spread about the old centre, so that the distribution stretches along the way that it is moving.
-        covariance = (covariance + (best - centre).T @ (best - centre) / elite) / 2
-        centre = best.mean(axis=0)
-    return Found(with_schedule(study, preset, settings_at(centre, preset), games), scores)
-
-
-def with_schedule(study: Study, preset: str, settings: dict[str, Any], games: int) -> dict[str, Any]:
-    """The settings with the best of a few starting step sizes and rates of decay."""
+    settings = settings_of(evolution.values)
     schedules = {"alpha": [round(share * settings["alpha"], 3) for share in ALPHA_SHARES], "alpha_decay": DECAYS}
-    size: dict[str, Any] = {"runs": 2 if study.quick else SCHEDULE_RUNS, "episodes": games, "seed": FIRST_SEED}
-    return settings | study.sweep(graded(QLearning, settings, preset, **size), schedules).settings
+    schedule = study.sweep(graded(QLearning, settings, preset, runs=SCHEDULE_RUNS, seed=FIRST_SEED), schedules)
+    return Found(settings | schedule.settings, evolution.scores, RUNS)

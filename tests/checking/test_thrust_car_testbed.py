@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from experiments.checking.testbed.adapter import action_index
 from experiments.cli import main
-from experiments.thrust_car.adapter import action_index
 from rlglue import ContractError
 
 BANG_BANG = """
@@ -220,12 +220,3 @@ def test_with_a_display_the_game_is_played_in_a_window(tmp_path):
     pytest.importorskip("tkinter")
     assert "t = 2 s" in interactive(tmp_path, "xvfb-run", "-a")
     assert not list(tmp_path.glob("*.gif"))
-
-
-def test_the_quick_study(tmp_path):
-    main(["study", "thrustcar", "--quick", "--out", str(tmp_path / "study")])
-    report = (tmp_path / "study/report.md").read_text()
-    pictures = re.findall(r"!\[.*\]\((.*)\)", report)
-    assert len(pictures) == 6
-    assert all((tmp_path / "study" / name).exists() for name in pictures)
-    assert "original-tuned" in json.loads((tmp_path / "study/summary.json").read_text())["results"]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from agents import QLearning
 from environments import ThrustCar
-from experiments.thrust_car.learners import AS_PRINTED, TUNED, UNTUNED, BangBang, graded, with_intervals
+from experiments.checking.testbed.learners import AS_PRINTED, TUNED, UNTUNED, BangBang, graded, with_intervals
 from rlglue import ContractError, SettingsError
 
 

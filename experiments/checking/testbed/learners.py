@@ -25,7 +25,7 @@ UNTUNED = {
 AS_PRINTED = {"widths": 1.0}  # the assignment's equation (2)
 TRUE_ONLINE = {**UNTUNED, "trace": "true_online", "rbf_threshold": 1e-3}
 
-# What `search.search` finds. The study repeats the search, and reports whether it still agrees.
+# What the thrustcar study's search finds. The study repeats it, and reports whether it still agrees.
 TUNED: dict[str, dict[str, Any]] = {
     "original": {
         **TRUE_ONLINE,

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from agents import QLearning
+from experiments.checking.testbed.adapter import TemplateAgent
+from experiments.checking.testbed.games import games_of
+from experiments.checking.testbed.learners import TUNED, BangBang, with_intervals
 from experiments.harness.analysis.tables import settings_text
 from experiments.harness.classes import classes_in, find_class, import_file, split_reference
 from experiments.harness.experiment import Experiment
 from experiments.harness.seeding import global_generators, global_generators_restored, seeds_of
-from experiments.thrust_car.adapter import TemplateAgent
-from experiments.thrust_car.games import games_of
-from experiments.thrust_car.learners import TUNED, BangBang, with_intervals
 from rlglue import Diverged, SettingsError
 from rlglue.errors import suggestion
 
@@ -50,7 +50,7 @@ def _template_class(file: Path, name: str) -> str | None:
         return None
     if callable(found):
         return wanted
-    known = [key for key, it in vars(module).items() if isinstance(it, type) and hasattr(it, "act")]
+    known = [key for key, member in vars(module).items() if isinstance(member, type) and hasattr(member, "act")]
     advice = f"Name one of {', '.join(known)}, as in {file}:{known[0]}." if known else "No class there has `act`."
     raise SettingsError(f"{file} has no class {wanted!r}.{suggestion(wanted, known)} {advice}")
 
@@ -80,15 +80,16 @@ def score_watched(experiment: Experiment, verbose: bool, gif: Path | None, compi
                 total += move.reward
                 if verbose:
                     x, v = move.observation
+                    victory = ", victory" if move.victory else ""
                     print(
                         f"Step {move.number}: observation ({x:.4f}, {v:.4f}), action {move.action}, "
-                        f"reward {move.reward:g}, cumulative {total:.10g}" + ", victory" * move.victory
+                        f"reward {move.reward:g}, cumulative {total:.10g}{victory}"
                     )
             returns.append(games.loop.total)
             if verbose:
                 print(f"Game {game} ended after {move.number} steps with reward {returns[-1]:.10g}")
         if gif is not None:
-            from experiments.thrust_car.viewer import show
+            from experiments.checking.testbed.viewer import show
 
             print(f"Training earned {total:.10g}. The agent goes on learning in one more game, which is not scored.")
             show(games, gif)

@@ -11,9 +11,9 @@ import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
+from experiments.checking.testbed.games import Games, Move
 from experiments.harness.plotting.animation import gif
 from experiments.harness.storage.files import write_atomically
-from experiments.thrust_car.games import Games, Move
 
 SIZE, DPI = (9, 7.2), 90
 MOVES_PER_SECOND = 10

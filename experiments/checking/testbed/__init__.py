@@ -1,0 +1,1 @@
+"""The testbed behind `rlglue testbed`, which grades an agent on the thrust car as the course's main.py does."""

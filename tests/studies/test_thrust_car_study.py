@@ -1,0 +1,24 @@
+"""The study of Q-learning on the thrust car."""
+
+import json
+import re
+
+import pytest
+
+from experiments import load
+from experiments.checking import verify
+from experiments.cli import main
+
+
+def test_the_quick_study(tmp_path):
+    main(["study", "thrustcar", "--quick", "--out", str(tmp_path)])
+    pictures = re.findall(r"!\[.*\]\((.*)\)", (tmp_path / "report.md").read_text(encoding="utf-8"))
+    assert len(pictures) == 6
+    assert all((tmp_path / name).exists() for name in pictures)
+
+    summary = json.loads((tmp_path / "summary.json").read_bytes())
+    kept = [load(tmp_path / "data" / name) for name in summary["results"] if name.startswith("revised")]
+    assert len(kept) == 6
+    for result in kept:
+        assert result.returns.sum(axis=1) == pytest.approx(summary["revised"]["scores"][result.name])
+    assert verify(tmp_path, sample=1, workers=1)
