@@ -1,6 +1,6 @@
 """Our results beside the published ones for experiment 1, and beside the remembered ones for the others."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -19,9 +19,10 @@ PUBLISHED = {
     "unexpected_demon_error": {"fixed": (0.35, 0.32, 0.00), "autostep": (0.22, 0.39, 0.00)},
 }
 PUBLISHED_PEAK, PUBLISHED_CROSSING = 0.33, 12_000  # of each distractor; when the drifter passes 0.9
-TOLERANCE = 0.05
+LEGIBLE, TOLERANCE = 0.02, 0.05  # how nearly a published probability can be read; what counts as agreeing
 KINDS = ("drifter", "distractor", "constant")
 NOISY = ("low noise", "medium noise", "high noise")
+GOOD = ("weight_change", "bayesian_surprise")
 POOR = ("absolute_error", "positive_error_part", "variance_of_error", "uncertainty_reduction")
 
 
@@ -35,8 +36,8 @@ class Claim(NamedTuple):
     evidence: str
 
 
-def _listed(shares: object) -> str:
-    return " / ".join(f"{share:.2f}" for share in np.ravel(shares))  # type: ignore[call-overload]
+def _listed(shares: Iterable[float]) -> str:
+    return " / ".join(f"{share:.2f}" for share in shares)
 
 
 def final_shares(outcome: Outcome) -> list[float]:
@@ -47,7 +48,7 @@ def final_shares(outcome: Outcome) -> list[float]:
 def ends_as_published(outcome: Outcome) -> bool:
     """Whether the drifter's final probability is the published one, as nearly as that can be read."""
     _, learner, reward = outcome.condition
-    return abs(final_shares(outcome)[0] - PUBLISHED[reward][learner][0]) <= 0.02
+    return abs(final_shares(outcome)[0] - PUBLISHED[reward][learner][0]) <= LEGIBLE
 
 
 def favours(outcome: Outcome, *kinds: str, phase: int = -1) -> bool:
@@ -57,7 +58,7 @@ def favours(outcome: Outcome, *kinds: str, phase: int = -1) -> bool:
 
 
 def _ends(outcome: Outcome) -> str:
-    return "π = " + ", then ".join(_listed(outcome.at_end(at).mean(axis=0)) for at in range(len(outcome.phases)))
+    return "π = " + ", then ".join(map(_listed, outcome.ends.mean(axis=0)))
 
 
 def published_table(groups: Groups) -> Table:
@@ -73,21 +74,15 @@ def published_table(groups: Groups) -> Table:
     return Table(["reward", "learner", "published", "ours", ""], rows, [note])
 
 
-def _first(fixed: Group, autostep: Group) -> Iterator[tuple[str, bool, str]]:
+def _drifter_distractor(fixed: Group, autostep: Group) -> Iterator[tuple[str, bool, str]]:
     outcome, naive = autostep["weight_change"], fixed["weight_change"]
     curves, kinds = outcome.probabilities.mean(axis=0), np.array(outcome.phases[0])
     drifter, peak = curves[:, kinds == "drifter"].mean(axis=1), curves[:, kinds == "distractor"].max()
     share = PUBLISHED["weight_change"]["autostep"][0]
-    yield (
-        f"Autostep: Weight Change ends at {share} ± 0.02 on the drifter",
-        ends_as_published(outcome),
-        _ends(outcome),
-    )
-    yield (
-        f"Each distractor first rises to {PUBLISHED_PEAK} ± {TOLERANCE}",
-        abs(peak - PUBLISHED_PEAK) <= TOLERANCE,
-        f"{peak:.2f}",
-    )
+    statement = f"Autostep: Weight Change ends at {share} ± {LEGIBLE} on the drifter"
+    yield statement, ends_as_published(outcome), _ends(outcome)
+    is_near = abs(peak - PUBLISHED_PEAK) <= TOLERANCE
+    yield f"Each distractor first rises to {PUBLISHED_PEAK} ± {TOLERANCE}", is_near, f"{peak:.2f}"
     crossing = min(outcome.steps[drifter > 0.9], default=np.inf)
     is_near = abs(crossing / PUBLISHED_CROSSING - 1) <= 0.25
     when = f"step {crossing:,}" if np.isfinite(crossing) else "never"
@@ -101,9 +96,9 @@ def _throughout(outcome: Outcome, kind: str) -> tuple[str, bool, str]:
     return f"{who} favours every {kind} in both phases", holds, _ends(outcome)
 
 
-def _second(fixed: Group, autostep: Group) -> Iterator[tuple[str, bool, str]]:
+def _switched(fixed: Group, autostep: Group) -> Iterator[tuple[str, bool, str]]:
     order = ranking(autostep)
-    for reward in (it for it in ("weight_change", "bayesian_surprise") if it in autostep):
+    for reward in (reward for reward in GOOD if reward in autostep):
         outcome, rank = autostep[reward], order.index(reward) + 1
         yield _throughout(outcome, "drifter")
         shares = outcome.shares("drifter")
@@ -118,15 +113,12 @@ def _second(fixed: Group, autostep: Group) -> Iterator[tuple[str, bool, str]]:
         yield "Error Reduction, Autostep, is no better than uniform", found != "better", found
 
 
-def _third(fixed: Group, autostep: Group) -> Iterator[tuple[str, bool, str]]:
-    for reward in (it for it in ("weight_change", "bayesian_surprise") if it in autostep):
+def _jumpy(fixed: Group, autostep: Group) -> Iterator[tuple[str, bool, str]]:
+    for reward in (reward for reward in GOOD if reward in autostep):
         outcome, fastest = autostep[reward], ("jumpy", "fast drifter")
         holds = favours(outcome, *fastest) and outcome.shares(*fastest).sum() > 0.5
-        yield (
-            f"{outcome.condition.title}, Autostep, gives most to the jumpy target and fast drifter",
-            holds,
-            _ends(outcome),
-        )
+        statement = f"{outcome.condition.title}, Autostep, gives most to the jumpy target and fast drifter"
+        yield statement, holds, _ends(outcome)
         slow, rest = outcome.shares("slow drifter").min(), outcome.shares(*NOISY, "constant").max()
         yield "It gives the slow drifter more than any of the rest", slow > rest, f"{slow:.3f} against {rest:.3f}"
     found = verdict(excess(autostep, "squared_error"))
@@ -138,7 +130,7 @@ def _third(fixed: Group, autostep: Group) -> Iterator[tuple[str, bool, str]]:
 def claims(groups: Groups) -> list[Claim]:
     """Each published or remembered finding, put to the runs of whichever problems are given."""
     found = []
-    checks = {"drifter_distractor": _first, "switched": _second, "jumpy": _third}
+    checks = {"drifter_distractor": _drifter_distractor, "switched": _switched, "jumpy": _jumpy}
     for number, (problem, check) in enumerate(checks.items(), 1):
         if (problem, "autostep") not in groups:
             continue
@@ -146,7 +138,7 @@ def claims(groups: Groups) -> list[Claim]:
         for statement, holds, evidence in check(groups[problem, "fixed"], autostep):
             found.append(Claim(number, source, statement, bool(holds), evidence))
         if set(POOR) <= autostep.keys() - {UNIFORM}:
-            ranks = {autostep[it].condition.title: ranking(autostep).index(it) + 1 for it in POOR}
+            ranks = {autostep[reward].condition.title: ranking(autostep).index(reward) + 1 for reward in POOR}
             statement = f"Autostep: none of {', '.join(ranks)} is among the four lowest in error"
             evidence = f"ranks {', '.join(map(str, ranks.values()))}"
             found.append(Claim(number, "assumption", statement, min(ranks.values()) > 4, evidence))
@@ -154,6 +146,9 @@ def claims(groups: Groups) -> list[Claim]:
 
 
 def claim_table(found: list[Claim]) -> Table:
-    rows = [[it.experiment, it.statement, it.source, "yes" if it.holds else "NO", it.evidence] for it in found]
+    rows = [
+        [claim.experiment, claim.statement, claim.source, "yes" if claim.holds else "NO", claim.evidence]
+        for claim in found
+    ]
     note = f"A reward favours some targets if each ends {TOLERANCE} above every other. π is listed by action, from 0."
     return Table(["experiment", "finding", "source", "holds here", "ours"], rows, [note])

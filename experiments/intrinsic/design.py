@@ -52,11 +52,11 @@ QUICK = Size(
 )
 
 
-def rmse(agent: Any, environment: PredictionTargets) -> float:
+def rmse(agent: GradientBandit | RandomAgent, environment: PredictionTargets) -> float:
     return environment.rmse()
 
 
-def probabilities(agent: Any, environment: PredictionTargets) -> np.ndarray:
+def probabilities(agent: GradientBandit | RandomAgent, environment: PredictionTargets) -> np.ndarray:
     if isinstance(agent, RandomAgent):
         return np.full(agent.num_actions, 1 / agent.num_actions)
     return agent.probabilities
@@ -110,7 +110,7 @@ class Condition(NamedTuple):
 
 def rmse_of(result: Result) -> np.ndarray:
     """Each run's error over its whole length, or NaN if it diverged."""
-    return result.scores(lambda it: it.measures["rmse"])
+    return result.scores("final:rmse")
 
 
 def search(condition: Condition, size: Size = FULL, run: RunAll = run_all, **held: Any) -> Search:

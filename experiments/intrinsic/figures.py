@@ -1,9 +1,10 @@
 """Action probabilities and errors over time."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+import math
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter
 
 from environments.prediction.reconstruction import PROBLEMS
@@ -18,13 +19,13 @@ DASHED = len(COLOURS)  # added to a curve's style number, so that one beneath it
 
 
 def _note(outcome: Outcome, more: str = "") -> str:
-    switch = " Dotted: the switch." * (len(outcome.phases) > 1)
+    switch = " Dotted: the switch." if len(outcome.phases) > 1 else ""
     return f"Reconstruction. Mean of {len(outcome.errors)} runs; band: pointwise 95% interval.{more}{switch}"
 
 
-def _panels(title: str, note: str, count: int, y_label: str) -> tuple[Figure, Sequence[Any]]:
+def _panels(title: str, note: str, count: int, y_label: str) -> tuple[Figure, Sequence[Axes]]:
     columns = min(count, MOST_COLUMNS)
-    rows = -(-count // columns)
+    rows = math.ceil(count / columns)
     size = (max(2.3 * columns, 7.5), 1.8 * rows + 1.6)
     figure, grid = new_figure(title, note, rows, columns, size, sharex=True, sharey=True, squeeze=False)
     for axes in grid[:, 0]:
@@ -37,19 +38,19 @@ def _panels(title: str, note: str, count: int, y_label: str) -> tuple[Figure, Se
     return figure, grid.flat[:count]
 
 
-def _time_axis(axes: Any, outcome: Outcome, title: str) -> None:
+def _time_axis(axes: Axes, outcome: Outcome, title: str) -> None:
     if len(outcome.phases) > 1:
         axes.axvline(outcome.switch_step, color="0.4", linestyle=":", linewidth=1)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.set_title(title, fontsize=10)
 
 
-def _draw_probabilities(axes: Any, outcome: Outcome, title: str) -> None:
+def _draw_probabilities(axes: Axes, outcome: Outcome, title: str) -> None:
     runs, _, actions = outcome.probabilities.shape
     curves = np.concatenate([np.full((runs, 1, actions), 1 / actions), outcome.probabilities], axis=1)
     names = [" → ".join(kinds) for kinds in zip(*outcome.phases, strict=True)]
     for action, name in enumerate(names):
-        style = action + DASHED * (name in names[:action])
+        style = action + DASHED if name in names[:action] else action
         draw_curve(axes, [0, *outcome.steps], curves[..., action], f"{action}: {name}", style)
     axes.set_ylim(-0.03, 1.03)
     _time_axis(axes, outcome, title)
@@ -77,9 +78,8 @@ def error_figure(by_learner: Mapping[str, Group]) -> Figure:
         for position, (learner, group) in enumerate(by_learner.items()):
             draw_curve(axes, uniform.steps, group[reward].error_curves, f"{LEARNERS[learner]}, this reward", position)
             label = f"{LEARNERS[learner]}, uniform behaviour"
-            draw_curve(
-                axes, uniform.steps, group[UNIFORM].error_curves, label, DASHED + 5 - position
-            )  # the paler shade
+            paler = DASHED + 5 - position
+            draw_curve(axes, uniform.steps, group[UNIFORM].error_curves, label, paler)
     plain_log_axis(min(panels, key=lambda axes: axes.dataLim.ymin))
     for axes, reward in zip(panels, rewards, strict=True):
         _time_axis(axes, uniform, first[reward].condition.title)
@@ -118,7 +118,8 @@ def ranking_figure(groups: Groups) -> Figure:
         for colour, (learner, name) in zip(COLOURS, LEARNERS.items(), strict=False):
             group = groups[problem, learner]
             found = estimate(np.transpose([group[reward].errors for reward in rewards]))
-            axes.plot(found.mean, [group[it].condition.title for it in rewards], "o", color=colour, ms=4, label=name)
+            titles = [group[reward].condition.title for reward in rewards]
+            axes.plot(found.mean, titles, "o", color=colour, ms=4, label=name)
             axes.hlines(range(len(rewards)), found.low, found.high, color=colour)
             axes.axvline(group[UNIFORM].errors.mean(), color=colour, linestyle="--", linewidth=1)
         axes.set_title(PROBLEMS[problem].title, fontsize=10)
@@ -126,3 +127,13 @@ def ranking_figure(groups: Groups) -> Figure:
         axes.grid(visible=True, alpha=0.25)
     figure.legend_below()
     return figure
+
+
+def all_figures(groups: Groups) -> Iterator[tuple[str, Figure]]:
+    """The report's figures, each with its name."""
+    yield "weight_change", reward_figure(groups, "weight_change")
+    yield "ranking", ranking_figure(groups)
+    for (problem, learner), group in groups.items():
+        yield f"{problem}_{learner}", probability_figure(group)
+    for problem in PROBLEMS:
+        yield f"{problem}_error", error_figure({learner: groups[problem, learner] for learner in LEARNERS})

@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 from nbclient import NotebookClient
 
-from experiments import cli
+from experiments import cli, load
+from experiments.checking import verify
 from experiments.intrinsic.claims import favours
 from experiments.intrinsic.design import FULL, QUICK, UNIFORM, Condition, search
 from experiments.intrinsic.outcomes import excess, run_group
@@ -60,11 +61,15 @@ def test_outcomes():
     outcome = group["weight_change"]
     assert outcome.error_curves.mean(axis=1) == pytest.approx(outcome.errors)
     matched = Condition("switched", "fixed", UNIFORM).experiment({"step_size": 0.5}, QUICK).run().measures["rmse"]
-    assert excess(group, "weight_change", matched=True).mean == pytest.approx((outcome.errors - matched).mean())
-    assert excess(group, "weight_change").mean == pytest.approx((outcome.errors - group[UNIFORM].errors).mean())
+    assert excess(group, "weight_change", matched=True).difference.mean == pytest.approx(
+        (outcome.errors - matched).mean()
+    )
+    assert excess(group, "weight_change").difference.mean == pytest.approx(
+        (outcome.errors - group[UNIFORM].errors).mean()
+    )
 
     chances = np.where((outcome.steps <= QUICK.switch_step)[:, None], [0.1, 0.7, 0.1, 0.1], [0.7, 0.1, 0.1, 0.1])
-    made_up = replace(outcome, probabilities=chances[None])
+    made_up = replace(outcome, result=replace(outcome.result, data={"measure.probabilities": chances[None]}))
     assert favours(made_up, "drifter", phase=0)
     assert not favours(made_up, "drifter", phase=1)  # it found only one of the two
 
@@ -75,13 +80,17 @@ def test_quick_study(tmp_path):
     assert "reconstruction" in report and "assumption" in report
     assert all(f"]({name})" in report for name in summary["files"] if name.endswith(".png"))
     assert len(summary["winners"]) == 3 * 2 * 3
-    with np.load(tmp_path / "data/runs.npz") as runs, (tmp_path / "data/sweeps.csv").open() as file:
+    with (tmp_path / "data/sweeps.csv").open() as file:
         finalists = [row for row in csv.DictReader(file) if row["final_rmse"]]
         for key, winner in summary["winners"].items():
-            assert runs[f"{key}.rmse"].mean() == pytest.approx(winner["rmse"]["mean"])
+            kept = load(tmp_path / "data" / key).measures
+            assert kept["rmse"].mean() == pytest.approx(winner["rmse"]["mean"])
+            ends = np.array(winner["probabilities_at_phase_ends"])
+            assert kept["phase_ends"].mean(axis=0) == pytest.approx(ends, abs=2e-3)
             rows = [row for row in finalists if key == f"{row['problem']}.{row['learner']}.{row['reward']}"]
             [row] = [it for it in rows if all(float(it[k]) == v for k, v in winner["settings"].items())]
             assert float(row["final_rmse"]) == min(float(it["final_rmse"]) for it in rows)
+    assert verify(tmp_path, sample=1, workers=1)
 
 
 def test_notebook(monkeypatch):
