@@ -75,7 +75,7 @@ def study(study: Study) -> None:
     study.summary["sweeps"] = {
         name: [row.settings | {"scores": row.scores} for row in sweep.rows] for name, sweep in sweeps.items()
     }
-    p, k = np.subtract(UNTUNED["num_centres"], 1)
+    p, k = np.array(UNTUNED["num_centres"]) - 1
     study.report(
         presets=presets,
         grids=grids,

@@ -4,15 +4,15 @@ import csv
 import json
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 
 import nbformat
 import numpy as np
 import pytest
 from nbclient import NotebookClient
 
-from experiments import cli, load
+from experiments import Result, cli, load
 from experiments.checking import verify
+from experiments.harness.record import FINISHED
 from experiments.intrinsic.claims import favours
 from experiments.intrinsic.design import FULL, QUICK, UNIFORM, Condition, search
 from experiments.intrinsic.outcomes import excess, run_group
@@ -26,12 +26,14 @@ CHOSEN = {"weight_change": {"step_size": 0.5, "alpha": 0.01}, UNIFORM: {"step_si
 def scored_by(error, seen):
     """A runner that makes no runs: the error is a function of the settings."""
 
+    def result(experiment):
+        runs = experiment.runs
+        errors = np.full(runs, error({**experiment.env_info, **experiment.agent_info, "runs": runs}))
+        return Result({}, {"run": np.arange(runs), "status": np.full(runs, FINISHED), "array.rmse": errors})
+
     def run(experiments):
         seen.extend(experiments)
-        errors = [np.full(it.runs, error({**it.env_info, **it.agent_info, "runs": it.runs})) for it in experiments]
-        return [
-            SimpleNamespace(scores=lambda score, it=it: score(SimpleNamespace(measures={"rmse": it}))) for it in errors
-        ]
+        return [result(experiment) for experiment in experiments]
 
     return run
 
