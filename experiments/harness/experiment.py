@@ -9,6 +9,7 @@ from experiments.harness.execution.experiment_runner import ExperimentRunner
 from experiments.harness.execution.jobs import run_all
 from experiments.harness.plan import Plan
 from experiments.harness.result import Result
+from experiments.harness.seeding import Seeds, seeds_of
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,6 @@ class Experiment(Plan):
         """
         return run_all([self], [store], workers=workers, compiled=compiled, executor=executor)[0]
 
-    def train(self, run: int = 0, *, compiled: bool = True) -> tuple[Any, Any]:
-        """Make one run here, and return (agent, environment) as it leaves them."""
-        return ExperimentRunner(self, compiled).train(run)
+    def train(self, run: int = 0, *, seeds: Seeds | None = None, compiled: bool = True) -> tuple[Any, Any]:
+        """Make one run here, and return (agent, environment) as it leaves them. A `Trial` passes its own `seeds`."""
+        return ExperimentRunner(self, compiled).train(run, seeds or seeds_of(self.seed, run))

@@ -105,6 +105,11 @@ def test_a_compiled_agent_is_up_to_date_in_a_measure_and_unchanged_by_it():
     assert measured.measures["value"][0, -1].tolist() == [CAR.train()[0].weights.sum(), 0.5]
 
 
+def test_training_with_the_seeds_of_a_run_makes_that_run():
+    first, third, seeded = CAR.train(), CAR.train(run=2), CAR.train(seeds=seeds_of(CAR.seed, 2))
+    assert first[0].weights.sum() != third[0].weights.sum() == seeded[0].weights.sum()
+
+
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
 @pytest.mark.parametrize("mode", [True, False])
 def test_a_diverged_run_is_neither_averaged_nor_dropped(mode):

@@ -106,9 +106,8 @@ class ExperimentRunner(Runner):
         run.agent.agent_cleanup()
         return record
 
-    def train(self, number: int) -> tuple[Any, Any]:
+    def train(self, number: int, seeds: Seeds) -> tuple[Any, Any]:
         """Make a run, and return its agent and environment without cleaning them up."""
-        seeds = seeds_of(self.plan.seed, number)
         with global_generators_restored(), one_blas_thread(), blamed_on(self.plan, number, seeds):
             while True:
                 with global_generators(seeds), kept_for_the_trained_agent(self.plan.agent, self.shared):
