@@ -1,29 +1,23 @@
 """The figures of the maze study."""
 
-from typing import Any
-
 import numpy as np
 
-from agents import DynaQ, DynaQPlus
-from environments import Maze
-from experiments.dyna.design import BASE, LENGTHS, PLANNING_STEPS, STARTS, Contest, Start, change_step
-from experiments.harness.experiment import Experiment
+from experiments.dyna.design import PLANNING_STEPS, STARTS, Contest, Learning, Start, change_step
 from experiments.harness.plotting.figures import Figure, draw_curve, new_figure
 from experiments.harness.plotting.plots import plain_log_axis
 from experiments.harness.plotting.sweep_plots import draw_sensitivity
-from experiments.harness.result import Result
 
 _BAND = "band: pointwise 95% confidence interval"
 _KEY = "Run 0. Shade and number: a cell's highest action value. Arrows: greedy actions, unless all tie. Dot: the agent."
 
 
-def learning_curves(static: dict[Start, dict[int, Result]]) -> Figure:
+def learning_curves(static: dict[Start, dict[int, Learning]]) -> Figure:
     """Example 9.1, from one and from zero."""
-    note = f"Mean of {static[STARTS[0]][0].runs:,} runs; {_BAND}"
+    note = f"Mean of {len(static[STARTS[0]][0].steps):,} runs; {_BAND}"
     figure, panels = new_figure("Dyna-Q on the Dyna maze", note, 1, len(static), (10, 4.6), sharey=True)
-    for axes, (start, results) in zip(panels, static.items(), strict=True):
-        for position, (n, result) in enumerate(results.items()):
-            draw_curve(axes, np.arange(1, result.steps.shape[1] + 1), result.steps, f"N = {n}", position)
+    for axes, (start, curves) in zip(panels, static.items(), strict=True):
+        for position, (n, curve) in enumerate(curves.items()):
+            draw_curve(axes, np.arange(1, curve.steps.shape[1] + 1), curve.steps, f"N = {n}", position)
         axes.set(title=start.label, xlabel="Episode")
     panels[0].set_ylabel("Steps per episode (log scale)")
     plain_log_axis(panels[0])
@@ -40,7 +34,7 @@ def cumulative_rewards(layout: str, contests: dict[Start, Contest]) -> Figure:
         curves = {}
         for n in reversed(PLANNING_STEPS):
             curves[f"Dyna-Q, N = {n}"] = contest.plain[n]
-            if n:
+            if n in contest.plus:
                 curves[f"Dyna-Q+, N = {n}"] = contest.plus[n].result
         for position, (label, result) in enumerate(curves.items()):
             draw_curve(axes, result.curve_steps, result.cumulative_reward, label, position)
@@ -66,31 +60,11 @@ def sensitivity(changing: dict[str, dict[Start, Contest]]) -> Figure:
     return figure
 
 
-def early_policies() -> Figure:
-    """What planning has done after three episodes, as in the book's Figure 8.3."""
-    title = "Dyna-Q after three episodes of the Dyna maze"
-    figure, grid = new_figure(title, _KEY, 2, len(PLANNING_STEPS), (13, 6.8))
-    for panels, start in zip(grid, STARTS, strict=False):
-        for axes, n in zip(panels, PLANNING_STEPS, strict=True):
-            experiment = Experiment(Maze, DynaQ, agent_info={**BASE, **start.info, "planning_steps": n}, episodes=3)
-            _show(axes, experiment, f"{start.label}, N = {n}")
+def policies(title: str, pictures: dict[str, np.ndarray], rows: int, size: tuple[float, float]) -> Figure:
+    """Pictures of mazes under their labels, as in the book's Figure 8.3."""
+    figure, grid = new_figure(title, _KEY, rows, len(pictures) // rows, size)
+    for axes, (label, picture) in zip(grid.flat, pictures.items(), strict=True):
+        axes.imshow(picture)
+        axes.set_title(label, fontsize=10)
+        axes.set_axis_off()
     return figure
-
-
-def final_policies(contest: Contest) -> Figure:
-    """Both agents at the end of the shortcut maze."""
-    n, steps = PLANNING_STEPS[-1], LENGTHS["shortcut"]
-    title = f"The shortcut maze after {steps:,} steps, with N = {n}"
-    figure, panels = new_figure(title, _KEY, 1, 2, (10.5, 4.4))
-    for axes, agent, result in zip(panels, (DynaQ, DynaQPlus), (contest.plain[n], contest.plus[n].result), strict=True):
-        settings = result.description["agent"]["settings"]
-        experiment = Experiment(Maze, agent, env_info={"layout": "shortcut"}, agent_info=settings, total_steps=steps)
-        _show(axes, experiment, "Dyna-Q" if agent is DynaQ else f"Dyna-Q+, κ = {settings['kappa']:g}")
-    return figure
-
-
-def _show(axes: Any, experiment: Experiment, title: str) -> None:
-    agent, maze = experiment.train()
-    axes.imshow(maze.render(agent))
-    axes.set_title(title, fontsize=10)
-    axes.set_axis_off()

@@ -1,16 +1,18 @@
-"""The settings of the linear Dyna study."""
+"""The experiments of the linear Dyna study."""
 
 import math
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from agents import ExpectedSarsa, LinearDyna, QLearning, Sarsa
-from experiments.harness.result import Result
-from experiments.harness.search.sweeps import Sweep
+from environments import MountainCar
+from experiments import Experiment, Measure
 
 BASE = {"epsilon": 0.1, "gamma": 0.99, "features": "rbf"}
 MODEL_START = {"beta": 0.1, "initial_reward": 0.0}  # F = 0.1 I and b = 0
 PLANNING_STEPS = [10, 50, 100]
 EPISODES, MAX_STEPS = 50, 1000
+LAST = 10  # episodes that show the final level
 DYNA, OWN_STEP, NO_PLANNING = "Linear Dyna", "Own planning α (p = 10)", "No planning (p = 0)"
 
 
@@ -53,49 +55,34 @@ CONDITIONED = FeatureSet(
 )
 
 
-def contenders(features: FeatureSet) -> dict[str, tuple[type, dict[str, Any], dict[str, Any]]]:
-    """Each method's class, fixed settings, and grid of nine settings."""
-    alphas, from_zero = {"alpha": features.alphas}, {"initial_weights": 0.0}
+def backups(agent: LinearDyna, environment: MountainCar) -> int:
+    return agent.backups
+
+
+CAR = Experiment(MountainCar, Sarsa, runs=30, episodes=EPISODES, max_steps=MAX_STEPS)
+DEFAULT_DYNA = replace(CAR, agent=LinearDyna, agent_info=MODEL_START, measures={"backups": Measure(backups, "run")})
+
+
+def contenders(features: FeatureSet) -> dict[str, tuple[Experiment, dict[str, Any]]]:
+    """Each method's experiment, and its grid of nine settings."""
+    dyna = DEFAULT_DYNA.varied(BASE | features.info)
+    sarsa = CAR.varied(BASE | features.info | {"initial_weights": 0.0})
+    alphas = {"alpha": features.alphas}
     return {
-        DYNA: (LinearDyna, {}, {"alpha": features.dyna_alphas, "planning_steps": PLANNING_STEPS}),
-        NO_PLANNING: (LinearDyna, {"planning_steps": 0}, alphas),
-        OWN_STEP: (LinearDyna, {"planning_steps": 10}, features.own_steps),
-        "Sarsa": (Sarsa, from_zero, alphas),
-        "Expected Sarsa": (ExpectedSarsa, from_zero, alphas),
-        "Q-learning": (QLearning, from_zero, alphas),
-        "True online Sarsa(0.9)": (Sarsa, {**from_zero, "lambda_": 0.9, "trace": "true_online"}, alphas),
+        DYNA: (dyna, {"alpha": features.dyna_alphas, "planning_steps": PLANNING_STEPS}),
+        NO_PLANNING: (dyna.varied({"planning_steps": 0}), alphas),
+        OWN_STEP: (dyna.varied({"planning_steps": 10}), features.own_steps),
+        "Sarsa": (sarsa, alphas),
+        "Expected Sarsa": (replace(sarsa, agent=ExpectedSarsa), alphas),
+        "Q-learning": (replace(sarsa, agent=QLearning), alphas),
+        "True online Sarsa(0.9)": (sarsa.varied({"lambda_": 0.9, "trace": "true_online"}), alphas),
     }
 
 
-# Settings whose divergences are counted, with the runs and episodes of each.
-STRESSES: dict[str, tuple[dict[str, Any], int, int]] = {
-    "defaults": ({}, 30, 300),
-    "defaults on tiles": ({"features": "tiles"}, 10, 30),
-    "conditioned, α = 0.3": ({**BASE, **CONDITIONED.info, "alpha": 0.3}, 30, EPISODES),
-    "conditioned, α = 1": ({**BASE, **CONDITIONED.info, "alpha": 1.0}, 30, EPISODES),
-    "stand-in, α = 0.1": ({**BASE, **STAND_IN.info, "alpha": 0.1}, 30, EPISODES),
+STRESSES = {  # their divergences are counted
+    "defaults": replace(DEFAULT_DYNA, episodes=300),
+    "defaults on tiles": replace(DEFAULT_DYNA, runs=10, episodes=30).varied({"features": "tiles"}),
+    "conditioned, α = 0.3": DEFAULT_DYNA.varied(BASE | CONDITIONED.info | {"alpha": 0.3}),
+    "conditioned, α = 1": DEFAULT_DYNA.varied(BASE | CONDITIONED.info | {"alpha": 1.0}),
+    "stand-in, α = 0.1": DEFAULT_DYNA.varied(BASE | STAND_IN.info | {"alpha": 0.1}),
 }
-
-
-class Findings(NamedTuple):
-    """What was measured on one set of features.
-
-    Attributes:
-        planning, unplanned: At the untuned step size, the sweep over p and the result of p = 0.
-        tuned: Each contender's sweep.
-    """
-
-    features: FeatureSet
-    planning: Sweep
-    unplanned: Result
-    tuned: dict[str, Sweep]
-
-    @property
-    def untuned(self) -> dict[str, Result]:
-        """The best p and p = 0, on fresh seeds."""
-        return {f"{DYNA}, best p": self.planning.result, NO_PLANNING: self.unplanned}
-
-    @property
-    def winners(self) -> dict[str, Result]:
-        """Each contender's best setting on fresh seeds. One whose every setting diverged is missing."""
-        return {name: found.result for name, found in self.tuned.items() if found.fresh}

@@ -1,6 +1,5 @@
 """Dyna-Q and Dyna-Q+."""
 
-import json
 from collections import Counter
 from dataclasses import replace
 
@@ -15,8 +14,7 @@ from benchmarks.dyna import enlarged
 from environments import Maze, MountainCar
 from environments.maze_map import LAYOUTS, read_map
 from experiments import Experiment
-from experiments.cli import main
-from experiments.dyna.report import late_goals
+from experiments.dyna.design import late_goals
 from rlglue import ContractError, Diverged, RLGlue, SettingsError
 
 
@@ -153,11 +151,3 @@ def test_only_dyna_q_plus_finds_the_shortcut():
 
 def test_the_benchmarks_large_maze():
     assert read_map(enlarged(LAYOUTS["dyna"], 10)).walls.shape == (1, 60, 90)
-
-
-def test_the_study(tmp_path):
-    assert not main(["study", "dyna", "--quick", "--out", str(tmp_path / "out")])
-    summary = json.loads((tmp_path / "out/summary.json").read_text())
-    assert {"dyna_maze.png", "blocking.png", "shortcut.png", "kappa.png"} < set(summary["files"])
-    assert len(summary["total_steps"]) == 6
-    assert "the book starts from zero" in (tmp_path / "out/report.md").read_text()

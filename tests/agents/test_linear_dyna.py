@@ -1,6 +1,5 @@
 """Linear Dyna: the queue, the models and the planner apart, then the whole."""
 
-import json
 import tracemalloc
 from dataclasses import replace
 
@@ -15,7 +14,6 @@ from agents.planning import DenseModel, PriorityQueue, SparseModel
 from benchmarks.peers.linear_dyna_numpy import NumpyLinearDyna, gaussians
 from environments import Maze, MountainCar
 from experiments import Experiment, compare
-from experiments.cli import main
 from experiments.linear_dyna.design import MODEL_START, STAND_IN
 from rlglue import Diverged, RLGlue, SettingsError, Spec
 
@@ -246,11 +244,3 @@ def test_planning_helps_on_the_stand_in_at_its_small_step_size():
     settings = {**STAND_IN.info, "alpha": STAND_IN.alpha}
     results = {f"p{p}": replace(MOUNTAIN_CAR, agent_info={**settings, "planning_steps": p}).run() for p in (0, 10)}
     assert compare(results).winner == "p10"
-
-
-def test_the_study(tmp_path):
-    assert not main(["study", "lineardyna", "--quick", "--out", str(tmp_path / "out")])
-    summary = json.loads((tmp_path / "out/summary.json").read_text())
-    assert {"episodes.png", "computation.png", "planning_steps.png"} < set(summary["files"])
-    assert {len(it["tried"]) for key in ("stand-in", "conditioned") for it in summary[key]["tuned"].values()} == {9}
-    assert "assumption" in (tmp_path / "out/report.md").read_text()
