@@ -66,7 +66,8 @@ def is_library(module_name: str | None) -> bool:
     if package in PACKAGES or package == "__main__" or package not in sys.modules:
         return False
     file = getattr(sys.modules[package], "__file__", None)
-    return is_installed(file) if file else package in sys.stdlib_module_names
+    is_pythons_own = package in sys.stdlib_module_names and not str(file).endswith(".py")  # built in, or a DLL
+    return is_pythons_own or bool(file and is_installed(file))
 
 
 def nested_code(code: CodeType) -> Iterator[CodeType]:

@@ -271,3 +271,10 @@ def test_a_study_that_gives_the_same_numbers_rewrites_no_file(tmp_path):
 
     assert regenerate(0.5) == regenerate(0.5) != regenerate(0.4)
     assert verify(tmp_path / "study")
+
+
+def test_a_worker_forgets_a_module_that_it_found_by_itself_once_it_is_edited(home):
+    experiment = world(home)
+    before = experiment.run(workers=2).returns
+    (home / "plugin.py").write_text("BONUS = 11")
+    assert (experiment.run(workers=2).returns - before).sum() == pytest.approx(10)

@@ -76,7 +76,7 @@ class _Job:
         self.unsaved.append(record)
         self.has_ended_an_episode |= not self._is_stuck(record)
         self.left -= 1
-        if not self.left and self.has_ended_an_episode:
+        if not self.left and not self.seems_endless:
             self.finish()
 
     def save(self) -> None:

@@ -5,6 +5,7 @@ import importlib
 import io
 import linecache
 import marshal
+import math
 import os
 import pickle
 import random
@@ -36,6 +37,7 @@ ABANDONED: set[str] = set()  # the tokens of interrupted jobs, for an executor w
 _PROCESS = uuid.uuid4().hex
 _MODULES_AT_START = set(users_modules())
 _PARENT = os.getppid()
+_fresh_since = time.time()
 
 
 def _python_generator() -> random.Random:
@@ -100,13 +102,18 @@ def _built_in_code(plan: AnyPlan) -> list[str]:
     return [reach(cls).digest for cls in classes if is_in_our_packages(cls.__module__)]
 
 
-@functools.lru_cache(1)
-def _begin_job(token: str, cores: int) -> None:
-    """Make a worker forget the user's modules of earlier jobs, which may have been edited since."""
-    for name in users_modules().keys() - _MODULES_AT_START:
-        del sys.modules[name]
+def _forget_edited_modules() -> None:
+    """A worker outlives its job. If any of the user's modules has been edited since, all are imported anew."""
+    global _fresh_since
+    modules = {name: file for name, file in users_modules().items() if name not in _MODULES_AT_START}
+    stamps = [
+        max(file.stat().st_mtime, file.stat().st_ctime) if file.exists() else math.inf for file in modules.values()
+    ]
+    if max(stamps, default=0) >= _fresh_since - 2:  # some file systems round times to two seconds
+        for name in modules:
+            del sys.modules[name]
+        _fresh_since = time.time()
     importlib.invalidate_caches()
-    os.environ["LOKY_MAX_CPU_COUNT"] = str(cores)  # what the trees and scikit-learn take for the number of cores
 
 
 @functools.lru_cache(1)  # unpickling a class anew changes it in place, so an older parcel cannot be kept
@@ -114,7 +121,8 @@ def _unpack(packed: bytes) -> tuple[Runner, str]:
     parcel = pickle.loads(packed)
     is_from_elsewhere = not parcel.token.startswith(f"{_PROCESS} {os.getpid()} ")
     if is_from_elsewhere:
-        _begin_job(parcel.token, parcel.cores)
+        _forget_edited_modules()
+        os.environ["LOKY_MAX_CPU_COUNT"] = str(parcel.cores)  # the trees and scikit-learn take it for the cores
     sys.path += [folder for folder in parcel.search_path if folder not in sys.path and "-packages" not in folder]
     for file, lines in parcel.sources.items():
         linecache.cache[file] = (sum(map(len, lines)), None, lines, file)  # no time stamp: never read it again

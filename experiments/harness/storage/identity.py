@@ -41,9 +41,9 @@ def users_modules() -> dict[str, Path]:
     """The source file of each loaded module that is neither ours nor installed."""
     files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in list(sys.modules.items())}
     return {
-        name: Path(file)
+        name: Path(str(file))
         for name, file in files.items()
-        if isinstance(file, str) and not is_installed(file) and not is_in_our_packages(name)
+        if str(file).endswith(".py") and not is_installed(str(file)) and not is_in_our_packages(name)
     }
 
 
