@@ -129,14 +129,13 @@ def test_a_generator_of_a_module_follows_each_runs_seed(draw):
     assert (one == two).all() and len(np.unique(one)) == 8
 
 
-def test_state_that_cannot_be_put_back_is_refused_by_name():
-    ticket = itertools.count()
-
+@pytest.mark.parametrize("ticket", [itertools.count(), iter(range(9)), (number for number in range(9))])
+def test_state_that_cannot_be_put_back_is_refused_by_name(ticket):
     class Queues(BaseAgent):
         def agent_start(self, observation):
             return next(ticket)
 
-    with pytest.raises(ContractError, match="would share ticket, a count"):
+    with pytest.raises(ContractError, match=f"would share ticket, a {type(ticket).__name__}"):
         Experiment(Echo, Queues, runs=2, episodes=2).run(workers=1)
 
 

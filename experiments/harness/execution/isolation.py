@@ -135,7 +135,8 @@ class SharedState:
         digests = [Reach(value).digest for _, value in watched]
         yield
         for (name, value), before in zip(watched, digests, strict=True):
-            if Reach(value).digest != before:
+            now = Reach(value)
+            if now.digest != before or (now.undescribed and isinstance(value, Iterator)):  # its place cannot be read
                 raise ContractError(
                     f"The runs would share {name}, a {type(value).__name__} that each of them changes, and so would "
                     "not be independent. Create it in agent_init or env_init, and keep it on self."
