@@ -1,23 +1,31 @@
-"""The car-on-the-hill assignment: a rule's return and video, fitted Q iteration, and parametric Q-learning."""
+"""Fitted Q iteration and parametric Q-learning."""
+
+from typing import Any
 
 from experiments.car_on_hill import fitted, parametric, simulation
 from experiments.car_on_hill.design import Design
+from experiments.car_on_hill.wording import mean_text, span
 from experiments.harness.study import Study
 from rlglue import SettingsError
 
-PARTS = {
-    1: simulation.domain,
-    2: simulation.monte_carlo,
-    3: simulation.video,
-    4: fitted.section,
-    5: parametric.section,
-}
+DURATION = "10 min"
+PARTS = (1, 2, 3, 4, 5)
 
 
 def study(study: Study, part: int | None = None) -> None:
     """Write every section of the report, or one. The bonus belongs to part 5."""
     if part is not None and part not in PARTS:
         raise SettingsError(f"The study caronhill has parts 1 to {len(PARTS)}, not {part}. The bonus is in part 5.")
-    design = Design(study)
-    sections = [write(design) for number, write in PARTS.items() if part in (None, number)]
-    study.report("Car on the hill", *(paragraph for section in sections for paragraph in section))
+    parts, design = PARTS if part is None else (part,), Design(study)
+    values: dict[str, Any] = {}
+    if 1 in parts:
+        values |= simulation.domain(study)
+    if 2 in parts:
+        values |= simulation.monte_carlo(study, design.rule(), design.optimum)
+    if 3 in parts:
+        values |= simulation.video(study)
+    if 4 in parts:
+        values |= fitted.section(study, *design.sequences(), design.optimum)
+    if 5 in parts:
+        values |= parametric.section(study, *design.protocol(), design.optimum)
+    study.report(parts=parts, size=design.size, mean_text=mean_text, span=span, **values)

@@ -1,15 +1,31 @@
 """The exact optimal return, by breadth-first search of every sequence of actions."""
 
+import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from environments.car_on_hill import FORCE, GAMMA, SUBSTEPS, reward_at, substep
+from experiments.car_on_hill.runs import assignment_starts, grid_starts
+from experiments.harness.seeding import Seeds
 from rlglue import SettingsError, compiled, kernel
 from rlglue.pairing import callable_side
 
 BLOCK = 1024  # cars driven side by side
 MAX_DEPTH = 25
+
+
+class Optimum(NamedTuple):
+    """J* of each of the assignment's starts, and of each state of the grid."""
+
+    starts: np.ndarray
+    grid: np.ndarray
+
+    @property
+    def quickest_win(self) -> int:
+        """The fewest transitions that win from any of the assignment's starts."""
+        return 1 + round(math.log(self.starts.max(), GAMMA))
 
 
 @compiled(checked=False)
@@ -24,8 +40,8 @@ class _Fleet:
             rewards[car] = reward_at(p[car], s[car])
 
 
-def optimal_returns(starts: Sequence[tuple[float, float]], compiled: bool = True) -> dict[str, np.ndarray]:
-    """J* of each start, under "returns". The earliest win is optimal, or where none is possible the latest loss."""
+def optimal_returns(starts: Sequence[tuple[float, float]], compiled: bool = True) -> np.ndarray:
+    """J* of each start. The earliest win is optimal, or where none is possible the latest loss."""
     fleet = callable_side(_Fleet(), ("drive",), compiled)
 
     def search(start: tuple[float, float]) -> float:
@@ -46,4 +62,9 @@ def optimal_returns(starts: Sequence[tuple[float, float]], compiled: bool = True
                 return -(GAMMA**depth)
         raise SettingsError(f"The search from {start} found no end within {MAX_DEPTH} transitions.")
 
-    return {"returns": np.array([search(start) for start in starts])}
+    return np.array([search(start) for start in starts])
+
+
+def search_all(seeds: Seeds, starts: int, grid: int) -> dict[str, np.ndarray]:
+    """A trial that draws nothing. It is always compiled: as plain Python it would take hours."""
+    return {"starts": optimal_returns(assignment_starts(starts)), "grid": optimal_returns(grid_starts(grid))}

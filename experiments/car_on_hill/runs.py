@@ -1,5 +1,12 @@
-"""One training run of each kind. Each returns arrays, so that a study can cache it."""
+"""One training run of each kind, as the function of a `Trial`.
 
+Their settings `starts` and `grid` are for `assignment_starts` and `grid_starts`, and `resolution` is for `q_map`. Those
+that a function does not name are the agent's.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,6 +23,11 @@ from rlglue.pairing import callable_side
 
 RULES = ("bound", "plateau")
 EPISODES, UNIFORM = "episodes", "uniform"
+STOPPING_MEASURES = (  # all but the maps, which are large
+    *("transitions", "wins", "changes", "dip_n", "dip_starts"),
+    *(f"{rule}_{measure}" for rule in RULES for measure in ("n", "starts", "grid")),
+)
+Agent = FittedQIteration | ParametricQLearning
 
 
 def assignment_starts(count: int) -> list[tuple[float, float]]:
@@ -38,13 +50,13 @@ def gather(strategy: str, size: int, seeds: Seeds, compiled: bool = True) -> Tra
     return collect(CarOnHill, policy, seed=seeds.environment, compiled=compiled, **how)
 
 
-def score(agent: Any, starts: list[tuple[float, float]], seeds: Seeds, compiled: bool) -> float:
+def score(agent: Agent, starts: list[tuple[float, float]], seeds: Seeds, compiled: bool) -> float:
     """The simulated return of the agent's greedy policy, averaged over the starts."""
     policy = greedy_policy(agent, seeds.planning)
     return expected_return(CarOnHill, policy, gamma=GAMMA, starts=starts, compiled=compiled).values.mean()
 
 
-def q_map(agent: Any, resolution: float) -> np.ndarray:
+def q_map(agent: Agent, resolution: float) -> np.ndarray:
     """Q over the state space, indexed by speed, position and action."""
     p, s = np.meshgrid(*(np.linspace(-edge, edge, round(2 * edge / resolution) + 1) for edge in SPEC.high))
     return agent.values(np.column_stack([p.ravel(), s.ravel()])).reshape(*p.shape, 2).astype(np.float32)
@@ -57,61 +69,52 @@ def _fitted(settings: dict[str, Any], seeds: Seeds, compiled: bool) -> FittedQIt
 
 
 def stopping_run(
-    settings: dict[str, Any], strategy: str, size: int, seed: int, run: int, judge: dict[str, Any], compiled: bool
+    seeds: Seeds, strategy: str, size: int, starts: int, grid: int, resolution: float, compiled: bool, **settings: Any
 ) -> dict[str, Any]:
     """One sequence Q_1, Q_2, ..., judged where each rule stops it, and at its first small change ("dip")."""
-    seeds = seeds_of(seed, run)
     data, agent = gather(strategy, size, seeds, compiled), _fitted(settings, seeds, compiled)
     found: dict[str, Any] = {"transitions": len(data.rewards), "wins": (data.rewards > 0).sum()}
     found |= {"dip_n": np.nan, "dip_starts": np.nan}
-    starts = assignment_starts(judge["starts"])
     for n in agent.iterate(data):
         if np.isnan(found["dip_n"]) and agent.changes[-1] < agent.settings.threshold:
-            found |= {"dip_n": n, "dip_starts": score(agent, starts, seeds, compiled)}
+            found |= {"dip_n": float(n), "dip_starts": score(agent, assignment_starts(starts), seeds, compiled)}
         for rule in RULES:
             if f"{rule}_n" not in found and agent.has_stopped(rule):
                 found[f"{rule}_n"] = n
-                found[f"{rule}_starts"] = score(agent, starts, seeds, compiled)
-                found[f"{rule}_grid"] = score(agent, grid_starts(judge["grid"]), seeds, compiled)
-                if run == 0:
-                    found[f"{rule}_map"] = q_map(agent, judge["resolution"])
+                found[f"{rule}_starts"] = score(agent, assignment_starts(starts), seeds, compiled)
+                found[f"{rule}_grid"] = score(agent, grid_starts(grid), seeds, compiled)
+                found[f"{rule}_map"] = q_map(agent, resolution)
         if all(f"{rule}_n" in found for rule in RULES):
             break
-    return {**found, "changes": np.array(agent.changes)}
+    return found | {"changes": agent.changes}
 
 
-def fitted_curve(
-    settings: dict[str, Any], sizes: list[int], seed: int, run: int, judge: dict[str, Any], compiled: bool
-) -> dict[str, Any]:
-    """The return of fitted Q iteration on the first so many uniform transitions, for each size."""
-    seeds, returns = seeds_of(seed, run), np.full(len(sizes), np.nan)
-    data = gather(UNIFORM, sizes[-1], seeds, compiled)
+def fitted_curve(seeds: Seeds, sizes: Sequence[int], starts: int, compiled: bool, **settings: Any) -> dict[str, Any]:
+    """The return of fitted Q iteration on the first so many uniform transitions, for each size. NaN if it diverged."""
+    data, returns = gather(UNIFORM, sizes[-1], seeds, compiled), np.full(len(sizes), np.nan)
     for i, size in enumerate(sizes):
         agent = _fitted(settings, seeds, compiled)
-        try:
+        with suppress(Diverged):
             agent.fit(data.first(size))
-        except Diverged:
-            continue
-        returns[i] = score(agent, assignment_starts(judge["starts"]), seeds, compiled)
+            returns[i] = score(agent, assignment_starts(starts), seeds, compiled)
     return {"returns": returns}
 
 
 def learning_curve(
-    settings: dict[str, Any], sizes: list[int], seed: int, run: int, judge: dict[str, Any], compiled: bool
+    seeds: Seeds, sizes: Sequence[int], starts: int, compiled: bool, resolution: float | None = None, **settings: Any
 ) -> dict[str, Any]:
     """The same for Q-learning on the same transitions, or, given an `epsilon`, on episodes that it plays itself."""
-    seeds, agent = seeds_of(seed, run), ParametricQLearning()
+    agent = ParametricQLearning()
     agent.agent_init({**settings, "spec": SPEC, "seed": seeds.agent})
-    data = gather(UNIFORM, sizes[-1], seeds, compiled)
-    found = {"returns": np.full(len(sizes), np.nan)}
-    try:
-        for i, (first, last) in enumerate(zip([0, *sizes], sizes, strict=False)):
+    data, found = gather(UNIFORM, sizes[-1], seeds, compiled), {"returns": np.full(len(sizes), np.nan)}
+    with suppress(Diverged):  # the curve up to there still counts
+        for i, (first, last) in enumerate(pairwise([0, *sizes])):
             if "epsilon" in settings:
                 stretch = seeds_of(seeds.environment, i).environment
                 collect(CarOnHill, agent, transitions=last - first, seed=stretch, compiled=compiled)
             else:
                 callable_side(agent, ("learn_from",), compiled).learn_from(*(column[first:last] for column in data))
-            found["returns"][i] = score(agent, assignment_starts(judge["starts"]), seeds, compiled)
-    except Diverged:
-        return found
-    return found | {"map": q_map(agent, judge["resolution"])} if run == 0 and "resolution" in judge else found
+            found["returns"][i] = score(agent, assignment_starts(starts), seeds, compiled)
+        if resolution:
+            found["map"] = q_map(agent, resolution)
+    return found

@@ -1,15 +1,19 @@
 """Parts 1 to 3: a rule-based policy, its transitions, its return and its video."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
 from environments.car_on_hill import FORCE, GAMMA, CarOnHill
 from environments.drawing.car_on_hill import draw
-from experiments.car_on_hill.design import SEED, Design
-from experiments.harness.evaluation import Transitions, collect, expected_return, horizon_for
+from experiments import Result
+from experiments.car_on_hill.optimum import Optimum
+from experiments.harness.evaluation import Returns, Transitions, collect, expected_return, horizon_for
 from experiments.harness.plotting.animation import gif
 from experiments.harness.plotting.figures import draw_curve, new_figure
+from experiments.harness.seeding import Seeds
+from experiments.harness.study import Study
 
 TOLERANCE = 0.01
 HORIZON = horizon_for(GAMMA, TOLERANCE)
@@ -19,6 +23,14 @@ def swing(state: np.ndarray) -> int:
     """Push left while rolling slowly down to the left, to gain height on the far side. Otherwise push right."""
     position, speed = state
     return 0 if position > -0.5 and -1.25 < speed < 0 else 1
+
+
+def rule_returns(seeds: Seeds, episodes: int) -> dict[str, np.ndarray]:
+    """The rule's return from each of some random starts, at each horizon."""
+    car = CarOnHill()
+    car.env_init({"seed": seeds.environment})
+    starts = [tuple(car.env_start()) for _ in range(episodes)]
+    return expected_return(CarOnHill, swing, gamma=GAMMA, starts=starts, horizon=HORIZON, compiled=False)._asdict()
 
 
 def tuples(made: Transitions) -> Iterable[str]:
@@ -32,53 +44,35 @@ def trajectory_gif(made: Transitions) -> bytes:
     return gif((draw(*state) for state in (made.states[0], *made.next_states)), frames_per_second=10)
 
 
-def domain(design: Design) -> list[str]:
-    lines = "\n".join(tuples(collect(CarOnHill, swing, transitions=11, seed=SEED, compiled=False)))
-    print(lines)
-    design.study.write("trajectory.txt", lines + "\n")
-    return [
-        "## 1. The domain",
-        "The rule is μ(p, s) = −4 if p > −0.5 and −1.25 < s < 0, and +4 otherwise. The car cannot climb directly, so "
-        "the rule adds speed on the way down to the left, but not so much that the car leaves on that side. Its first "
-        "11 transitions (x_t, u_t, r_t, x_t+1) from a random start, with x = (p, s):",
-        f"```\n{lines}\n```",
-    ]
+def domain(study: Study) -> dict[str, Any]:
+    lines = list(tuples(collect(CarOnHill, swing, transitions=11, compiled=False)))
+    print(*lines, sep="\n")
+    study.write("trajectory.txt", "\n".join(lines) + "\n")
+    return {"trajectory": lines}
 
 
-def monte_carlo(design: Design) -> list[str]:
-    episodes = 2 if design.study.quick else 50
-    found = expected_return(
-        CarOnHill, swing, gamma=GAMMA, episodes=episodes, horizon=HORIZON, seed=SEED, compiled=False
-    )
-    best = design.optimum(design.starts).mean()
-    note = f"Mean of {episodes} random starts; band: pointwise 95% confidence interval"
+def monte_carlo(study: Study, result: Result, optimum: Optimum) -> dict[str, Any]:
+    returns, best = Returns(result.measures["curves"][0]), optimum.starts.mean()
+    note = f"Mean of {len(returns.values)} random starts; band: pointwise 95% confidence interval"
     figure, axes = new_figure("Expected return of the rule-based policy", note)
-    draw_curve(axes, np.arange(HORIZON + 1), found.curves, "rule")
+    draw_curve(axes, np.arange(HORIZON + 1), returns.curves, "rule")
     axes.axhline(best, color="black", linestyle="--", linewidth=1, label=f"optimum, {best:.3f}")
     axes.set(xlabel="Horizon N (transitions)", ylabel="Discounted return over N transitions")
     figure.legend_below()
-    design.study.write("rule_return.png", figure)
-    design.study.write("data/rule_return.npz", {"curves": found.curves})
-    design.study.summary["rule"] = {"horizon": HORIZON, "optimum": best, **found.estimate._asdict()}
-    settled = int((found.curves != found.values[:, None]).sum(axis=1).max())
-    return [
-        "## 2. Expected return",
-        f"Rewards lie within ±1, so stopping after N transitions neglects at most γᴺ / (1 − γ). With γ = {GAMMA} that "
-        f"is within {TOLERANCE} from **N = {HORIZON}**. The first reward is undiscounted. Over {episodes} random "
-        f"starts the rule returns **{found.estimate}** (± is one standard error throughout). It wins from "
-        f"{(found.values > 0).sum()} of them, and no return changes after N = {settled}. A breadth-first search of all "
-        f"action sequences puts the optimum at {best:.4f}.",
-        "![The rule's return against the horizon](rule_return.png)",
-    ]
+    study.figure("rule_return.png", figure, "The rule's return against the horizon")
+    study.summary["rule"] = {"horizon": HORIZON, "optimum": best, **returns.estimate._asdict()}
+    return {
+        "optimum": optimum,
+        "gamma": GAMMA,
+        "tolerance": TOLERANCE,
+        "horizon": HORIZON,
+        "rule_returns": returns,
+        "rule_wins": (returns.values > 0).sum(),
+        "last_change": (returns.curves != returns.values[:, None]).sum(axis=1).max(),
+    }
 
 
-def video(design: Design) -> list[str]:
+def video(study: Study) -> dict[str, Any]:
     made = collect(CarOnHill, swing, episodes=1, max_steps=HORIZON, env_info={"start": (0, 0)}, compiled=False)
-    design.study.write("rule.gif", trajectory_gif(made))
-    outcome = {1: "wins", -1: "loses", 0: "is cut off"}[int(made.rewards[-1])]
-    return [
-        "## 3. Visualisation",
-        f"From (0, 0) the rule {outcome} on transition {len(made.rewards)}. The GIF plays in real time. The gauge "
-        "shows the speed, and turns from green to red towards the limit.",
-        "![The rule's trajectory](rule.gif)",
-    ]
+    study.figure("rule.gif", trajectory_gif(made), "The rule's trajectory")
+    return {"filmed_rewards": made.rewards}

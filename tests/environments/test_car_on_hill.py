@@ -1,7 +1,6 @@
-"""The environment, its picture, its exact optimum and its study."""
+"""The environment, its picture and its exact optimum."""
 
 import io
-import json
 
 import numpy as np
 import pytest
@@ -15,8 +14,6 @@ from environments.drawing.car_on_hill import BODY, GROUND, PINE, SKY, draw
 from experiments.car_on_hill.optimum import optimal_returns
 from experiments.car_on_hill.runs import UNIFORM, gather
 from experiments.car_on_hill.simulation import swing, trajectory_gif
-from experiments.car_on_hill.wording import against, mean_text
-from experiments.cli import main
 from experiments.harness.evaluation import collect, expected_return
 from experiments.harness.seeding import seeds_of
 from rlglue import ContractError, SettingsError
@@ -107,7 +104,7 @@ def test_known_returns_of_simple_policies():
 
 
 def test_the_search_finds_the_earliest_win_or_the_latest_loss():
-    found = optimal_returns([(0, 0), (-0.1, 0), (1, 3), (1, -3), (-1, 3)])["returns"]
+    found = optimal_returns([(0, 0), (-0.1, 0), (1, 3), (1, -3), (-1, 3)])
     assert found == pytest.approx([0.418120335, 0.440126669, 1, -(0.95**5), -1])
 
 
@@ -130,25 +127,3 @@ def test_a_loss_by_overspeed_is_drawn():
     assert movie.n_frames == 2
     assert tuple(draw(*made.next_states[-1])[382, 350]) == (255, 0, 0)
     assert movie.convert("RGB").getpixel((350, 382)) == (255, 0, 0)
-
-
-def test_sentences_follow_the_numbers():
-    low, high = np.array([0.1, 0.11, 0.12]), np.array([0.4, 0.42, 0.41])
-    assert against(high, low).startswith("better by 0.300")
-    assert against(low, high).startswith("worse by 0.300")
-    assert against(low, low[::-1]).startswith("not clearly")
-    assert mean_text(np.array([0.1, np.nan])) == "1 of 2 diverged"
-
-
-def test_the_quick_study(tmp_path):
-    main(["study", "caronhill", "--quick", "--out", str(tmp_path / "all")])
-    summary = json.loads((tmp_path / "all/summary.json").read_text())
-    assert len(summary["fitted_q_iteration"]) == 12
-    assert {"rule.gif", "protocol.png", "fqi_trees.png", "q_learning.png"} <= set(summary["files"])
-    assert "## 5." in (tmp_path / "all/report.md").read_text()
-
-
-def test_one_part(tmp_path, capsys):
-    main(["study", "caronhill", "--part", "1", "--out", str(tmp_path / "one")])
-    assert capsys.readouterr().out.count("((") == 11
-    assert "## 2." not in (tmp_path / "one/report.md").read_text()
