@@ -8,12 +8,13 @@ import pytest
 
 from agents import Sarsa
 from environments import MountainCar
-from experiments import Experiment, Measure, Trial, Uniform, compare, load, sweep
+from experiments import Experiment, Measure, Trial, Uniform, compare, expected_return, load, sweep
 from experiments.checking import verify
 from experiments.harness.search.cross_entropy import cross_entropy
 from experiments.harness.storage.files import StoreError, read_arrays, write_arrays
 from experiments.harness.study import open_study
 from rlglue import ContractError, Diverged, SettingsError
+from rlglue.fingerprint import Reach
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*no mean")
 
@@ -107,3 +108,16 @@ def test_a_thinned_result_keeps_its_totals_and_is_verified(tmp_path):
         write_arrays(folder / "runs.npz", honest | {name: honest[name][::-1]})  # the summary stays the same
         assert verify(tmp_path, __file__, sample=None).status == "mismatch"
         write_arrays(folder / "runs.npz", honest)
+
+
+def coast(seeds):
+    found = expected_return(MountainCar, lambda _: 1, gamma=0.5, episodes=1, seed=seeds.environment, compiled=False)
+    return {"score": found.values[0]}
+
+
+def test_a_trial_that_judges_a_policy_has_a_whole_and_steady_fingerprint():
+    trial, fingerprints = Trial(coast, runs=1), set()
+    for _ in range(2):
+        fingerprints.add(Reach(coast).digest)
+        assert trial.run(workers=1).description["undescribed"] == []
+    assert len(fingerprints) == 1
