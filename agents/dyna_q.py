@@ -8,12 +8,11 @@ from pydantic import Field
 
 from agents.features.table import state_index
 from agents.planning import TableModel
-from agents.policies import epsilon_greedy
+from agents.policies import epsilon_greedy, max_value
 from rlglue import BaseAgent, Diverged, Fixed, SettingsError, compiled
 from rlglue.settings import DiscountSettings
 
 MAX_PAIRS = 2**26  # 2 GB of values and model
-BATCH = 64
 
 
 class DynaQSettings(DiscountSettings):
@@ -40,7 +39,7 @@ class DynaQ(BaseAgent):
     def agent_init(self, agent_info: dict[str, Any]) -> None:
         self.set_up(self.Settings.read(self, agent_info))
 
-    def set_up(self, settings: Any) -> None:
+    def set_up(self, settings: DynaQSettings) -> None:
         """Start a run from validated settings."""
         spec, name = settings.environment(self), type(self).__name__
         if spec.num_states is None:
@@ -58,7 +57,6 @@ class DynaQ(BaseAgent):
         self.q = np.full((self.num_states + 1, self.num_actions), settings.initial_value)
         self.q[self.terminal] = 0.0
         self.model = TableModel(self.num_states, self.num_actions)
-        self.batch = np.zeros((BATCH, 2), np.uint32)
         self.state = self.action = 0
 
     def agent_start(self, observation: int) -> int:
@@ -84,22 +82,17 @@ class DynaQ(BaseAgent):
         self.plan(self.planning_steps)
 
     def plan(self, steps: int) -> None:
-        """Update from random pairs of the model. Drawing a batch first lets the processor overlap the look-ups."""
-        for done in range(0, steps, BATCH):
-            count = min(BATCH, steps - done)
-            for k in range(count):
-                self.batch[k, 0], self.batch[k, 1] = self.model.sample(self.planning_rng)
-            for k in range(count):
-                state, action = self.batch[k, 0], self.batch[k, 1]
-                self.update(state, action, self.planning_reward(state, action), self.model.next_states[state, action])
+        """Update from transitions that the model replays at random."""
+        pairs = self.model.samples(self.planning_rng, steps)
+        for k in range(steps):
+            state, action = pairs[k, 0], pairs[k, 1]
+            self.update(state, action, self.planning_reward(state, action), self.model.next_states[state, action])
 
     def update(self, state: int, action: int, reward: float, next_state: int) -> None:
         """Q(S, A) ← Q(S, A) + α [R + γ max_a Q(S′, a) − Q(S, A)]   (equation 6.8)"""
         q = self.q
-        best = q[next_state, 0]
-        for other in range(1, self.num_actions):
-            best = max(best, q[next_state, other])
-        value = q[state, action] + self.alpha * (reward + self.gamma * best - q[state, action])
+        target = reward + self.gamma * max_value(q[next_state], self.num_actions)
+        value = q[state, action] + self.alpha * (target - q[state, action])
         if not math.isfinite(value):
             raise Diverged("The update is no longer finite. Try a smaller step size.")
         q[state, action] = value

@@ -24,8 +24,9 @@ class DynaQPlus(DynaQ):
 
     Settings = DynaQPlusSettings
 
-    def set_up(self, settings: Any) -> None:
-        super().set_up(settings)
+    def agent_init(self, agent_info: dict[str, Any]) -> None:
+        settings = self.Settings.read(self, agent_info)
+        self.set_up(settings)
         self.kappa = settings.kappa
         self.clock = 0
         self.last_tried = np.zeros((self.num_states, self.num_actions), np.int64)

@@ -1,9 +1,8 @@
 """Expected Sarsa: Sutton and Barto, 2nd edition, sections 6.6 and 10.1."""
 
-import numpy as np
+from typing import Any
 
 from agents.linear import LinearControl
-from agents.policies import expected_value
 from rlglue import compiled
 
 
@@ -11,8 +10,12 @@ from rlglue import compiled
 class ExpectedSarsa(LinearControl):
     """Semi-gradient Expected Sarsa, with optional traces.
 
-    δ = R + γ Σ_a π(a | S′) q(S′, a) − q(S, A), where π is the ε-greedy policy   (equation 6.9)
+    w ← w + α [R + γ Σ_a π(a | S′) q(S′, a) − q(S, A)] ∇q(S, A), where π is the ε-greedy policy
     """
 
-    def next_value(self, q: np.ndarray, action: int) -> float:
-        return expected_value(q, self.num_actions, self.epsilon)
+    def agent_step(self, reward: float, observation: Any) -> int:
+        q = self.values(observation)
+        action = self.policy.choose(q)
+        target = reward + self.gamma * self.policy.expectation(q)  # equation 6.9
+        self.rule.update(self.weights, self.x, self.action, target, self.alpha)
+        return self.advance(action)

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from agents.policies import epsilon_greedy
-from agents.regressors import RegressorSettings, make_regressor
+from agents.regressors import Regressor, RegressorSettings, make_regressor
 from rlglue import BaseAgent, ContractError, Diverged, SettingsError
 from rlglue.settings import DiscountSettings
 
@@ -48,7 +48,7 @@ class FittedQIteration(BaseAgent):
             )
         self.rng, self.fitting_rng = np.random.default_rng(self.settings.seed).spawn(2)
         make_regressor(self.settings, self.fitting_rng)  # a missing library shows now, not at the first fit
-        self.regressors: dict[int, Any] = {}
+        self.regressors: dict[int, Regressor] = {}
         self.changes: list[float] = []
         self.experience: list[tuple[Any, ...]] = []
         self.width = 0
@@ -116,13 +116,13 @@ class FittedQIteration(BaseAgent):
         return self.action
 
     def agent_step(self, reward: float, observation: Any) -> int:
-        self.remember(reward, np.array(observation, float), False)
+        self.remember(reward, np.array(observation, float), terminal=False)
         return self.agent_start(observation)
 
     def agent_end(self, reward: float) -> None:
-        self.remember(reward, self.state, True)
+        self.remember(reward, self.state, terminal=True)
 
-    def remember(self, reward: float, next_state: np.ndarray, terminal: bool) -> None:
+    def remember(self, reward: float, next_state: np.ndarray, *, terminal: bool) -> None:
         if self.settings.refit_every:
             self.experience.append((self.state, self.action, reward, next_state, terminal))
             if len(self.experience) % self.settings.refit_every == 0:
@@ -148,6 +148,6 @@ def _checked(transitions: Sequence[Any], num_actions: int) -> tuple[np.ndarray, 
         )
     if not np.isin(actions, range(num_actions)).all():
         raise ContractError(f"The transitions' actions must be the indices 0 to {num_actions - 1}.")
-    if not all(np.abs(it).max(initial=0) < 1e38 for it in (states, rewards, next_states[terminal == 0])):
+    if not all(np.abs(column).max(initial=0) < 1e38 for column in (states, rewards, next_states[terminal == 0])):
         raise ContractError("The transitions hold a state or reward that is not finite in single precision.")
     return states, actions, rewards, next_states, terminal == 1

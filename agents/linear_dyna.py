@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from agents.features import FeatureSettings, RealVector, make_features
+from agents.features import FeatureSettings, FeatureVector, RealVector, make_features
 from agents.features.choice import CentreCount, Width
 from agents.planning import DenseModel, PriorityQueue, SparseModel
 from agents.policies import epsilon_greedy, max_value
@@ -55,7 +55,6 @@ class LinearDyna(BaseAgent):
     With overlapping features no real state looks like e_j, and nothing guarantees convergence.
 
     Attributes:
-        theta: θ, as a column.
         backups: Planning updates made in this run.
     """
 
@@ -69,10 +68,10 @@ class LinearDyna(BaseAgent):
         self.num_actions = Fixed(spec.num_actions)
         self.features = make_features(settings, self)
         self.rng = np.random.default_rng(settings.seed)
-        self.alpha, self.model_alpha, self.planning_alpha = (
-            (settings.alpha if own is None else own) / self.features.step_divisor
-            for own in (None, settings.model_alpha, settings.planning_alpha)
-        )
+        divisor = self.features.step_divisor
+        self.alpha = settings.alpha / divisor
+        self.model_alpha = self.alpha if settings.model_alpha is None else settings.model_alpha / divisor
+        self.planning_alpha = self.alpha if settings.planning_alpha is None else settings.planning_alpha / divisor
         self.epsilon, self.gamma, self.planning_steps = settings.epsilon, settings.gamma, settings.planning_steps
 
         if (size := self.features.size) > MAX_FEATURES:
@@ -80,9 +79,11 @@ class LinearDyna(BaseAgent):
                 f"LinearDyna: {size:,} features exceed {MAX_FEATURES:,}. Lower num_centres or iht_size."
             )
         self.x, self.next_x = self.features.new_vector(), self.features.new_vector()
-        self.model = _new_model(settings, size, spec.num_actions, isinstance(self.x, RealVector))
+        self.terminal_x = self.features.new_vector()
+        self.terminal_x.count = 0  # φ′ = 0
+        self.model = _new_model(settings, size, spec.num_actions, is_real=isinstance(self.x, RealVector))
         self.model.b[:] = settings.initial_reward / self.features.total
-        self.theta = np.zeros((size, 1))
+        self.theta = np.zeros(size)
         self.queue = PriorityQueue(size, settings.priority_threshold)
         self.q, self.unit_q = np.zeros(self.num_actions), np.zeros(self.num_actions)
         self.predecessors = np.zeros(size, np.uint32)
@@ -94,25 +95,24 @@ class LinearDyna(BaseAgent):
 
     def agent_step(self, reward: float, observation: Any) -> int:
         self.features.encode(observation, self.next_x)
-        self.learn(reward, False)
+        self.learn(reward, self.next_x)
         self.x, self.next_x = self.next_x, self.x
         return self.choose()
 
     def agent_end(self, reward: float) -> None:
-        self.learn(reward, True)
+        self.learn(reward, self.terminal_x)
 
     def choose(self) -> int:
         self.look_ahead(self.x, self.q)
         self.action = epsilon_greedy(self.q, self.num_actions, self.epsilon, self.rng)
         return self.action
 
-    def learn(self, reward: float, terminal: bool) -> None:
+    def learn(self, reward: float, next_x: FeatureVector) -> None:
         """δ = r + γ θ · φ′ − θ · φ;  θ ← θ + α δ φ. Then update the model, queue each i at |δ φ_i|, and plan."""
-        x = self.x
-        next_value = 0.0 if terminal else self.next_x.dot(self.theta, 0)
-        delta = _finite(reward + self.gamma * next_value - x.dot(self.theta, 0))
-        x.add_to(self.theta, 0, self.alpha * delta)
-        self.model.learn(x, self.action, reward, self.next_x, terminal, self.model_alpha)
+        x, theta = self.x, self.theta
+        delta = _finite(reward + self.gamma * next_x.dot_vector(theta) - x.dot_vector(theta))
+        x.add_to_vector(theta, self.alpha * delta)
+        self.model.learn(x, self.action, reward, next_x, self.model_alpha)
         if self.planning_steps:
             for entry in range(x.count):
                 self.queue.push(x.indices[entry], abs(delta * x.value(entry)))
@@ -130,8 +130,8 @@ class LinearDyna(BaseAgent):
             for k in range(count):
                 j = self.predecessors[k]
                 self.look_ahead_from_unit(j, self.unit_q)
-                delta = _finite(max_value(self.unit_q, self.num_actions) - self.theta[j, 0])
-                self.theta[j, 0] += self.planning_alpha * delta
+                delta = _finite(max_value(self.unit_q, self.num_actions) - self.theta[j])
+                self.theta[j] += self.planning_alpha * delta
                 self.queue.push(j, abs(delta))
             self.backups += count
 
@@ -141,7 +141,7 @@ class LinearDyna(BaseAgent):
         for action in range(self.num_actions):
             q[action] = self.model.b[j, action] + self.gamma * q[action]
 
-    def look_ahead(self, x: Any, q: np.ndarray) -> None:
+    def look_ahead(self, x: FeatureVector, q: np.ndarray) -> None:
         """q[a] ← b_a · φ + γ θ · F_a φ, which is linear in φ."""
         for action in range(self.num_actions):
             q[action] = 0.0
@@ -166,7 +166,7 @@ def _finite(value: float) -> float:
     return value
 
 
-def _new_model(settings: LinearDynaSettings, size: int, num_actions: int, is_real: bool) -> DenseModel | SparseModel:
+def _new_model(settings: LinearDynaSettings, size: int, num_actions: int, *, is_real: bool) -> DenseModel | SparseModel:
     if is_real and size <= MAX_DENSE and size * size * num_actions <= MAX_MODEL:
         return DenseModel(size, num_actions, settings.beta)
     # Lists double as they grow, so even a full F needs fewer than 4 n² slots.

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from agents.network import Adam, Network, Scaling
+from agents.network import Adam, Network, Scaling, SemiGradient
 from agents.network.settings import NetworkConfig, OptimizerConfig
-from agents.policies.softmax import sample, softmax
+from agents.policies import Softmax
 from agents.replay import Minibatch, NStepWindow, ReplayBuffer
 from rlglue import BaseAgent, ContractError, Diverged, SettingsError, Spec, compiled
 from rlglue.settings import DiscountSettings
@@ -74,7 +74,8 @@ class NeuralExpectedSarsa(BaseAgent):
         if settings.replay_buffer_size <= batch:
             raise SettingsError(f"{type(self).__name__} never learns unless replay_buffer_size exceeds minibatch_sz.")
         self.rng = np.random.default_rng(settings.seed)
-        self.tau, self.num_updates = settings.tau, settings.num_replay_updates_per_step
+        self.policy = Softmax(self.num_actions, settings.tau, self.rng)
+        self.num_updates = settings.num_replay_updates_per_step
 
         sizes = (state_dim, *[layers.num_hidden_units] * layers.num_hidden_layers, self.num_actions)
         self.network = Network(sizes, self.rng if layers.seed is None else np.random.default_rng(layers.seed), batch)
@@ -83,12 +84,12 @@ class NeuralExpectedSarsa(BaseAgent):
         )
         self.frozen = copy.copy(self.network)
         self.optimizer = Adam(self.network.size, **dict(settings.optimizer_config))
+        self.rule = SemiGradient(self.network, self.optimizer)
         self.buffer = ReplayBuffer(settings.replay_buffer_size, state_dim)
         self.window = NStepWindow(settings.n_step, settings.gamma, state_dim)
 
         self.minibatch = Minibatch(batch, state_dim)
-        self.td_errors = np.zeros((batch, self.num_actions), np.float32)
-        self.policy = np.zeros(self.num_actions)
+        self.deltas = np.zeros(batch)
         self.state = np.zeros(state_dim, np.float32)
         self.action = 0
         self.sum_rewards = 0.0
@@ -96,47 +97,30 @@ class NeuralExpectedSarsa(BaseAgent):
     def agent_start(self, observation: Any) -> int:
         self.agent_truncate()  # a hand-written loop may abandon an episode without a word
         self.sum_rewards = 0.0
-        return self.choose(observation)
+        self.action = self.policy.choose(self.values(observation))
+        return self.action
 
     def agent_step(self, reward: float, observation: Any) -> int:
+        self.sum_rewards += reward
         self.window.push(self.state, self.action, reward)
-        self.choose(observation)
-        self.learn(reward, False)
+        self.action = self.policy.choose(self.values(observation))
+        self.window.release(self.buffer, self.state)
+        self.replay()
         return self.action
 
     def agent_end(self, reward: float) -> None:
+        self.sum_rewards += reward
         self.window.push(self.state, self.action, reward)
         self.state[:] = 0
-        self.learn(reward, True)
+        self.window.flush(self.buffer, self.state, terminal=True)
+        self.replay()
 
     def agent_truncate(self) -> None:
-        self.window.release(self.buffer, self.state, True, False)
+        self.window.flush(self.buffer, self.state, terminal=False)
 
-    def choose(self, observation: Any) -> int:
-        """Make the observation the present state, and draw its action."""
-        self.scaling.apply(observation, self.state)
-        for i in range(len(self.state)):
-            if not math.isfinite(self.state[i]):
-                raise ContractError(f"Entry {i} of the observation is not finite.")
-        self.state_value(self.network.evaluate(self.state))
-        self.action = sample(self.policy, self.num_actions, self.rng)
-        return self.action
-
-    def state_value(self, q: np.ndarray) -> float:
-        """Σ_a π(a) q(a), leaving π in `policy`."""
-        softmax(q, self.num_actions, self.tau, self.policy)
-        value = 0.0
-        for action in range(self.num_actions):
-            value += self.policy[action] * q[action]
-        if not math.isfinite(value):
-            raise Diverged("The action values are no longer finite. Try a smaller step size.")
-        return value
-
-    def learn(self, reward: float, terminal: bool) -> None:
-        """Store what is complete, and replay."""
-        self.sum_rewards += reward
-        self.window.release(self.buffer, self.state, terminal, terminal)
-        if self.buffer.size > len(self.td_errors):
+    def replay(self) -> None:
+        """Once the buffer holds more than a minibatch, set Q̄ ← Q and make several updates."""
+        if self.buffer.size > len(self.deltas):
             self.frozen.copy_from(self.network)
             for _ in range(self.num_updates):
                 self.buffer.sample(self.rng, self.minibatch)
@@ -146,14 +130,23 @@ class NeuralExpectedSarsa(BaseAgent):
         """One step of Adam along the minibatch's mean of δ ∇Q(S, A), where δ = G − Q(S, A)."""
         next_q, q = self.frozen.forward(batch.next_states), self.network.forward(batch.states)
         for row in range(len(q)):
-            action = batch.actions[row]
-            delta = batch.rewards[row] + batch.discounts[row] * self.state_value(next_q[row]) - q[row, action]
-            if not abs(delta) < 1e19:  # Adam would square it beyond float32
+            target = batch.rewards[row] + batch.discounts[row] * self.policy.expectation(next_q[row])  # equation 7.7
+            self.deltas[row] = target - q[row, batch.actions[row]]
+            if not abs(self.deltas[row]) < 1e19:  # Adam would square it beyond float32
                 raise Diverged("The update is no longer finite. Try a smaller step size.")
-            for other in range(self.num_actions):
-                self.td_errors[row, other] = delta / len(q) if other == action else 0.0
-        self.network.backward(batch.states, self.td_errors)
-        self.optimizer.step(self.network.parameters, self.network.gradient)
+        self.rule.step(batch.states, batch.actions, self.deltas)
+
+    def values(self, observation: Any) -> np.ndarray:
+        """Make the observation the present state, and return Q(s, ·). The next use of the network overwrites it."""
+        self.scaling.apply(observation, self.state)
+        for i in range(len(self.state)):
+            if not math.isfinite(self.state[i]):
+                raise ContractError(f"Entry {i} of the observation is not finite.")
+        q = self.network.evaluate(self.state)
+        for value in q:
+            if not math.isfinite(value):
+                raise Diverged("The action values are no longer finite. Try a smaller step size.")
+        return q
 
     def action_values(self, observation: Any) -> np.ndarray:
         """q(s, ·)."""
@@ -166,3 +159,12 @@ class NeuralExpectedSarsa(BaseAgent):
         if message != "get_sum_reward":
             raise ContractError(f'{type(self).__name__} answers only "get_sum_reward", not {message!r}.')
         return self.sum_rewards
+
+    @property
+    def tau(self) -> float:
+        """The policy's temperature, which a subclass may change as it goes."""
+        return self.policy.tau
+
+    @tau.setter
+    def tau(self, tau: float) -> None:
+        self.policy.tau = tau

@@ -6,11 +6,10 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from agents.network import SGD, Adam, Network, Scaling
+from agents.network import SGD, Adam, Network, Scaling, SemiGradient, TargetNetwork
 from agents.policies import epsilon_greedy, max_value
 from agents.replay import Minibatch, ReplayBuffer
 from rlglue import BaseAgent, ContractError, Diverged, SettingsError, compiled
-from rlglue.pairing import callable_side
 from rlglue.settings import DiscountSettings
 
 
@@ -58,19 +57,20 @@ class ParametricQLearning(BaseAgent):
         self.scaling = Scaling(spec.low, spec.high)
         self.rng = np.random.default_rng(settings.seed)
         self.alpha, self.halved_at = settings.alpha, float(settings.alpha_halved_at or math.inf)
-        self.epsilon, self.gamma, self.clip = settings.epsilon, settings.gamma, settings.error_clip or math.inf
-        self.unit_update, self.unit_gradient = settings.normalise == "update", settings.normalise == "gradient"
-        self.replay_steps, self.target_period = settings.replay_steps, settings.target_period
+        self.epsilon, self.gamma, self.replay_steps = settings.epsilon, settings.gamma, settings.replay_steps
 
         sizes = (width, *settings.hidden_units, self.num_actions)
-        self.network, self.target = (Network(sizes, self.rng, settings.batch_size) for _ in range(2))
+        self.network = Network(sizes, self.rng, settings.batch_size)
         self.network.weights[-1][:] = 0  # start from q = 0: the maximum would feed on random values
+        self.target = TargetNetwork(self.network, Network(sizes, self.rng, settings.batch_size), settings.target_period)
         self.optimizer = Adam(self.network.size, self.alpha) if settings.optimizer == "adam" else SGD(self.alpha)
+        self.rule = SemiGradient(
+            self.network, self.optimizer, clip=settings.error_clip or math.inf, normalise=settings.normalise
+        )
         self.buffer, self.batch = ReplayBuffer(settings.replay_size, width), Minibatch(settings.batch_size, width)
-        self.targets = np.zeros(settings.batch_size)
-        self.errors = np.zeros((settings.batch_size, self.num_actions), np.float32)
+        self.deltas = np.zeros(settings.batch_size)
         self.state, self.next_state = np.zeros(width), np.zeros(width)
-        self.action = self.updates = 0
+        self.action = 0
 
     def agent_start(self, observation: Any) -> int:
         self.scaling.apply(observation, self.state)
@@ -108,37 +108,21 @@ class ParametricQLearning(BaseAgent):
         self.buffer.add(self.state, self.action, reward, discount, self.next_state)
         for _ in range(self.replay_steps):
             self.buffer.sample(self.rng, self.batch)
-            self.update()
+            self.update(self.batch)
 
-    def update(self) -> None:
-        """One step on the minibatch."""
-        network, batch, targets, errors = self.network, self.batch, self.targets, self.errors
-        if self.updates % self.target_period == 0:
-            self.target.copy_from(network)
-        self.updates += 1
-        next_q = self.target.forward(batch.next_states)
-        for i in range(len(targets)):
-            targets[i] = batch.rewards[i] + batch.discounts[i] * max_value(next_q[i], self.num_actions)
-        q, delta = network.forward(batch.states), 0.0
-        errors[:] = 0
-        for i in range(len(targets)):
-            delta = targets[i] - q[i, batch.actions[i]]
-            if not math.isfinite(delta):
+    def update(self, batch: Minibatch) -> None:
+        """One step along the minibatch's mean of δ ∇q(S, A)   (equation 16.3)"""
+        next_q, q = self.target.forward(batch.next_states), self.network.forward(batch.states)
+        for row in range(len(q)):
+            target = batch.rewards[row] + batch.discounts[row] * max_value(next_q[row], self.num_actions)
+            self.deltas[row] = np.float64(target) - q[row, batch.actions[row]]
+            if not math.isfinite(self.deltas[row]):
                 raise Diverged("The update is no longer finite. Try a smaller step size.")
-            delta = min(max(delta, -self.clip), self.clip)
-            errors[i, batch.actions[i]] = delta / len(targets)
-        network.backward(batch.states, errors)  # δ ∇q
-        if self.unit_update or self.unit_gradient:
-            norm = network.gradient_norm()
-            if norm > 1e-30:  # δ ∇q / ‖δ ∇q‖, or δ ∇q / ‖∇q‖
-                network.scale_gradient((abs(delta) if self.unit_gradient else 1.0) / norm)
-        self.optimizer.step(network.parameters, network.gradient)
+        self.rule.step(batch.states, batch.actions, self.deltas)
 
     def values(self, states: Any) -> np.ndarray:
-        """q(s, a), with a row for each state. Thousands of them go through machine code."""
-        scaled = self.scaling.of(np.asarray(states))
-        network = callable_side(self.network, ("predict",), len(scaled) > 2000)
-        return network.predict(np.ascontiguousarray(scaled, np.float32)).astype(float)
+        """q(s, a), with a row for each state."""
+        return self.network.predict_from_python(self.scaling.of(np.asarray(states))).astype(float)
 
     def action_values(self, observation: Any) -> np.ndarray:
         """q(s, ·)."""

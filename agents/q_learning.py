@@ -1,6 +1,6 @@
 """Q-learning and Watkins's Q(λ): Sutton and Barto, 2nd edition, sections 6.5 and 12.10."""
 
-import numpy as np
+from typing import Any
 
 from agents.linear import LinearControl
 from agents.policies import max_value
@@ -11,11 +11,15 @@ from rlglue import compiled
 class QLearning(LinearControl):
     """Semi-gradient Q-learning, with optional traces that an exploratory action cuts.
 
-    δ = R + γ max_a q(S′, a) − q(S, A)   (equation 6.8)
+    w ← w + α [R + γ max_a q(S′, a) − q(S, A)] ∇q(S, A)
     """
 
-    def next_value(self, q: np.ndarray, action: int) -> float:
-        return max_value(q, self.num_actions)
-
-    def keeps_traces(self, q: np.ndarray, action: int) -> bool:
-        return q[action] == max_value(q, self.num_actions)
+    def agent_step(self, reward: float, observation: Any) -> int:
+        q = self.values(observation)
+        action = self.policy.choose(q)
+        best = max_value(q, self.num_actions)
+        target = reward + self.gamma * best  # equation 6.8
+        self.rule.update(self.weights, self.x, self.action, target, self.alpha)
+        if q[action] < best:  # what follows says nothing about the greedy policy
+            self.rule.clear()
+        return self.advance(action)

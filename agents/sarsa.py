@@ -1,6 +1,6 @@
 """Sarsa: Sutton and Barto, 2nd edition, sections 6.4 and 10.1."""
 
-import numpy as np
+from typing import Any
 
 from agents.linear import LinearControl
 from rlglue import compiled
@@ -10,8 +10,12 @@ from rlglue import compiled
 class Sarsa(LinearControl):
     """Semi-gradient Sarsa, with optional traces.
 
-    δ = R + γ q(S′, A′) − q(S, A)   (equation 10.2)
+    w ← w + α [R + γ q(S′, A′) − q(S, A)] ∇q(S, A)
     """
 
-    def next_value(self, q: np.ndarray, action: int) -> float:
-        return q[action]
+    def agent_step(self, reward: float, observation: Any) -> int:
+        q = self.values(observation)
+        action = self.policy.choose(q)
+        target = reward + self.gamma * q[action]  # equation 10.2
+        self.rule.update(self.weights, self.x, self.action, target, self.alpha)
+        return self.advance(action)

@@ -7,7 +7,7 @@ import numpy as np
 
 from agents.fitted_q_iteration import FittedQIteration
 from agents.random_agent import RandomAgent
-from agents.regressors import NetworkRegressor
+from agents.regressors import ExtraTrees, NetworkRegressor
 from benchmarks.timing import Row, run_peer, seconds
 from environments.car_on_hill import GAMMA, SPEC, CarOnHill
 from experiments.harness.evaluation import Transitions, collect
@@ -31,6 +31,7 @@ def measure() -> list[Row]:
     list(islice(sequence, WARM_UP))
     one = 1 / seconds(lambda: next(sequence))
     for forest in agent.regressors.values():
+        assert isinstance(forest, ExtraTrees)
         forest.threads = 2
     two = 1 / seconds(lambda: next(sequence))
 

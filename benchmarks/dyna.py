@@ -11,7 +11,7 @@ from benchmarks.peers.dyna_numba import dyna_q
 from benchmarks.peers.linear_dyna_numpy import NumpyLinearDyna, mountain_car
 from benchmarks.timing import Row, seconds
 from environments import Maze, MountainCar
-from environments.maze_map import LAYOUTS
+from environments.maze.maps import LAYOUTS
 from experiments import Experiment
 from experiments.linear_dyna.design import MODEL_START
 

@@ -1,4 +1,4 @@
-"""The problems, one to a file."""
+"""The problems, one to a file or sub-package."""
 
 from environments.car_on_hill import CarOnHill
 from environments.gymnasium_environment import GymnasiumEnvironment

@@ -40,7 +40,16 @@ class PredictionTargets(BaseEnvironment):
         count, reward = self.signals.count, settings.reward
         self.spec = Spec(num_actions=count, num_states=1, discount=0)
         self.learners = Learners(count, settings)
-        self.memory = Memory(count, settings, list(REWARDS).index(reward) if isinstance(reward, str) else 0)
+        self.memory = Memory(
+            count,
+            beta=settings.beta,
+            unbiased_averages=settings.unbiased_averages,
+            window=settings.window,
+            lag=settings.lag,
+            variance_floor=settings.variance_floor,
+            deviation_offset=settings.deviation_offset,
+            choice=list(REWARDS).index(reward) if isinstance(reward, str) else 0,
+        )
         self.intrinsic_reward = chosen_reward if isinstance(reward, str) else reward
         self.root_each_step = settings.root_each_step
         self.total_error = 0.0

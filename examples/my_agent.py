@@ -19,28 +19,28 @@ class MyAgent(BaseAgent):
         self.epsilon = agent_info.get("epsilon", 0.1)
         self.rng = np.random.default_rng(agent_info.get("seed"))
         self.w = np.zeros((self.coder.size, spec.num_actions))
-        self.q = np.zeros(spec.num_actions)
-        self.x, self.next_x = self.coder.new_vector(), self.coder.new_vector()
-        self.action = 0
 
-    def choose(self, observation, x):
-        self.coder.encode(observation, x)
-        x.dot_each(self.w, len(self.q), self.q)
-        return epsilon_greedy(self.q, len(self.q), self.epsilon, self.rng)
+    def values(self, tiles):
+        return self.w[tiles].sum(axis=0)
 
     def learn(self, target):
-        delta = target - self.x.dot(self.w, self.action)
-        self.x.add_to(self.w, self.action, self.alpha * delta)
+        delta = target - sum(self.w[tile, self.action] for tile in self.tiles)
+        for tile in self.tiles:
+            self.w[tile, self.action] += self.alpha * delta
 
     def agent_start(self, observation):
-        self.action = self.choose(observation, self.x)
+        self.tiles = self.coder.active_tiles(observation)
+        q = self.values(self.tiles)
+        self.action = epsilon_greedy(q, len(q), self.epsilon, self.rng)
         return self.action
 
     def agent_step(self, reward, observation):
-        action = self.choose(observation, self.next_x)
-        self.learn(reward + self.q.max())
-        self.x, self.next_x, self.action = self.next_x, self.x, action
-        return action
+        tiles = self.coder.active_tiles(observation)
+        q = self.values(tiles)
+        self.learn(reward + q.max())
+        self.tiles = tiles
+        self.action = epsilon_greedy(q, len(q), self.epsilon, self.rng)
+        return self.action
 
     def agent_end(self, reward):
         self.learn(reward)

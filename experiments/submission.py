@@ -34,7 +34,7 @@ To regenerate the two plots, default.png and tuned.png, into results/mountaincar
   pip install --constraint constraints.txt .
   {command}
 
-Code files. Start with environments/mountain_car.py, agents/expected_sarsa.py, agents/linear/control.py,
+Code files. Start with environments/mountain_car/__init__.py, agents/expected_sarsa.py, agents/linear/rules.py,
 agents/features/tiles.py and experiments/mountain_car.py.
 {files}
 """

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from PIL import Image
 from scipy.integrate import solve_ivp
 
-from environments.car_on_hill import CarOnHill, hill
-from environments.drawing.car_on_hill import BODY, GROUND, PINE, SKY, draw
+from environments.car_on_hill import CarOnHill
+from environments.car_on_hill.ground import hill
+from environments.car_on_hill.picture import BODY, GROUND, PINE, SKY, draw
 from experiments.car_on_hill.optimum import optimal_returns
 from experiments.car_on_hill.runs import UNIFORM, gather
 from experiments.car_on_hill.simulation import swing, trajectory_gif

@@ -13,7 +13,7 @@ from agents import DynaQ, DynaQPlus
 from agents.planning import TableModel
 from benchmarks.dyna import enlarged
 from environments import Maze, MountainCar
-from environments.maze_map import LAYOUTS, read_map
+from environments.maze.maps import LAYOUTS, read_map
 from experiments import Experiment
 from experiments.cli import main
 from experiments.dyna.report import late_goals
@@ -64,7 +64,7 @@ def test_the_model_keeps_the_latest_outcome_and_draws_states_before_actions():
     for state, action, reward in [(7, 2, 1.0), (4, 0, 0.0), (4, 1, 0.0), (4, 2, 0.0), (7, 2, 5.0)]:
         model.store(state, action, reward, int(reward))
     assert (model.rewards[7, 2], model.next_states[7, 2]) == (5, 5)
-    shares = {pair: count / 12000 for pair, count in Counter(model.sample(rng) for _ in range(12000)).items()}
+    shares = {pair: count / 12000 for pair, count in Counter(map(tuple, model.samples(rng, 12000).tolist())).items()}
     assert shares == pytest.approx({(7, 2): 1 / 2, (4, 0): 1 / 6, (4, 1): 1 / 6, (4, 2): 1 / 6}, abs=0.015)
 
 

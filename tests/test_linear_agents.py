@@ -10,7 +10,7 @@ from agents import ExpectedSarsa, QLearning, Sarsa
 from agents.policies import expected_value, greedy
 from environments import MountainCar
 from experiments import Experiment
-from rlglue import RLGlue, SettingsError
+from rlglue import RLGlue, SettingsError, compiled
 
 
 def tabular(cls, **settings):
@@ -79,6 +79,18 @@ def test_the_step_size_decays_with_either_ending():
     agent = tabular(Sarsa, alpha_decay=0.5)
     agent.agent_start(0), agent.agent_end(0.0), agent.agent_start(0), agent.agent_truncate()
     assert agent.alpha == 0.125
+
+
+@compiled
+class Cooling(ExpectedSarsa):
+    def agent_truncate(self):
+        self.epsilon *= 0.5
+
+
+@pytest.mark.parametrize("mode", [False, True])
+def test_a_subclass_changes_the_epsilon_of_the_policy(mode):
+    agent, _ = Experiment(MountainCar, Cooling, agent_info={"epsilon": 1}, episodes=3, max_steps=2).train(compiled=mode)
+    assert agent.policy.epsilon == agent.epsilon == 0.125
 
 
 def test_ties_are_broken_evenly():

@@ -64,23 +64,23 @@ def test_the_queue_agrees_with_a_dict(operations):
 @both_models
 def test_a_model_update_on_paper(new_model):
     model = new_model(2, 2, 0.5)
-    model.learn(vector([2, 0]), 1, 4.0, vector([0, 1]), False, 0.25)
+    model.learn(vector([2, 0]), 1, 4.0, vector([0, 1]), 0.25)
     assert matrix(model, 1).tolist() == [[0, 0], [0.5, 0.5]]  # the error is (−1, 1)
     assert matrix(model, 0).tolist() == [[0.5, 0], [0, 0.5]]
     assert model.b.tolist() == [[0, 2], [0, 0]]
-    model.learn(vector([1, 0]), 1, 0.0, vector([1, 1]), True, 0.5)
-    assert matrix(model, 1).tolist() == [[0, 0], [0.25, 0.5]]  # φ′ counts as 0
+    model.learn(vector([1, 0]), 1, 0.0, vector([0, 0]), 0.5)
+    assert matrix(model, 1).tolist() == [[0, 0], [0.25, 0.5]]  # φ′ = 0, as at termination
 
 
 @both_models
 @given(st.integers(0, 1000), st.sampled_from([0.0, 0.1]))
 def test_a_model_follows_the_matrix_equations(new_model, seed, beta):
     rng, model = np.random.default_rng(seed), new_model(9, 2, beta)
-    F, b, theta = np.array([beta * np.eye(9)] * 2), np.zeros((2, 9)), rng.normal(size=(9, 1))
+    F, b, theta = np.array([beta * np.eye(9)] * 2), np.zeros((2, 9)), rng.normal(size=9)
     for _ in range(12):
         phi, after = rng.random((2, 9)) * (rng.random((2, 9)) < 0.25)
         action, reward, terminal = rng.integers(2), rng.normal(), rng.random() < 0.2
-        model.learn(vector(phi), action, reward, vector(after), terminal, 0.3)
+        model.learn(vector(phi), action, reward, vector(after * (not terminal)), 0.3)
         F[action] += 0.3 * np.outer(after * (not terminal) - F[action] @ phi, phi)
         b[action] += 0.3 * (reward - b[action] @ phi) * phi
     np.testing.assert_allclose([matrix(model, 0), matrix(model, 1)], F, atol=1e-12)
@@ -89,29 +89,29 @@ def test_a_model_follows_the_matrix_equations(new_model, seed, beta):
     for i in range(9):
         assert found[: model.predecessors(i, found)].tolist() == np.flatnonzero(F[:, i].any(axis=0)).tolist()
         model.next_values(i, theta, values)
-        np.testing.assert_allclose(values, F[:, :, i] @ theta[:, 0], atol=1e-12)
+        np.testing.assert_allclose(values, F[:, :, i] @ theta, atol=1e-12)
 
 
 def test_the_cutoff_keeps_small_entries_from_arising_but_not_from_changing():
     model = SparseModel(3, 1, 0.0, 0.1, 100)
-    model.learn(vector([1, 0, 0]), 0, 0.0, vector([0.05, 0.05, 0.2]), False, 1.0)
+    model.learn(vector([1, 0, 0]), 0, 0.0, vector([0.05, 0.05, 0.2]), 1.0)
     assert matrix(model, 0)[:, 0].tolist() == [0.05, 0, 0.2]
 
 
 def test_a_real_update_and_the_look_ahead_on_paper():
     agent = new(num_states=2, alpha=0.5, gamma=0.5, planning_steps=0)
-    agent.theta[:, 0] = 2, 8
+    agent.theta[:] = 2, 8
     agent.agent_start(0)
     agent.agent_step(2.0, 1)
-    assert agent.theta[:, 0].tolist() == [2 + 0.5 * (2 + 0.5 * 8 - 2), 8]
+    assert agent.theta.tolist() == [2 + 0.5 * (2 + 0.5 * 8 - 2), 8]
     assert agent.action_values(0) == pytest.approx([1 + 0.5 * (0.05 * 4 + 0.5 * 8)])
     agent.agent_end(2.0)
-    assert agent.theta[1, 0] == 8 + 0.5 * (2 - 8)
+    assert agent.theta[1] == 8 + 0.5 * (2 - 8)
 
 
 def test_at_first_an_action_is_expected_to_change_nothing_and_pay_a_little():
     agent = new(num_states=2, gamma=0.5, beta=1, initial_reward=0.25)
-    agent.theta[:, 0] = 2, 8
+    agent.theta[:] = 2, 8
     assert agent.action_values(1).tolist() == [0.25 + 0.5 * 8]
 
 
@@ -119,7 +119,7 @@ def test_the_step_sizes_may_differ():
     agent = new(num_states=1, alpha=0.5, model_alpha=1, planning_alpha=0.25, beta=0.1, gamma=0, planning_steps=1)
     agent.agent_start(0)
     agent.agent_step(8.0, 0)
-    assert (agent.model.b[0, 0], agent.theta[0, 0]) == (8, 4 + 0.25 * (8 - 4))
+    assert (agent.model.b[0, 0], agent.theta[0]) == (8, 4 + 0.25 * (8 - 4))
 
 
 @both_models
@@ -131,7 +131,7 @@ def test_on_a_one_hot_chain_sweeping_goes_backwards(new_model, p):
     for state in range(1, 6):
         agent.agent_step(0.0, state)
     agent.agent_end(32.0)
-    assert agent.theta[:, 0].tolist() == [2**state if state >= 5 - p else 0 for state in range(6)]
+    assert agent.theta.tolist() == [2**state if state >= 5 - p else 0 for state in range(6)]
 
 
 @both_models
@@ -157,7 +157,7 @@ def test_on_the_boyan_chain_planning_with_a_least_squares_model_reaches_lstd(new
     agent.queue.push(0, 1.0)
     agent.plan(5000)
     assert not agent.queue.count
-    np.testing.assert_allclose(agent.theta[:, 0], lstd, atol=1e-6)
+    np.testing.assert_allclose(agent.theta, lstd, atol=1e-6)
     np.testing.assert_allclose(features[1:] @ lstd, -2 * np.arange(98), atol=5)
 
 
@@ -191,7 +191,7 @@ def test_the_agent_agrees_with_plain_numpy(settings):
             action = next_action
     assert glue.num_episodes
     assert agent.backups == peer.backups
-    np.testing.assert_allclose(agent.theta[:, 0], peer.theta, atol=1e-10)
+    np.testing.assert_allclose(agent.theta, peer.theta, atol=1e-10)
 
 
 def test_many_sparse_features_need_little_memory():

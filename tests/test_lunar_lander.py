@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from environments import LunarLander
-from environments.lander_reward import CRASH, LanderState, capstone_reward, from_box2d
+from environments.lunar_lander.reward import CRASH, LanderState, capstone_reward, from_box2d
 from rlglue import ContractError, SettingsError
 
 gymnasium = pytest.importorskip("gymnasium")

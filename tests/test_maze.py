@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import shortest_path
 
 from agents import RandomAgent
 from environments import Maze
-from environments.maze_map import LAYOUTS, MAX_CHARACTERS, read_map
+from environments.maze.maps import LAYOUTS, MAX_CHARACTERS, read_map
 from experiments import Experiment
 from rlglue import ContractError, SettingsError
 

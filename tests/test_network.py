@@ -24,7 +24,7 @@ def draws(seed, *shape):
 
 
 def network_of(sizes, batch=3, seed=0):
-    network = Network(sizes, np.random.default_rng(seed), batch, init="he")
+    network = Network(sizes, np.random.default_rng(seed), batch)
     network.parameters[:] += draws(seed, network.size) / 4  # so that the biases count
     return network
 
@@ -156,9 +156,9 @@ def test_a_network_guards_its_inputs():
     ):
         with pytest.raises(ContractError):
             misuse()
-    for sizes, init in (((2,), "he"), ((2, 0, 1), "he"), ((2, 1), "zeros"), ((10**5, 10**5), "he")):
+    for sizes in ((2,), (2, 0, 1), (10**5, 10**5)):
         with pytest.raises(SettingsError):
-            Network(sizes, rng, init=init)
+            Network(sizes, rng)
 
 
 def test_replay_keeps_the_latest_and_samples_them_evenly():

@@ -158,7 +158,10 @@ def test_returns_stop_at_termination_bootstrap_at_a_cut_off_and_never_cross_epis
         end = clock + length
         for t in range(clock, end):
             window.push(np.array([t]), t % 3, t + 1.0)
-            window.release(buffer, np.array([t + 1]), t + 1 == end, terminal and t + 1 == end)
+            if t + 1 == end:
+                window.flush(buffer, np.array([end]), terminal=terminal)
+            else:
+                window.release(buffer, np.array([t + 1]))
             k = min(n, end - t)
             total = sum(0.5**i * (t + i + 1) for i in range(k))
             expected.append([t, t + k, t % 3, total, 0 if terminal and t + k == end else 0.5**k])

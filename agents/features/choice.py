@@ -1,12 +1,13 @@
 """From settings and a spec to features."""
 
-from typing import Annotated, Any, Literal, Protocol
+from typing import Annotated, Any, Literal, Protocol, TypeVar
 
 from pydantic import Field
 
 from agents.features.rbf import GaussianGrid
 from agents.features.table import Table
 from agents.features.tiles import TileCoder
+from agents.features.vectors import FeatureVector
 from rlglue import SettingsError
 from rlglue.settings import AgentSettings
 
@@ -19,9 +20,10 @@ SETTINGS_OF = {
     "tiles": {"low", "high", "num_tilings", "num_tiles", "iht_size", "hashing"},
     "rbf": {"low", "high", "num_centres", "width_scale", "widths", "rbf_threshold", "normalise"},
 }
+Vector = TypeVar("Vector", bound=FeatureVector)
 
 
-class Features(Protocol):
+class Features(Protocol[Vector]):
     """What a linear agent needs of its features.
 
     Attributes:
@@ -34,10 +36,10 @@ class Features(Protocol):
     step_divisor: float
     total: float
 
-    def new_vector(self) -> Any:
+    def new_vector(self) -> Vector:
         """A `BinaryVector` or `RealVector` with room for any observation's features."""
 
-    def encode(self, observation: Any, x: Any) -> None:
+    def encode(self, observation: Any, x: Vector) -> None:
         """Overwrite `x` with the observation's features."""
 
 
@@ -90,7 +92,14 @@ def make_features(settings: FeatureSettings, agent: object) -> Features:
             normalise=settings.normalise,
         )
     else:
-        features = TileCoder(low, high, settings.num_tilings, settings.num_tiles, settings.iht_size, settings.hashing)
+        features = TileCoder(
+            low,
+            high,
+            num_tilings=settings.num_tilings,
+            num_tiles=settings.num_tiles,
+            iht_size=settings.iht_size,
+            hashing=settings.hashing,
+        )
     if features.size * spec.num_actions > MAX_WEIGHTS:
         raise SettingsError(f"{name}: {features.size:,} features × {spec.num_actions} actions exceed {MAX_WEIGHTS:,}.")
     return features

@@ -138,7 +138,7 @@ def _outer(
         for i in range(len(factors)):
             product = value * factors[i]
             new_indices[kept], new_values[kept] = start + i, product
-            kept += int(product >= threshold)
+            kept += int(product >= threshold)  # no branch here: the processor would often guess it wrongly
     return kept
 
 

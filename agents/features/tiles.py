@@ -56,6 +56,7 @@ class TileCoder:
         self.size = min(grid, iht_size)
         self.table = TileTable(0 if self.direct else iht_size, grid, hashing)
         self.tiles = scratch(num_tilings, np.int64)
+        self.latest = self.new_vector()
 
     def new_vector(self) -> BinaryVector:
         return BinaryVector(self.num_tilings)
@@ -68,6 +69,11 @@ class TileCoder:
             self.locate(observation, self.offsets, self.rests, self.tiles)
             for tiling in range(self.num_tilings):
                 x.indices[tiling] = self.table.index_of(self.tiles[tiling])
+
+    def active_tiles(self, observation: np.ndarray) -> np.ndarray:
+        """A new array with the index of one tile for each tiling. It is plainer than `encode`, and slower."""
+        self.encode(observation, self.latest)
+        return self.latest.indices.copy()
 
     @kernel()
     def locate(self, observation: np.ndarray, offsets: np.ndarray, rests: np.ndarray, tiles: np.ndarray) -> None:

@@ -11,8 +11,8 @@ def scratch(size: int, dtype: type = float) -> np.ndarray:
 
 
 @compiled(checked=False)
-class BinaryVector:
-    """A vector with ones at `indices[:count]`, and zeros elsewhere."""
+class FeatureVector:
+    """A vector with `value(entry)` at `indices[entry]` for each entry below `count`, and zeros elsewhere."""
 
     def __init__(self, capacity: int) -> None:
         self.indices = scratch(capacity, np.uint32)  # unsigned, which spares a test for negative indices
@@ -20,7 +20,7 @@ class BinaryVector:
 
     def value(self, entry: int) -> float:
         """The feature at `indices[entry]`."""
-        return 1.0
+        raise NotImplementedError
 
     def dot(self, weights: np.ndarray, action: int) -> float:
         """w_a · x."""
@@ -47,9 +47,30 @@ class BinaryVector:
         for entry in range(self.count):
             weights[self.indices[entry], action] += amount * self.value(entry)
 
+    def dot_vector(self, theta: np.ndarray) -> float:
+        """θ · x, for weights that do not depend on the action."""
+        total = 0.0
+        for entry in range(self.count):
+            total += theta[self.indices[entry]] * self.value(entry)
+        return total
+
+    @kernel()
+    def add_to_vector(self, theta: np.ndarray, amount: float) -> None:
+        """θ ← θ + amount · x."""
+        for entry in range(self.count):
+            theta[self.indices[entry]] += amount * self.value(entry)
+
 
 @compiled(checked=False)
-class RealVector(BinaryVector):
+class BinaryVector(FeatureVector):
+    """A vector with ones at `indices[:count]`, and zeros elsewhere."""
+
+    def value(self, entry: int) -> float:
+        return 1.0
+
+
+@compiled(checked=False)
+class RealVector(FeatureVector):
     """A vector with `values[:count]` at `indices[:count]`, and zeros elsewhere."""
 
     def __init__(self, capacity: int) -> None:

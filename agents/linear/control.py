@@ -1,6 +1,5 @@
 """Episodic semi-gradient control with linear action values: Sutton and Barto, 2nd edition, sections 10.1 and 12.7."""
 
-import math
 from typing import Any, Literal
 
 import numpy as np
@@ -8,9 +7,10 @@ from pydantic import Field
 
 from agents.features import FeatureSettings, make_features
 from agents.features.vectors import scratch
+from agents.linear.rules import OneStep, ReplacingTraces, Rule, TrueOnlineTraces
 from agents.linear.traces import Traces
-from agents.policies import epsilon_greedy
-from rlglue import BaseAgent, Diverged, Fixed
+from agents.policies import EpsilonGreedy
+from rlglue import BaseAgent, Fixed
 from rlglue.settings import DiscountSettings
 
 
@@ -29,9 +29,14 @@ class LinearSettings(DiscountSettings, FeatureSettings):
 
 
 class LinearControl(BaseAgent):
-    """ε-greedy control with q(s, a) = w_a · x(s). A subclass says what the next state is worth.
+    """ε-greedy control with q(s, a) = w_a · x(s). A subclass writes `agent_step`.
 
     The next action is chosen before the weights change, as in Sarsa, so all subclasses coincide when ε = 0.
+
+    Attributes:
+        x, action: The features of S, and A: the pair whose value is updated next.
+        next_x, next_q: The features and action values of S′.
+        rule: Moves q(S, A) toward a target, with the kind of trace that the settings ask for.
     """
 
     Settings = LinearSettings
@@ -41,83 +46,67 @@ class LinearControl(BaseAgent):
         self.num_actions = Fixed(settings.environment(self).num_actions)
         self.features = make_features(settings, self)
         self.rng = np.random.default_rng(settings.seed)
+        self.policy = EpsilonGreedy(self.num_actions, settings.epsilon, self.rng)
+        self.rule = _new_rule(settings, self.features.size, self.num_actions)
         self.alpha = settings.alpha / self.features.step_divisor
-        self.alpha_decay = settings.alpha_decay
-        self.epsilon, self.gamma, self.lambda_ = settings.epsilon, settings.gamma, settings.lambda_
-        self.true_online = settings.trace == "true_online"
+        self.alpha_decay, self.gamma = settings.alpha_decay, settings.gamma
 
         start = settings.initial_weights
         low, high = sorted(start) if isinstance(start, tuple) else (start, start)
         self.weights = self.rng.uniform(low, high, (self.features.size, self.num_actions))
         self.weights += settings.initial_value / self.features.total
-        self.traces = Traces(self.features.size, self.num_actions, settings.trace_cutoff)
 
         self.x, self.next_x = self.features.new_vector(), self.features.new_vector()
         self.next_q = scratch(self.num_actions)
         self.action = 0
-        self.old_q = 0.0
-
-    def next_value(self, q: np.ndarray, action: int) -> float:
-        """What S′ is worth, given its action values and the action A′ chosen there."""
-        raise NotImplementedError
-
-    def keeps_traces(self, q: np.ndarray, action: int) -> bool:
-        """Whether what follows A′ may be credited to earlier steps."""
-        return True
 
     def agent_start(self, observation: Any) -> int:
-        self.traces.clear()
-        self.old_q = 0.0
-        self.action = self.choose(observation, self.x)
-        return self.action
-
-    def agent_step(self, reward: float, observation: Any) -> int:
-        action = self.choose(observation, self.next_x)
-        self.learn(reward + self.gamma * self.next_value(self.next_q, action))
-        if self.lambda_ > 0:
-            self.old_q = self.next_q[action]
-            if not self.keeps_traces(self.next_q, action):
-                self.traces.clear()
-        self.x, self.next_x, self.action = self.next_x, self.x, action
+        self.rule.clear()
+        action = self.advance(self.policy.choose(self.values(observation)))
+        self.rule.advance(0.0)  # the book starts each episode with Q_old = 0
         return action
 
     def agent_end(self, reward: float) -> None:
-        self.learn(reward)
+        self.rule.update(self.weights, self.x, self.action, reward, self.alpha)  # a terminal state is worth 0
         self.alpha *= self.alpha_decay
 
     def agent_truncate(self) -> None:
         self.alpha *= self.alpha_decay
 
-    def choose(self, observation: Any, x: Any) -> int:
-        """Choose an action, and leave the observation's features in `x` and its action values in `next_q`."""
-        self.features.encode(observation, x)
-        x.dot_each(self.weights, self.num_actions, self.next_q)
-        return epsilon_greedy(self.next_q, self.num_actions, self.epsilon, self.rng)
+    def values(self, observation: Any) -> np.ndarray:
+        """Take the observation as S′, and return q(S′, ·). The next call overwrites the array."""
+        self.features.encode(observation, self.next_x)
+        self.next_x.dot_each(self.weights, self.num_actions, self.next_q)
+        return self.next_q
 
-    def learn(self, target: float) -> None:
-        """Move q(S, A) toward the target."""
-        w, x, z, action, alpha = self.weights, self.x, self.traces, self.action, self.alpha
-        q = x.dot(w, action)
-        delta = target - q
-        if not math.isfinite(alpha * delta):
-            raise Diverged("The update is no longer finite. Try a smaller step size.")
-        decay = self.gamma * self.lambda_
-        if self.lambda_ == 0:  # w ← w + α δ x  (equation 10.2)
-            x.add_to(w, action, alpha * delta)
-        elif self.true_online:  # true online Sarsa(λ), section 12.7
-            # z ← γλ z + (1 − α γλ z·x) x;  w ← w + α (δ + Q − Q_old) z − α (Q − Q_old) x
-            z.decay(decay)
-            z.add(x, action, 1 - alpha * z.dot(x, action))
-            z.add_to(w, alpha * (delta + q - self.old_q))
-            x.add_to(w, action, -alpha * (q - self.old_q))
-        else:  # z ← max(γλ z, x);  w ← w + α δ z  (Sarsa(λ) with replacing traces, section 12.7)
-            z.decay(decay)
-            z.replace(x, action)
-            z.add_to(w, alpha * delta)
+    def advance(self, action: int) -> int:
+        """S ← S′ and A ← A′. Returns the action."""
+        self.rule.advance(self.next_q[action])
+        self.x, self.next_x = self.next_x, self.x
+        self.action = action
+        return action
 
     def action_values(self, observation: Any) -> np.ndarray:
-        """q(s, ·)."""
+        """q(s, ·), with no effect on the episode under way."""
         x, q = self.features.new_vector(), np.zeros(self.num_actions)
         self.features.encode(observation, x)
         x.dot_each(self.weights, self.num_actions, q)
         return q
+
+    @property
+    def epsilon(self) -> float:
+        """The policy's ε, which a subclass may change as it goes."""
+        return self.policy.epsilon
+
+    @epsilon.setter
+    def epsilon(self, epsilon: float) -> None:
+        self.policy.epsilon = epsilon
+
+
+def _new_rule(settings: LinearSettings, num_features: int, num_actions: int) -> Rule:
+    if settings.lambda_ == 0:
+        return OneStep()
+    z, decay = Traces(num_features, num_actions, settings.trace_cutoff), settings.gamma * settings.lambda_
+    if settings.trace == "true_online":
+        return TrueOnlineTraces(z, decay)
+    return ReplacingTraces(z, decay)

@@ -1,9 +1,8 @@
 """Eligibility traces that cost what is eligible, not what is stored."""
 
-from typing import Any
-
 import numpy as np
 
+from agents.features import FeatureVector
 from rlglue import compiled, kernel
 
 
@@ -30,19 +29,19 @@ class Traces:
             self.entry_of[self.pairs[entry]] = 0
         self.length = 0
 
-    def dot(self, x: Any, action: int) -> float:
+    def dot(self, x: FeatureVector, action: int) -> float:
         """z · x(s, a)."""
         total = 0.0
         for i in range(x.count):
             total += self.values[self.entry_of[x.indices[i] * self.num_actions + action]] * x.value(i)
         return total
 
-    def add(self, x: Any, action: int, amount: float) -> None:
+    def add(self, x: FeatureVector, action: int, amount: float) -> None:
         """z ← z + amount · x(s, a)."""
         for i in range(x.count):
             self.values[self.entry(x.indices[i] * self.num_actions + action)] += amount * x.value(i)
 
-    def replace(self, x: Any, action: int) -> None:
+    def replace(self, x: FeatureVector, action: int) -> None:
         """z ← max(z, x(s, a)), which for binary features sets the active traces to 1."""
         for i in range(x.count):
             entry = self.entry(x.indices[i] * self.num_actions + action)

@@ -28,11 +28,3 @@ def orthogonal(rng: np.random.Generator, rows: int, columns: int) -> np.ndarray:
     q, r = np.linalg.qr(draws.T if rows < columns else draws)
     q *= np.sign(np.diag(r))
     return q.T if rows < columns else q
-
-
-def he(rng: np.random.Generator, rows: int, columns: int) -> np.ndarray:
-    """Normal with variance 2 / inputs (He, Zhang, Ren and Sun, 2015)."""
-    return rng.normal(0, math.sqrt(2 / rows), (rows, columns))
-
-
-INITIALISERS = {"orthogonal": orthogonal, "he": he}

@@ -7,13 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from agents.network.arrays import INITIALISERS, aligned_zeros, where
-from agents.network.products import product, product_transposed, squared_norm
+from agents.network.arrays import aligned_zeros, orthogonal
+from agents.network.layers import HiddenLayer, OutputLayer
+from agents.network.products import squared_norm
 from rlglue import ContractError, SettingsError, compiled, kernel
 from rlglue.marks import each
+from rlglue.pairing import callable_side
 
 MAX_NUMBERS = 2**27  # of parameters, and of activations: half a gigabyte each
-_ZERO = np.float32(0)
+_MANY_ROWS = 2000  # enough to repay a call into machine code
 
 
 @compiled(checked=False)
@@ -22,40 +24,38 @@ class Network:
 
     Args:
         sizes: The widths from input to output, such as (8, 256, 4).
-        rng: Draws the weights. Biases start at 0.
+        rng: Draws orthogonal weights. Biases start at 0.
         batch: The most rows that `forward` takes.
-        init: "orthogonal" or "he".
 
     Attributes:
         parameters: All weights and biases as one flat vector, for an optimiser. Write into it; never rebind it.
         gradient: What `backward` found, laid out as `parameters`.
         weights, biases: For each layer, views of `parameters` with shapes (inputs, outputs) and (outputs,).
-        matrices: `weights` as stored. The last is transposed, so that its rows are long even with few outputs.
         size: The number of parameters.
     """
 
-    def __init__(
-        self, sizes: Sequence[int], rng: np.random.Generator, batch: int = 1, init: str = "orthogonal"
-    ) -> None:
+    def __init__(self, sizes: Sequence[int], rng: np.random.Generator, batch: int = 1) -> None:
         self.sizes, self.batch = tuple(map(int, sizes)), int(batch)
         if len(self.sizes) < 2 or min(*self.sizes, self.batch) < 1:
             raise SettingsError(f"A network needs two or more widths and a batch, all positive, not {sizes}, {batch}.")
-        if init not in INITIALISERS:
-            raise SettingsError(f"init={init!r} should be one of {', '.join(INITIALISERS)}.")
         self.size = sum((inputs + 1) * outputs for inputs, outputs in pairwise(self.sizes))
         if max(self.size, self.batch * sum(self.sizes)) > MAX_NUMBERS:
             raise SettingsError(f"A network of widths {self.sizes} with batches of {batch} is too large.")
         self._allocate()
         for weights in self.weights:
-            weights[:] = INITIALISERS[init](rng, *weights.shape)
+            weights[:] = orthogonal(rng, *weights.shape)
 
     def _allocate(self) -> None:
         self.parameters, self.gradient = aligned_zeros(self.size), aligned_zeros(self.size)
-        self.matrices, self.biases = _layers(self.parameters, self.sizes)
-        self.matrix_gradients, self.bias_gradients = _layers(self.gradient, self.sizes)
-        self.weights = (*self.matrices[:-1], self.matrices[-1].T)
-        self.activations = tuple(aligned_zeros(self.batch, width) for width in self.sizes[1:])
-        self.errors = tuple(aligned_zeros(self.batch, width) for width in self.sizes[1:])
+        layers, start = [], 0
+        for inputs, width in pairwise(self.sizes):
+            share = slice(start, start + (inputs + 1) * width)
+            layers.append((self.parameters[share], self.gradient[share], width, self.batch))
+            start = share.stop
+        self.hidden = tuple(HiddenLayer(*layer) for layer in layers[:-1])
+        self.output = OutputLayer(*layers[-1])
+        self.weights = (*(layer.weights for layer in self.hidden), self.output.transposed.T)
+        self.biases = (*(layer.bias for layer in self.hidden), self.output.bias)
         self.row = aligned_zeros(1, self.sizes[0])
 
     def __getstate__(self) -> dict[str, Any]:
@@ -69,42 +69,29 @@ class Network:
 
     def forward(self, inputs: np.ndarray) -> np.ndarray:
         """The outputs for a C-contiguous float32 matrix with a row for each input. The next call overwrites them."""
-        rows, last = len(inputs), len(self.matrices) - 1
         self.check(inputs)
-        below = inputs
-        for layer in range(last + 1):
-            above = self.activations[layer][:rows]
-            if layer < last:
-                product(below, self.matrices[layer], above)
-            else:
-                product_transposed(below, self.matrices[layer], above)
-            _add_bias(above, self.biases[layer], _ZERO if layer < last else np.float32(-np.inf))
-            below = above
-        return below
+        for layer in self.hidden:
+            inputs = layer.forward(inputs)
+        return self.output.forward(inputs)
 
     def backward(self, inputs: np.ndarray, errors: np.ndarray) -> None:
         """gradient ← Σ_{row, j} errors[row, j] ∇ y[row, j], just after `forward(inputs)`. The ReLU's slope at 0 is 0.
 
         `errors` is float32 and shaped as the outputs. With (target − y) / rows, that is the way down the squared error.
         """
-        rows, last = len(inputs), len(self.matrices) - 1
+        rows, hidden = len(inputs), self.hidden
         self.check(inputs)
         if len(errors) != rows or errors.shape[1] != self.sizes[-1]:
             raise ContractError(f"The errors must have the outputs' shape, {rows} by {self.sizes[-1]}.")
-        above = errors
-        for layer in range(last, -1, -1):
-            below = self.activations[layer - 1][:rows] if layer else inputs
-            left, right = (below, above) if layer < last else (above, below)
-            product(left.T, right, self.matrix_gradients[layer])
-            _sum_rows(above, self.bias_gradients[layer])
-            if layer:
-                passed = self.errors[layer - 1][:rows]
-                if layer < last:
-                    product_transposed(above, self.matrices[layer], passed)
-                else:
-                    product(above, self.matrices[layer], passed)
-                _gate(passed, below)
-                above = passed
+        if not hidden:
+            self.output.backward(inputs, errors)
+            return
+        self.output.backward(hidden[-1].outputs[:rows], errors)
+        self.output.pass_down(errors, hidden[-1].errors[:rows])
+        for i in range(len(hidden) - 1, 0, -1):
+            hidden[i].backward(hidden[i - 1].outputs[:rows])
+            hidden[i].pass_down(hidden[i - 1].errors[:rows])
+        hidden[0].backward(inputs)
 
     def check(self, inputs: np.ndarray) -> None:
         rows, width = inputs.shape
@@ -126,6 +113,11 @@ class Network:
             block = self.forward(inputs[start : start + self.batch])
             copy_into(outputs[start : start + self.batch].ravel(), block.ravel())
         return outputs
+
+    def predict_from_python(self, inputs: np.ndarray) -> np.ndarray:
+        """`predict` for rows of any numeric type. Thousands of them go through machine code."""
+        network = callable_side(self, ("predict",), compiled=len(inputs) > _MANY_ROWS)
+        return network.predict(np.ascontiguousarray(inputs, np.float32))
 
     def gradient_norm(self) -> float:
         """The Euclidean norm of `gradient`."""
@@ -149,36 +141,3 @@ def copy_into(target: np.ndarray, source: np.ndarray) -> None:
     """target[:] = source for vectors of one length. Compiled, the loop is several times faster than the slice."""
     for i in each(len(target)):
         target[i] = source[i]
-
-
-def _layers(flat: np.ndarray, sizes: tuple[int, ...]) -> tuple[tuple[np.ndarray, ...], tuple[np.ndarray, ...]]:
-    """Cut a flat vector into each layer's matrix and biases."""
-    shapes = list(pairwise(sizes))
-    parts = np.split(flat, np.cumsum([count for rows, columns in shapes for count in (rows * columns, columns)])[:-1])
-    return tuple(map(np.reshape, parts[::2], [*shapes[:-1], shapes[-1][::-1]])), tuple(parts[1::2])
-
-
-@kernel()
-def _add_bias(sums: np.ndarray, bias: np.ndarray, floor: np.float32) -> None:
-    """A floor of 0 makes this a ReLU. NaN passes, so that divergence shows."""
-    for row in range(len(sums)):
-        for unit in each(len(bias)):
-            total = sums[row, unit] + bias[unit]
-            sums[row, unit] = where(total < floor, floor, total)
-
-
-@kernel()
-def _sum_rows(errors: np.ndarray, totals: np.ndarray) -> None:
-    for unit in each(len(totals)):
-        totals[unit] = errors[0, unit]
-    for row in range(1, len(errors)):
-        for unit in each(len(totals)):
-            totals[unit] += errors[row, unit]
-
-
-@kernel()
-def _gate(errors: np.ndarray, activations: np.ndarray) -> None:
-    """Multiply by the ReLU's slope."""
-    for row in range(len(errors)):
-        for unit in each(errors.shape[1]):
-            errors[row, unit] = where(activations[row, unit] > _ZERO, errors[row, unit], _ZERO)

@@ -1,9 +1,8 @@
 """A linear model of the environment in full matrices: Sutton, Szepesvári, Geramifard and Bowling, UAI 2008."""
 
-from typing import Any
-
 import numpy as np
 
+from agents.features import FeatureVector
 from rlglue import Fixed, compiled, kernel
 
 
@@ -25,12 +24,12 @@ class DenseModel:
         self.b = np.zeros((size, num_actions))
         self.error = np.zeros(size)
 
-    def learn(self, x: Any, action: int, reward: float, next_x: Any, terminal: bool, alpha: float) -> None:
-        """F_a ← F_a + α (φ′ − F_a φ) φᵀ and b_a ← b_a + α (r − b_a · φ) φ, with φ′ = 0 at termination."""
+    def learn(self, x: FeatureVector, action: int, reward: float, next_x: FeatureVector, alpha: float) -> None:
+        """F_a ← F_a + α (φ′ − F_a φ) φᵀ and b_a ← b_a + α (r − b_a · φ) φ."""
         columns, error = self.columns, self.error
         for i in range(self.size):
             error[i] = 0.0
-        for entry in range(0 if terminal else next_x.count):
+        for entry in range(next_x.count):
             error[next_x.indices[entry]] += next_x.value(entry)
         for entry in range(x.count):
             j, value = x.indices[entry], x.value(entry)
@@ -49,7 +48,7 @@ class DenseModel:
             values[action] = 0.0
         for i in range(self.size):
             for action in range(self.num_actions):
-                values[action] += theta[i, 0] * self.columns[j, action, i]
+                values[action] += theta[i] * self.columns[j, action, i]
 
     def predecessors(self, i: int, found: np.ndarray) -> int:
         """Write each j with F_a[i, j] ≠ 0 for some a into `found`, in rising order, and return how many there are."""

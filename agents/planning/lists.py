@@ -1,4 +1,4 @@
-"""Lists that grow inside one preallocated array, since compiled code allocates nothing."""
+"""Lists that grow inside one preallocated array, which is quicker than allocating as they go."""
 
 import numpy as np
 
@@ -26,7 +26,7 @@ class Lists:
     def slots(self, k: int) -> range:
         return range(self.starts[k], self.starts[k] + self.lengths[k])
 
-    def insert(self, k: int, index: int, in_order: bool) -> int:
+    def insert(self, k: int, index: int, *, in_order: bool) -> int:
         """Add an index to list k, in rising order or else at its end, and return its slot, whose data are zero."""
         if self.lengths[k] == self.rooms[k]:
             self.grow(k)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from agents.features import FeatureVector
 from agents.planning.lists import Lists
 from rlglue import Fixed, compiled, kernel
 
@@ -34,9 +35,9 @@ class SparseModel:
         self.num_errors = 0
         self.seen_in = np.zeros(size, np.uint32)  # for each i, the last column found to hold it, plus 1
 
-    def learn(self, x: Any, action: int, reward: float, next_x: Any, terminal: bool, alpha: float) -> None:
-        """F_a ← F_a + α (φ′ − F_a φ) φᵀ and b_a ← b_a + α (r − b_a · φ) φ, with φ′ = 0 at termination."""
-        for entry in range(0 if terminal else next_x.count):
+    def learn(self, x: FeatureVector, action: int, reward: float, next_x: FeatureVector, alpha: float) -> None:
+        """F_a ← F_a + α (φ′ − F_a φ) φᵀ and b_a ← b_a + α (r − b_a · φ) φ."""
+        for entry in range(next_x.count):
             self.add_error(next_x.indices[entry], next_x.value(entry))
         for entry in range(x.count):
             for slot in self.columns.slots(x.indices[entry]):
@@ -63,8 +64,8 @@ class SparseModel:
         for k in range(self.num_errors):
             i = self.support[k]
             if self.seen_in[i] != j + 1 and abs(feature * self.error[i]) > self.cutoff:
-                rows.data[rows.insert(i, j, True), 0] = columns.lengths[j]
-                columns.data[columns.insert(j, i, False), action] = alpha * feature * self.error[i]
+                rows.data[rows.insert(i, j, in_order=True), 0] = columns.lengths[j]
+                columns.data[columns.insert(j, i, in_order=False), action] = alpha * feature * self.error[i]
 
     @kernel()
     def next_values(self, j: int, theta: np.ndarray, values: np.ndarray) -> None:
@@ -72,7 +73,7 @@ class SparseModel:
         for action in range(self.num_actions):
             values[action] = 0.0
         for slot in self.columns.slots(j):
-            weight = theta[self.columns.indices[slot], 0]
+            weight = theta[self.columns.indices[slot]]
             for action in range(self.num_actions):
                 values[action] += weight * self.columns.data[slot, action]
 

@@ -41,3 +41,10 @@ class TableModel:
         state = self.states[whole]
         # The fraction is uniform too, and independent of the whole part, which spares a second draw.
         return state, self.actions[state, np.uint32((draw - whole) * self.num_known[state])]
+
+    def samples(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        """`count` rows of (state, action). Drawing all before any is used lets the processor overlap the look-ups."""
+        pairs = np.empty((count, 2), np.uint32)
+        for row in range(count):
+            pairs[row, 0], pairs[row, 1] = self.sample(rng)
+        return pairs

@@ -1,5 +1,6 @@
 """Ways to choose an action from action values."""
 
-from agents.policies.greedy import epsilon_greedy, expected_value, greedy, max_value, uniform_index
+from agents.policies.greedy import EpsilonGreedy, epsilon_greedy, expected_value, greedy, max_value, uniform_index
+from agents.policies.softmax import Softmax
 
-__all__ = ["epsilon_greedy", "expected_value", "greedy", "max_value", "uniform_index"]
+__all__ = ["EpsilonGreedy", "Softmax", "epsilon_greedy", "expected_value", "greedy", "max_value", "uniform_index"]

@@ -5,6 +5,8 @@
 
 import numpy as np
 
+from rlglue import Fixed, compiled
+
 
 def uniform_index(rng: np.random.Generator, count: int) -> int:
     """One of 0 to count − 1. Compiled, this is ten times as fast as `rng.integers`."""
@@ -53,3 +55,19 @@ def expected_value(q: np.ndarray, count: int, epsilon: float) -> float:
     for action in range(count):
         total += q[action]
     return (1 - epsilon) * best + epsilon * total / count
+
+
+@compiled(checked=False)
+class EpsilonGreedy:
+    """The ε-greedy policy as an object, which holds its ε and its generator."""
+
+    def __init__(self, num_actions: int, epsilon: float, rng: np.random.Generator) -> None:
+        self.num_actions, self.epsilon, self.rng = Fixed(num_actions), epsilon, rng
+
+    def choose(self, q: np.ndarray) -> int:
+        """Draw an action, given the action values."""
+        return epsilon_greedy(q, self.num_actions, self.epsilon, self.rng)
+
+    def expectation(self, q: np.ndarray) -> float:
+        """Σ_a π(a) q(a)."""
+        return expected_value(q, self.num_actions, self.epsilon)

@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from agents.policies.greedy import max_value
+from rlglue import compiled
 
 _UNDERFLOW = -700.0  # below this, exp is next to nothing and slow to say so
 
@@ -17,7 +18,12 @@ def softmax(q: np.ndarray, count: int, tau: float, probabilities: np.ndarray) ->
     best, total = np.float64(max_value(q, count)), 0.0
     for action in range(count):
         exponent = (np.float64(q[action]) - best) / tau
-        weight = 1.0 if exponent == 0 else 0.0 if exponent < _UNDERFLOW else math.exp(exponent)
+        if exponent == 0:
+            weight = 1.0
+        elif exponent < _UNDERFLOW:
+            weight = 0.0
+        else:
+            weight = math.exp(exponent)
         probabilities[action] = weight
         total += weight
     for action in range(count):
@@ -34,3 +40,25 @@ def sample(probabilities: np.ndarray, count: int, rng: np.random.Generator) -> i
             if remaining < 0:
                 break
     return chosen
+
+
+@compiled(checked=False)
+class Softmax:
+    """The softmax policy as an object, which holds its temperature and its generator."""
+
+    def __init__(self, num_actions: int, tau: float, rng: np.random.Generator) -> None:
+        self.num_actions, self.tau, self.rng = num_actions, tau, rng
+        self.probabilities = np.zeros(num_actions)
+
+    def choose(self, q: np.ndarray) -> int:
+        """Draw an action, given the action values."""
+        softmax(q, self.num_actions, self.tau, self.probabilities)
+        return sample(self.probabilities, self.num_actions, self.rng)
+
+    def expectation(self, q: np.ndarray) -> float:
+        """Σ_a π(a) q(a)."""
+        softmax(q, self.num_actions, self.tau, self.probabilities)
+        total = 0.0
+        for action in range(self.num_actions):
+            total += self.probabilities[action] * q[action]
+        return total

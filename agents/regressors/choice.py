@@ -47,7 +47,7 @@ def make_regressor(settings: RegressorSettings, rng: np.random.Generator) -> Reg
     if not isinstance(choice, str):
         own = choice() if isinstance(choice, type) else copy.deepcopy(choice)
         if hasattr(own, "get_params") and hasattr(own, "set_params"):
-            unset = [key for key, it in own.get_params().items() if key.endswith("random_state") and it is None]
+            unset = [key for key, value in own.get_params().items() if key.endswith("random_state") and value is None]
             own.set_params(**{key: int(rng.integers(2**32)) for key in unset})
         return own
     if choice == "linear":
@@ -57,9 +57,9 @@ def make_regressor(settings: RegressorSettings, rng: np.random.Generator) -> Reg
     return NetworkRegressor(
         settings.hidden_units,
         rng,
-        settings.alpha,
-        settings.batch_size,
-        settings.updates,
-        settings.error_clip,
-        settings.compile_network,
+        alpha=settings.alpha,
+        batch_size=settings.batch_size,
+        updates=settings.updates,
+        error_clip=settings.error_clip,
+        compiled=settings.compile_network,
     )

@@ -45,7 +45,7 @@ class NetworkRegressor:
             self.network.weights[-1][:] = 0  # start from y = 0: a max over actions would feed on random values
             self.trainer = _Trainer(self.network, self.rng, self.alpha, self.batch_size, self.updates, self.error_clip)
         examples = np.column_stack([self._scaled(inputs), targets]).astype(np.float32, order="C")
-        trainer = callable_side(self.trainer, ("train",), self.compiled)
+        trainer = callable_side(self.trainer, ("train",), compiled=self.compiled)
         self.trainer.done = 0
         in_stretches(lambda count: trainer.train(examples, count))
         if not np.isfinite(self.network.parameters).all():
@@ -56,7 +56,7 @@ class NetworkRegressor:
 
     @cached_property
     def _predictor(self) -> Any:
-        return callable_side(self.network, ("predict",), self.compiled)
+        return callable_side(self.network, ("predict",), compiled=self.compiled)
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy must not call the machine code that points at this network."""

@@ -20,19 +20,27 @@ class NStepWindow:
         self.oldest = self.waiting = 0
 
     def push(self, state: np.ndarray, action: int, reward: float) -> None:
-        """Note a step. Call `release` before the next."""
+        """Note a step. Call `release` or `flush` before the next."""
         slot = (self.oldest + self.waiting) % self.n
         for i in range(self.states.shape[1]):
             self.states[slot, i] = state[i]
         self.actions[slot], self.rewards[slot] = action, reward
         self.waiting += 1
 
-    def release(self, buffer: ReplayBuffer, latest: np.ndarray, over: bool, terminal: bool) -> None:
-        """Store the step that has n rewards, or all if the episode is `over`. Only `terminal` stops the bootstrap."""
-        while self.waiting > (0 if over else self.n - 1):
-            total, discount, first = 0.0, 1.0, self.oldest
-            for k in range(self.waiting):
-                total += discount * self.rewards[(first + k) % self.n]
-                discount *= self.gamma
-            buffer.add(self.states[first], self.actions[first], total, 0.0 if terminal else discount, latest)
-            self.oldest, self.waiting = (first + 1) % self.n, self.waiting - 1
+    def release(self, buffer: ReplayBuffer, latest: np.ndarray) -> None:
+        """Store the step that has its n rewards, if one has. `latest` is the state that they led to."""
+        if self.waiting == self.n:
+            self.store_oldest(buffer, latest, terminal=False)
+
+    def flush(self, buffer: ReplayBuffer, latest: np.ndarray, *, terminal: bool) -> None:
+        """Store every step, as the episode is over. After a cut-off they still bootstrap from `latest`."""
+        while self.waiting:
+            self.store_oldest(buffer, latest, terminal=terminal)
+
+    def store_oldest(self, buffer: ReplayBuffer, latest: np.ndarray, *, terminal: bool) -> None:
+        total, discount, first = 0.0, 1.0, self.oldest
+        for k in range(self.waiting):
+            total += discount * self.rewards[(first + k) % self.n]
+            discount *= self.gamma
+        buffer.add(self.states[first], self.actions[first], total, 0.0 if terminal else discount, latest)
+        self.oldest, self.waiting = (first + 1) % self.n, self.waiting - 1

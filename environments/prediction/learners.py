@@ -1,34 +1,19 @@
 """One least-mean-squares learner for each target."""
 
 import math
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from environments.prediction.rewards import Update
+from environments.prediction.settings import PredictionSettings
 from rlglue import compiled
-
-if TYPE_CHECKING:
-    from environments.prediction.settings import PredictionSettings
-
-
-class Update(NamedTuple):
-    """What one learner just did. `old_error` is that of its previous update, or 0 at its first."""
-
-    learner: int
-    sample: float
-    error: float
-    old_error: float
-    weight: float
-    old_weight: float
-    step_size: float
-    old_step_size: float
 
 
 @compiled(checked=False)
 class Learners:
     """Each learner has one weight w, which is its prediction, and a step size α: fixed, or adapted by Autostep."""
 
-    def __init__(self, count: int, settings: "PredictionSettings") -> None:
+    def __init__(self, count: int, settings: PredictionSettings) -> None:
         self.is_introspective = settings.learner == "autostep"
         self.weights, self.errors = np.zeros(count), np.zeros(count)
         self.step_sizes = np.full(count, settings.initial_step_size if self.is_introspective else settings.step_size)

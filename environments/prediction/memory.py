@@ -1,13 +1,8 @@
 """The running statistics that a reward may keep, separately for each learner. All start at 0."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from rlglue import compiled
-
-if TYPE_CHECKING:
-    from environments.prediction.settings import PredictionSettings
 
 
 @compiled(checked=False)
@@ -66,10 +61,21 @@ class Memory:
         choice: The position of the built-in reward in use.
     """
 
-    def __init__(self, count: int, settings: "PredictionSettings", choice: int) -> None:
-        self.recent = Moments(count, settings.beta, settings.unbiased_averages)
+    def __init__(
+        self,
+        count: int,
+        *,
+        beta: float,
+        unbiased_averages: bool,
+        window: int,
+        lag: int,
+        variance_floor: float,
+        deviation_offset: float,
+        choice: int,
+    ) -> None:
+        self.recent = Moments(count, beta, unbiased=unbiased_averages)
         self.overall = Moments(count, 0.0, unbiased=True)
-        self.windows = Windows(count, settings.window, settings.lag)
+        self.windows = Windows(count, window, lag)
         self.kept = np.zeros(count)
-        self.variance_floor, self.deviation_offset = settings.variance_floor, settings.deviation_offset
+        self.variance_floor, self.deviation_offset = variance_floor, deviation_offset
         self.choice = choice

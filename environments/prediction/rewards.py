@@ -8,8 +8,21 @@ import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from environments.prediction.learners import Update
 from environments.prediction.memory import Memory
+
+
+class Update(NamedTuple):
+    """What one learner just did. `old_error` is that of its previous update, or 0 at its first."""
+
+    learner: int
+    sample: float
+    error: float
+    old_error: float
+    weight: float
+    old_weight: float
+    step_size: float
+    old_step_size: float
+
 
 RewardFunction = Callable[[Update, Memory], float]
 

@@ -97,5 +97,8 @@ class PredictionSettings(Settings):
 
     def phases(self) -> list[tuple[Target, ...]]:
         """The table of targets, and the one after the switch if there is one."""
-        phases = [self.targets] if self.targets else [tuple(map(_row, it)) for it in PROBLEMS[self.problem].phases]
+        if self.targets:
+            phases = [self.targets]
+        else:
+            phases = [tuple(map(_row, table)) for table in PROBLEMS[self.problem].phases]
         return [phases[0], self.later_targets] if self.later_targets else phases

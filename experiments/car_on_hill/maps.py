@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 
-from environments.car_on_hill import EDGE, MAX_SPEED
+from environments.car_on_hill.ground import EDGE, MAX_SPEED
 from experiments.harness.figures import Figure, new_figure
 
 _POLICY = {"u = −4": "#D62728", "tie": "#DDDDDD", "u = +4": "#1F4FD6"}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from environments.car_on_hill import FORCE, GAMMA, CarOnHill
-from environments.drawing.car_on_hill import draw
+from environments.car_on_hill.picture import draw
 from experiments.car_on_hill.design import SEED, Design
 from experiments.harness.animation import gif
 from experiments.harness.evaluation import Transitions, collect, expected_return, horizon_for

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from environments.maze_map import read_map
+from environments.maze.maps import read_map
 from experiments.harness.result import Result
 from experiments.harness.sweeps import Sweep
 

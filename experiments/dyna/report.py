@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from environments.maze_map import read_map
+from environments.maze.maps import read_map
 from experiments.dyna.design import BASE, EPISODES, LENGTHS, PLANNING_STEPS, STARTS, Contest, Start, change_step
 from experiments.harness.comparison import compare
 from experiments.harness.result import Result

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from environments.common import check_action, check_start
+from environments.common import check_action, check_fixed_start
 from rlglue import BaseEnvironment, Spec, compiled
 from rlglue.settings import Settings
 
@@ -40,7 +40,7 @@ class MountainCar(BaseEnvironment):
         self.rng = np.random.default_rng(settings.seed)
         self.random_start = settings.start is None
         self.start = settings.start or (-0.5, 0.0)
-        check_start(self, self.start)
+        check_fixed_start(self, self.start)
         self.position, self.velocity = self.start
 
     def env_start(self) -> np.ndarray:
@@ -62,6 +62,6 @@ class MountainCar(BaseEnvironment):
 
     def render(self) -> np.ndarray:
         """The present state as an RGB image."""
-        from environments.drawing.mountain_car import draw
+        from environments.mountain_car.picture import draw
 
-        return draw(self.position)
+        return draw(self.position, LEFT, GOAL)

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from environments.common import check_action
-from environments.maze_map import MOVES, NO_WAY, read_map
+from environments.maze.maps import MOVES, NO_WAY, read_map
 from rlglue import BaseEnvironment, Spec, compiled
 from rlglue.settings import Settings
 
@@ -68,7 +68,7 @@ class Maze(BaseEnvironment):
 
     def render(self, agent: Any = None) -> np.ndarray:
         """The present state as an RGB image. Given an agent with `action_values`, also its values and greedy policy."""
-        from environments.drawing.maze import draw
+        from environments.maze.picture import draw
 
         walls = self.walls[self.stage]
         q = None if agent is None else np.array([agent.action_values(cell) for cell in range(walls.size)])

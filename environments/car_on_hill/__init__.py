@@ -6,19 +6,15 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from environments.common import check_action, check_start
+from environments.car_on_hill.ground import EDGE, MAX_SPEED
+from environments.common import check_action, check_fixed_start
 from rlglue import BaseEnvironment, Spec, compiled
 from rlglue.settings import Settings
 
-EDGE, MAX_SPEED, FORCE, GRAVITY = 1.0, 3.0, 4.0, 9.81
+FORCE, GRAVITY = 4.0, 9.81
 SUBSTEPS, SUBSTEP = 100, 0.001
 GAMMA = 0.95
 SPEC = Spec(num_actions=2, low=(-EDGE, -MAX_SPEED), high=(EDGE, MAX_SPEED), names=("position", "speed"), discount=GAMMA)
-
-
-def hill(p: float) -> float:
-    """The height of the ground."""
-    return p * p + p if p < 0 else p / math.sqrt(1 + 5 * p * p)
 
 
 def substep(p: float, s: float, u: float) -> tuple[float, float]:
@@ -51,7 +47,7 @@ class CarOnHill(BaseEnvironment):
 
     Observation: position p in [−1, 1] and speed s in [−3, 3]. The terminal observation lies beyond these.
     Actions: 0 and 1 are the force u = −4 and +4.
-    Dynamics: 100 Euler steps of 0.001 s (`substep`) on the ground `hill`. Bounds are tested after the last.
+    Dynamics: 100 Euler steps of 0.001 s (`substep`) on the ground H, `ground.hill`. Bounds are tested after the last.
     Reward: −1 if p < −1 or |s| > 3, else +1 if p > 1, else 0. The problem's discount is `GAMMA`.
     Start: p uniform on [−0.1, 0.1), s = 0.
     End: any reward but 0. That state is absorbing: further steps stay there and pay 0. There is no step cap.
@@ -68,7 +64,7 @@ class CarOnHill(BaseEnvironment):
         self.rng = np.random.default_rng(settings.seed)
         self.centre, self.reach = (0.0, 0.0), (0.1, 0.0)  # the box that starts are drawn from
         if isinstance(settings.start, tuple):
-            check_start(self, settings.start)
+            check_fixed_start(self, settings.start)
             self.centre, self.reach = settings.start, (0.0, 0.0)
         elif settings.start == "anywhere":
             self.reach = (EDGE, MAX_SPEED)
@@ -90,6 +86,6 @@ class CarOnHill(BaseEnvironment):
 
     def render(self) -> np.ndarray:
         """The present state as an RGB image."""
-        from environments.drawing.car_on_hill import draw
+        from environments.car_on_hill.picture import draw
 
         return draw(self.position, self.speed)

@@ -9,8 +9,8 @@ from pydantic import Field
 
 from environments.common import check_action
 from environments.gymnasium_environment import GymnasiumEnvironment, import_gymnasium
-from environments.lander_reward import CRASH, FUEL_USED, FULL_TANK, capstone_reward, from_box2d
-from environments.lander_step import MATCHES_VERSION, quick_step
+from environments.lunar_lander.reward import CRASH, FUEL_USED, FULL_TANK, capstone_reward, from_box2d
+from environments.lunar_lander.step import MATCHES_VERSION, quick_step
 from rlglue.settings import Settings
 
 NAMES = ("x", "y", "x velocity", "y velocity", "angle", "spin", "first leg down", "second leg down")
@@ -28,7 +28,7 @@ class LunarLander(GymnasiumEnvironment):
     Actions: 0 nothing, 1 left engine, 2 main engine, 3 right engine.
     Reward, "shaped": the change in a potential that favours being near the pad, slow, upright and on both legs, less
         0.3 for the main engine and 0.03 for a side one. The last step pays −100 for a crash, +100 for coming to rest.
-    Reward, "capstone": see `lander_reward`. The fuel is not observed.
+    Reward, "capstone": see `reward.capstone_reward`. The fuel is not observed.
     Discount: the capstone's 0.99.
     Start: at the top, pushed at random, over random terrain.
     End: the hull touches the ground, or the lander leaves the screen sideways or comes to rest. With the capstone's

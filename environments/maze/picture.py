@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from environments.maze_map import MOVES
+from environments.maze.maps import MOVES
 
 LONGEST_SIDE, LARGEST_CELL = 1200, 60  # pixels
 SMALLEST_MARKED, SMALLEST_NUMBERED = 8, 40  # cell sizes below which arrows, and numbers, are left out

@@ -1,8 +1,6 @@
-"""Guards that the environments share."""
+"""What the environments share: two guards here, and the picture of a road in `road`."""
 
-from typing import Any
-
-from rlglue import ContractError, SettingsError
+from rlglue import BaseEnvironment, ContractError, SettingsError
 
 
 def check_action(action: int, num_actions: int) -> None:
@@ -11,7 +9,7 @@ def check_action(action: int, num_actions: int) -> None:
         raise ContractError(f"Action {action} is out of range: the actions are 0 to {num_actions - 1}.")
 
 
-def check_start(environment: Any, start: tuple[float, ...]) -> None:
+def check_fixed_start(environment: BaseEnvironment, start: tuple[float, ...]) -> None:
     """Refuse a fixed start state outside the environment's bounds."""
     spec = environment.spec
     if not all(low <= value <= high for low, value, high in zip(spec.low, start, spec.high, strict=True)):

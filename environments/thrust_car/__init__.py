@@ -6,7 +6,8 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from environments.common import check_action, check_start
+from environments.common import check_action, check_fixed_start
+from environments.thrust_car.ground import Ground
 from rlglue import BaseEnvironment, SettingsError, Spec, compiled
 from rlglue.settings import Settings
 
@@ -56,7 +57,7 @@ class ThrustCar(BaseEnvironment):
         self.step_reward, self.gravity, self.mass = settings.step_reward, settings.gravity, settings.mass
         self.distance, self.height = settings.distance, settings.height
         self.substeps, self.dt = settings.substeps, settings.dt
-        self.c = self.distance**4 / self.height
+        self.ground = Ground(self.distance, self.height)
         self.spec = Spec(
             num_actions=3,
             low=(-1.5 * self.distance, -MAX_SPEED),
@@ -67,7 +68,7 @@ class ThrustCar(BaseEnvironment):
         self.rng = np.random.default_rng(settings.seed)
         self.random_start = settings.start is None
         self.start = settings.start or (-self.distance, 0.0)
-        check_start(self, self.start)
+        check_fixed_start(self, self.start)
         self.position, self.velocity = self.start
         self.force = 0.0
 
@@ -82,9 +83,11 @@ class ThrustCar(BaseEnvironment):
     def env_step(self, action: int) -> tuple[float, np.ndarray, bool]:
         check_action(action, 3)
         self.force = self.thrust * (action - 1)
-        x, v, dt, push = self.position, self.velocity, self.dt, self.force / self.mass
+        x, v, dt = self.position, self.velocity, self.dt
         for _ in range(self.substeps):
-            a = self.acceleration(x, v, push)
+            incline = self.ground.incline(x)
+            # a = cos θ f / m − cos θ sin θ (g + h″ v²)
+            a = incline.push(self.force / self.mass) - incline.pull(self.gravity, v)
             x, v = x + v * dt + a * (dt * dt / 2), v + a * dt
         if not math.isfinite(x + v):
             raise SettingsError("ThrustCar: the integration blew up with these constants. Try a smaller dt.")
@@ -92,32 +95,13 @@ class ThrustCar(BaseEnvironment):
         terminal = x >= 0
         return self.victory_reward if terminal else self.step_reward, np.array((x, v)), terminal
 
-    def derivatives(self, x: Any) -> tuple[Any, Any, Any]:
-        """(q, rise, bend), where h′(x) = rise / q² and h″(x) = bend / q³."""
-        c, d2, x2 = self.c, self.distance * self.distance, x * x
-        rise = (x2 - d2) * (2 * x) * (x2 + (2 * c + d2))
-        bend = 2 * (x2 * x2 * (x2 + 3 * c) + 3 * (d2 * (d2 + 2 * c) + 2 * c * c) * x2 - c * d2 * (d2 + 2 * c))
-        return c + x2, rise, bend
-
-    def acceleration(self, x: float, v: float, push: float) -> float:
-        """a, with cos θ = 1 / √(1 + h′²) and sin θ = h′ cos θ.
-
-        Each substep waits for the last, so all is put over one denominator: the division and the root then overlap.
-        """
-        q, rise, bend = self.derivatives(x)
-        q2 = q * q
-        norm = q2 * q2 + rise * rise  # (1 + h′²) q⁴
-        reciprocal = 1 / (q * norm)
-        return push * q * q2 * reciprocal * math.sqrt(norm) - rise * (self.gravity * q * q2 + bend * v * v) * reciprocal
-
     def hill(self, x: Any) -> Any:
         """h(x), for a number or an array."""
-        return (x * x - self.distance**2) ** 2 / (self.c + x * x)
+        return self.ground.hill(x)
 
     def slope(self, x: Any) -> Any:
         """h′(x)."""
-        q, rise, _ = self.derivatives(x)
-        return rise / (q * q)
+        return self.ground.slope(x)
 
     def energy(self, x: Any, v: Any) -> Any:
         """E = m (g h + (1 + h′²) v² / 2). The hump needs m g H."""
@@ -125,6 +109,6 @@ class ThrustCar(BaseEnvironment):
 
     def render(self) -> np.ndarray:
         """The present state as an RGB image."""
-        from environments.drawing.thrust_car import draw
+        from environments.thrust_car.picture import draw
 
-        return draw(self)
+        return draw(self.ground, self.position, self.force)

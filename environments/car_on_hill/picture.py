@@ -6,7 +6,7 @@ import math
 import numpy as np
 from PIL import Image, ImageDraw
 
-from environments.car_on_hill import EDGE, MAX_SPEED, hill
+from environments.car_on_hill.ground import EDGE, MAX_SPEED, hill
 
 SIZE = 400
 SKY, GROUND, PINE, BODY = (64, 163, 191), (64, 191, 114), (0, 99, 56), (255, 176, 33)

@@ -111,11 +111,11 @@ def _parse(text: str) -> MazeMap:
     grids: list[np.ndarray] = []
     moves, distances = [], []
     for step, lines in stages.items():
-        when = f" after step {step}" * (step > 0)
+        when = f" after step {step}" if step else ""
         grid = _grid(lines, when)
         if grids and grid.shape != grids[0].shape:
-            sizes = ["{} × {}".format(*it.shape) for it in (grids[0], grid)]
-            raise SettingsError(f"changes size{when}, from {sizes[0]} to {sizes[1]}. Every grid needs the same size.")
+            before, after = "{} × {}".format(*grids[0].shape), "{} × {}".format(*grid.shape)
+            raise SettingsError(f"changes size{when}, from {before} to {after}. Every grid needs the same size.")
         grids.append(grid)
         moves.append(_moves(grid == "#"))
         distances.append(_distances(moves[-1], np.flatnonzero(grid == "G").tolist()))
@@ -167,7 +167,10 @@ def _moves(walls: np.ndarray) -> np.ndarray:
     blocked = np.pad(walls, 1, constant_values=True)
     row, column = np.indices(walls.shape)
     cell, width = row * walls.shape[1] + column, walls.shape[1]
-    targets = [cell + (down * width + right) * ~blocked[row + 1 + down, column + 1 + right] for down, right in MOVES]
+    targets = [
+        np.where(blocked[row + 1 + down, column + 1 + right], cell, cell + down * width + right)
+        for down, right in MOVES
+    ]
     return np.stack(targets, axis=-1).reshape(-1, len(MOVES))
 
 

@@ -1,0 +1,84 @@
+"""How q(S, A) = w_A · x moves toward a target: one class for each kind of eligibility trace.
+
+Sutton and Barto, 2nd edition, sections 10.1 and 12.7. In all of them δ = target − q(S, A).
+"""
+
+import math
+
+import numpy as np
+
+from agents.features import FeatureVector
+from agents.linear.traces import Traces
+from rlglue import Diverged, compiled
+
+
+@compiled(checked=False)
+class OneStep:
+    """No trace: only the latest step gets credit."""
+
+    def update(self, weights: np.ndarray, x: FeatureVector, action: int, target: float, alpha: float) -> None:
+        """w ← w + α δ x   (equation 10.2)"""
+        delta = target - x.dot(weights, action)
+        _check_finite(alpha * delta)
+        x.add_to(weights, action, alpha * delta)
+
+    def advance(self, q: float) -> None:
+        """Go on to the next state and action, whose value was `q` before the latest update."""
+
+    def clear(self) -> None:
+        """Give earlier steps no more credit."""
+
+
+@compiled(checked=False)
+class ReplacingTraces:
+    """Earlier steps get credit too, which fades by `decay` = γλ on each step."""
+
+    def __init__(self, z: Traces, decay: float) -> None:
+        self.z, self.decay = z, decay
+
+    def update(self, weights: np.ndarray, x: FeatureVector, action: int, target: float, alpha: float) -> None:
+        """z ← max(γλ z, x);  w ← w + α δ z"""
+        delta = target - x.dot(weights, action)
+        _check_finite(alpha * delta)
+        self.z.decay(self.decay)
+        self.z.replace(x, action)
+        self.z.add_to(weights, alpha * delta)
+
+    def advance(self, q: float) -> None:
+        """These traces need no earlier value."""
+
+    def clear(self) -> None:
+        self.z.clear()
+
+
+@compiled(checked=False)
+class TrueOnlineTraces:
+    """Dutch traces, with which the weights are exactly those of the online λ-return algorithm."""
+
+    def __init__(self, z: Traces, decay: float) -> None:
+        self.z, self.decay = z, decay
+        self.old_q = 0.0
+
+    def update(self, weights: np.ndarray, x: FeatureVector, action: int, target: float, alpha: float) -> None:
+        """z ← γλ z + (1 − α γλ z·x) x;  w ← w + α (δ + Q − Q_old) z − α (Q − Q_old) x"""
+        q = x.dot(weights, action)
+        delta = target - q
+        _check_finite(alpha * delta)
+        self.z.decay(self.decay)
+        self.z.add(x, action, 1 - alpha * self.z.dot(x, action))
+        self.z.add_to(weights, alpha * (delta + q - self.old_q))
+        x.add_to(weights, action, -alpha * (q - self.old_q))
+
+    def advance(self, q: float) -> None:
+        self.old_q = q
+
+    def clear(self) -> None:
+        self.z.clear()
+
+
+Rule = OneStep | ReplacingTraces | TrueOnlineTraces
+
+
+def _check_finite(change: float) -> None:
+    if not math.isfinite(change):
+        raise Diverged("The update is no longer finite. Try a smaller step size.")

@@ -1,1 +1,0 @@
-"""Pictures of the environments, kept apart from their dynamics and imported only to draw."""
