@@ -133,7 +133,7 @@ def scores(agent, task_name, runs, steps):
 def size(learner, task_name):
     """(runs, steps)."""
     if learner == "FittedQIteration":
-        return 3, 19_999  # one fit, and as many steps after it as before
+        return 5, 19_999  # one fit, and as many steps after it as before
     if learner in NETWORKS:  # their runs differ widely, and they are slow to find a distant goal
         return 10, max(TASKS[task_name].steps, 40_000)
     if learner == "LinearDyna" and task_name in ("MountainCar", "ThrustCar"):

@@ -153,7 +153,7 @@ def test_on_the_boyan_chain_planning_with_a_least_squares_model_reaches_lstd(new
     agent = new(num_states=25, alpha=1, gamma=1, priority_threshold=1e-10)
     agent.model = new_model(25, 1, 0.0)
     for j, unit in enumerate(np.eye(25)):  # with a step size of 1, this sets column j
-        agent.model.learn(vector(unit), 0, b[j], vector(F[:, j]), False, 1.0)
+        agent.model.learn(vector(unit), 0, b[j], vector(F[:, j]), 1.0)
     agent.queue.push(0, 1.0)
     agent.plan(5000)
     assert not agent.queue.count
