@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from environments.car_on_hill import FORCE, GAMMA, CarOnHill
-from environments.drawing.car_on_hill import draw
+from environments.car_on_hill.picture import draw
 from experiments import Result
 from experiments.car_on_hill.optimum import Optimum
 from experiments.harness.evaluation import Returns, Transitions, collect, expected_return, horizon_for
