@@ -37,9 +37,10 @@ from rlglue.generators import GENERATORS, generator_state, is_global_generator
 from rlglue.marks import OUR_PACKAGES, PACKAGES
 
 _ATTRIBUTE_LOADS = ("LOAD_ATTR", "LOAD_METHOD")
-_OUTPUTS = ("logging", "matplotlib", "tqdm")  # libraries whose objects only show things
+_BYSTANDERS = ("logging", "matplotlib", "tqdm", "_thread")  # their objects show things or take turns, and no more
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _MACHINERY = (__name__, "rlglue.marks")  # their registries change as a program runs
+_HARNESS = "experiments.harness."  # a trial may call it, but what it keeps between jobs decides no number
 _ABSENT = object()
 _UNCHANGING = ("Pattern", "itemgetter", "attrgetter", "_tuplegetter", "cython_function_or_method")
 _NAMED = (BuiltinMethodType, MemberDescriptorType, GetSetDescriptorType, np.ufunc, np.finfo, np.iinfo)
@@ -208,7 +209,7 @@ class Reach:
         return self._object(value)
 
     def _code(self, code: Any) -> object:
-        if not is_library(code.__module__):
+        if not (is_library(code.__module__) or str(code.__module__).startswith(_HARNESS)):
             self.modules.add(code.__module__)
             return self._class(code) if isinstance(code, type) else self._function(code)
         self.libraries.add(str(code.__module__).partition(".")[0])
@@ -241,7 +242,7 @@ class Reach:
         if isinstance(value, BuiltinMethodType) and not isinstance(value.__self__, ModuleType | type | None):
             return [value.__name__, self._describe(value.__self__)]
         is_output = isinstance(value, io.IOBase) and not value.closed and not value.readable()
-        if isinstance(value, _NAMED) or cls is object or is_output or str(cls.__module__).startswith(_OUTPUTS):
+        if isinstance(value, _NAMED) or cls is object or is_output or str(cls.__module__).startswith(_BYSTANDERS):
             return [cls.__qualname__, getattr(value, "__name__", "") if callable(value) else ""]
         return self._library_object(value)
 

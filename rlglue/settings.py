@@ -96,6 +96,8 @@ class DiscountSettings(AgentSettings):
 
 def _took_truth_for_number(given: object, read: object) -> bool:
     """Whether validation has turned True or False into 1 or 0, at any depth."""
+    if given is read:
+        return False
     if isinstance(given, bool | np.bool_):
         return isinstance(read, int | float) and not isinstance(read, bool)
     if isinstance(read, BaseModel):

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 SEED_KEYS = ("seed", "random_seed", "planning_random_seed", "network_config.seed")  # each run sets these
+_GLOBAL_GENERATORS = threading.RLock()
 _SELECTION, _SAMPLING = 1, 2  # streams beside that of the runs
 
 
@@ -75,19 +76,10 @@ def _copy_of_random() -> Any:
     return private
 
 
-@functools.cache
-def _generators_lock() -> "threading.RLock":
-    """In a global, a trial that calls `collect` would reach it, and no fingerprint can describe a lock."""
-    return threading.RLock()
-
-
-_generators_lock()  # made now, before two threads could each make one
-
-
 @contextmanager
 def global_generators(seeds: Seeds) -> Iterator[None]:
     """Seed `np.random` and `random`, and keep other threads' runs away from them meanwhile."""
-    with _generators_lock():
+    with _GLOBAL_GENERATORS:
         np.random.seed(seeds.numpy)
         for module in {random, random_module()}:
             module.seed(seeds.python)
@@ -97,12 +89,12 @@ def global_generators(seeds: Seeds) -> Iterator[None]:
 @contextmanager
 def global_generators_restored() -> Iterator[None]:
     """Leave the caller's own global random streams as they were."""
-    with _generators_lock():
+    with _GLOBAL_GENERATORS:
         states = np.random.get_state(), random.getstate()
     try:
         yield
     finally:
-        if _generators_lock().acquire(blocking=False):  # an interrupted run may still hold it
+        if _GLOBAL_GENERATORS.acquire(blocking=False):  # an interrupted run may still hold it
             np.random.set_state(states[0])
             random.setstate(states[1])
-            _generators_lock().release()
+            _GLOBAL_GENERATORS.release()

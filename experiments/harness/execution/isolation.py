@@ -111,6 +111,19 @@ class SharedState:
                 return False
         return True
 
+    @contextmanager
+    def lent(self, seed: int) -> Iterator[Snapshot]:
+        """Let one run use it, and then put it back as it was."""
+        if self not in _START:
+            _START.clear()
+            _START[self] = Snapshot(self.roots)
+        before = _START[self]
+        try:
+            self.seed(seed)
+            yield before
+        finally:
+            before.undo()
+
     def seed(self, seed: int) -> None:
         for number, generator in enumerate(self.generators):
             reseed(generator, np.random.SeedSequence(seed, spawn_key=(number,)))
@@ -132,23 +145,6 @@ class SharedState:
 
 # The start of the experiment that ran last serves its next run too. It may be large, so no other is kept.
 _START: WeakKeyDictionary[SharedState, Snapshot] = WeakKeyDictionary()
-
-
-@contextmanager
-def lent(shared: SharedState, seed: int) -> Iterator[Snapshot]:
-    """Let one run use the shared state, and then put it back as it was.
-
-    As a method, this would bring `_START` into the fingerprint of every trial that calls `expected_return`.
-    """
-    if shared not in _START:
-        _START.clear()
-        _START[shared] = Snapshot(shared.roots)
-    before = _START[shared]
-    try:
-        shared.seed(seed)
-        yield before
-    finally:
-        before.undo()
 
 
 def _imported_on_the_way(reaches: Sequence[Reach]) -> list[ModuleType]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from experiments.harness.execution.checkpoints import Unusable
-from experiments.harness.execution.isolation import SharedState, lent
+from experiments.harness.execution.isolation import SharedState
 from experiments.harness.plan import AnyPlan, all_settings
 from experiments.harness.record import Record
 from experiments.harness.seeding import (
@@ -68,7 +68,7 @@ class Runner:
     @contextmanager
     def alone(self, seeds: Seeds) -> Iterator[Snapshot]:
         """Meanwhile one run has the global generators, and all else that runs could share, to itself."""
-        with global_generators(seeds), lent(self.shared, seeds.shared) as before:
+        with global_generators(seeds), self.shared.lent(seeds.shared) as before:
             yield before
 
     def make(self, number: int, is_stopped: Callable[[], bool] | None = None) -> Record:
