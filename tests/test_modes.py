@@ -170,12 +170,14 @@ def test_every_compiled_environment_has_a_partner_below():
 def test_checked_and_unchecked_built_ins_agree(name, monkeypatch):
     environment = built_ins("environment")[PARTNERS.get(name, "MountainCar")]
     info = {"lambda_": 0.9} if name == "Sarsa" else {"features": "rbf"} if name == "ExpectedSarsa" else {}
+    if name == "NeuralExpectedSarsa":  # under a warmer policy, rounding grows too fast for a comparison
+        info = {"tau": 0.001}
     states = []
     for checked in "10":
         monkeypatch.setenv("RLGLUE_CHECKED", checked)
         states.append(Snapshot(Experiment(environment, COMPILED[name], agent_info=info, total_steps=300).train()))
     is_regrouped = name in ("LinearDyna", "NeuralExpectedSarsa", "ParametricQLearning")  # their sums vectorise
-    assert states[0].difference(states[1], 1e-4 if is_regrouped else 0) is None
+    assert states[0].difference(states[1], 1e-5 if is_regrouped else 0) is None
 
 
 LEVEL = 0
