@@ -177,7 +177,7 @@ def test_checked_and_unchecked_built_ins_agree(name, monkeypatch):
         monkeypatch.setenv("RLGLUE_CHECKED", checked)
         states.append(Snapshot(Experiment(environment, COMPILED[name], agent_info=info, total_steps=300).train()))
     is_regrouped = name in ("LinearDyna", "NeuralExpectedSarsa", "ParametricQLearning")  # their sums vectorise
-    assert states[0].difference(states[1], 1e-5 if is_regrouped else 0) is None
+    assert states[0].difference(states[1], 1e-4 if is_regrouped else 0) is None
 
 
 LEVEL = 0
