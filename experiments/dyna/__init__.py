@@ -4,7 +4,6 @@ These are Examples 9.1 to 9.3 of Sutton and Barto (8.1 to 8.3 in the 2nd edition
 """
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -67,15 +66,13 @@ def changing_maze(study: Study, layout: str, start: Start) -> Contest:
     return contest
 
 
-def policy(seeds: Seeds, compiled: bool, **fields: Any) -> dict[str, np.ndarray]:
+def policy(seeds: Seeds, experiment: Experiment, compiled: bool) -> dict[str, np.ndarray]:
     """A picture of the values and the greedy policy that a run ends with."""
-    agent, maze = replace(DYNA_MAZE, **fields).train(seeds=seeds, compiled=compiled)
+    agent, maze = experiment.train(seeds=seeds, compiled=compiled)
     return {"picture": maze.render(agent)}
 
 
 def policies(study: Study, experiments: dict[str, Experiment]) -> dict[str, np.ndarray]:
     """That picture for the first run of each experiment."""
-    fields = ("agent", "agent_info", "env_info", "episodes", "total_steps")
-    settings = [{field: getattr(experiment, field) for field in fields} for experiment in experiments.values()]
-    results = study.results([Trial(policy, setting, runs=1) for setting in settings])
+    results = study.results([Trial(policy, {"experiment": experiment}, runs=1) for experiment in experiments.values()])
     return {label: result.measures["picture"][0] for label, result in zip(experiments, results, strict=True)}
