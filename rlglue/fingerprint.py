@@ -34,12 +34,13 @@ from typing import Any
 import numpy as np
 
 from rlglue.generators import GENERATORS, generator_state, is_global_generator
-from rlglue.marks import PACKAGES
+from rlglue.marks import OUR_PACKAGES, PACKAGES
 
 _ATTRIBUTE_LOADS = ("LOAD_ATTR", "LOAD_METHOD")
-_OUTPUTS = ("logging", "matplotlib", "tqdm")  # libraries whose objects only show things
+_BYSTANDERS = ("logging", "matplotlib", "tqdm", "_thread")  # their objects show things or take turns, and no more
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _MACHINERY = (__name__, "rlglue.marks")  # their registries change as a program runs
+_HARNESS = "experiments.harness."  # a trial may call it, but what it keeps between jobs decides no number
 _ABSENT = object()
 _UNCHANGING = ("Pattern", "itemgetter", "attrgetter", "_tuplegetter", "cython_function_or_method")
 _NAMED = (BuiltinMethodType, MemberDescriptorType, GetSetDescriptorType, np.ufunc, np.finfo, np.iinfo)
@@ -66,7 +67,8 @@ def is_library(module_name: str | None) -> bool:
     if package in PACKAGES or package == "__main__" or package not in sys.modules:
         return False
     file = getattr(sys.modules[package], "__file__", None)
-    return is_installed(file) if file else package in sys.stdlib_module_names
+    is_pythons_own = package in sys.stdlib_module_names and not str(file).endswith(".py")  # built in, or a DLL
+    return is_pythons_own or bool(file and is_installed(file))
 
 
 def nested_code(code: CodeType) -> Iterator[CodeType]:
@@ -207,7 +209,7 @@ class Reach:
         return self._object(value)
 
     def _code(self, code: Any) -> object:
-        if not is_library(code.__module__):
+        if not (is_library(code.__module__) or str(code.__module__).startswith(_HARNESS)):
             self.modules.add(code.__module__)
             return self._class(code) if isinstance(code, type) else self._function(code)
         self.libraries.add(str(code.__module__).partition(".")[0])
@@ -240,7 +242,7 @@ class Reach:
         if isinstance(value, BuiltinMethodType) and not isinstance(value.__self__, ModuleType | type | None):
             return [value.__name__, self._describe(value.__self__)]
         is_output = isinstance(value, io.IOBase) and not value.closed and not value.readable()
-        if isinstance(value, _NAMED) or cls is object or is_output or str(cls.__module__).startswith(_OUTPUTS):
+        if isinstance(value, _NAMED) or cls is object or is_output or str(cls.__module__).startswith(_BYSTANDERS):
             return [cls.__qualname__, getattr(value, "__name__", "") if callable(value) else ""]
         return self._library_object(value)
 
@@ -309,7 +311,11 @@ class Reach:
         def read(name: str) -> frozenset[str] | None:
             return None if None in _uses(code, name) else attributes  # what is handed on may be read in any way
 
-        cells = [it for it in zip(code.co_freevars, function.__closure__ or (), strict=True) if it[0] in outer]
+        cells = [
+            (name, cell)
+            for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True)
+            if name in outer
+        ]
         self.places += [(cell, ["cell_contents"]) for _, cell in cells]
         enclosed = [self._named(name, outer.pop(name), read(name)) for name, _ in cells]
         names = sorted(name for name in outer if not name.startswith("__"))
@@ -319,7 +325,10 @@ class Reach:
         self.imports.update(imports)
         return [
             code.co_varnames,
-            [(operation, "" if isinstance(it, CodeType) else self._describe(it)) for operation, it in steps],
+            [
+                (operation, "" if isinstance(operand, CodeType) else self._describe(operand))
+                for operation, operand in steps
+            ],
             list(map(_imported_source, imports)),
             self._describe((function.__defaults__, function.__kwdefaults__, tuple(vars(function).items()))),
             enclosed,
@@ -351,15 +360,21 @@ def _contents(value: Any) -> object:
     return list(map(id, items)), items
 
 
+def users_file(module_name: str) -> Path | None:
+    """The file of a module's top package if it is the user's own. Nothing is imported."""
+    package = module_name.partition(".")[0]
+    if package in (*OUR_PACKAGES, "__main__") or package in sys.stdlib_module_names:
+        return None
+    if package in sys.modules:
+        file = getattr(sys.modules[package], "__file__", None)
+    else:
+        file = getattr(importlib.util.find_spec(package), "origin", None)
+    return Path(file) if file and not is_installed(file) and Path(file).is_file() else None
+
+
 def _imported_source(name: str) -> str:
     """A hash of a user's module that a function imports for itself, and which may not be loaded yet."""
-    package = name.partition(".")[0]
-    if package in PACKAGES or package in sys.stdlib_module_names:
-        return name
-    found = importlib.util.find_spec(package)
-    if found is None or not found.origin or is_installed(found.origin):
-        return name
-    return digest(Path(found.origin).read_bytes())
+    return digest(file.read_bytes()) if (file := users_file(name)) else name
 
 
 _REACHES: dict[Any, Reach] = {}

@@ -34,7 +34,7 @@ To regenerate the two plots, default.png and tuned.png, into results/mountaincar
   pip install --constraint constraints.txt .
   {command}
 
-Code files. Start with environments/mountain_car.py, agents/expected_sarsa.py, agents/linear/control.py,
+Code files. Start with environments/mountain_car/__init__.py, agents/expected_sarsa.py, agents/linear/rules.py,
 agents/features/tiles.py and experiments/mountain_car.py.
 {files}
 """
@@ -56,9 +56,9 @@ def pack(target: Path, quick: bool = False) -> None:
         pins = [f"{name}=={versions()[name]}\n" for name in ("numpy", "llvmlite", "scipy") if name in versions()]
         archive.writestr("constraints.txt", "".join(pins))
         text = README.format(
-            **{label: settings_text(it.description["agent"]["settings"]) for label, it in results.items()},
+            **{label: settings_text(result.settings) for label, result in results.items()},
             comparison=compare(results),
-            command=COMMAND + " --quick" * quick,
+            command=f"{COMMAND} --quick" if quick else COMMAND,
             files="\n".join(f"  {file}: {about}" for file in sources if (about := _first_line(ROOT / file))),
         )
         archive.writestr("README.txt", text)

@@ -7,7 +7,7 @@ import numpy as np
 
 from agents import DynaQ
 from environments import Maze
-from environments.maze_map import read_map
+from environments.maze.maps import read_map
 from experiments import Experiment, Result, Sweep, compare
 from experiments.harness.analysis.comparison import Comparison
 from experiments.harness.analysis.statistics import Estimate, corrected, estimate

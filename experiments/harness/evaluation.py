@@ -19,6 +19,7 @@ from experiments.harness.seeding import Seeds, global_generators, global_generat
 from rlglue import BaseAgent, ContractError, Diverged, SettingsError, compiled
 from rlglue.fingerprint import Reach
 from rlglue.loop import UNLIMITED, Loop, mirror_in, runnable, running
+from rlglue.marks import is_ours
 from rlglue.pairing import create, spec_of
 from rlglue.state import Snapshot
 
@@ -126,7 +127,7 @@ def collect(
     if transitions is None and episodes is None:
         raise SettingsError("Say how much to collect, as transitions or episodes.")
     given = {"transitions": transitions, "episodes": episodes, "max_steps": max_steps}
-    limits = _Limits(*(UNLIMITED if it is None else whole_number(name, it, 1) for name, it in given.items()))
+    limits = _Limits(*(UNLIMITED if limit is None else whole_number(name, limit, 1) for name, limit in given.items()))
     if (transitions or episodes or 0) > MAX_ENTRIES:
         raise SettingsError(f"At most {MAX_ENTRIES:,} transitions can be collected.")
     made = _follow(environment, policy, env_info or {}, seeds_of(seed, 0), limits, compiled, keeps_states=True)
@@ -149,7 +150,7 @@ def _borrowed(policy: Any, seed: int) -> Iterator[tuple[Any, Callable[[], None] 
     """The policy to judge, and if it may learn, a function that makes it forget. Afterwards all is as it was."""
     _check_policy(policy)
     is_agent = hasattr(policy, "agent_start")
-    if is_agent and not hasattr(policy, "action_values") and Reach(policy).library_objects:
+    if is_agent and not (is_ours(policy) or hasattr(policy, "action_values")) and Reach(policy).library_objects:
         policy = copy.deepcopy(policy)  # a snapshot cannot see into a library's objects, such as a PyTorch network
     before = Snapshot((policy, SharedState([type(policy)] if is_agent else [], () if is_agent else policy).roots))
     try:

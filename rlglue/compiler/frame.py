@@ -70,8 +70,8 @@ class Junction:
         frame.block, variables = arrivals[0][0], dict(arrivals[0][1])
         if len(arrivals) > 1:
             merged = {}
-            for name in dict.fromkeys(name for _, it in arrivals for name in it):
-                first, *others = (it.get(name, MISSING) for _, it in arrivals)
+            for name in dict.fromkeys(name for _, arrived in arrivals for name in arrived):
+                first, *others = (arrived.get(name, MISSING) for _, arrived in arrivals)
                 if any(other is not first for other in others):
                     merged[name] = frame.fresh(self.kind_of(name))
                     if all(is_same(first.known, other.known) for other in others):
@@ -293,7 +293,8 @@ class Frame(Builder):
         successes = []
         if result:
             wider = join(routine.result, result.kind)
-            self.program.survey.growth += routine.is_recursive and wider != routine.result
+            if routine.is_recursive and wider != routine.result:
+                self.program.survey.growth += 1
             routine.result = wider
             routine.known = result.known if wider == result.kind and not routine.is_recursive else UNKNOWN
             successes = [(self.block, ["1", *self.coerce(result, wider).regs])]

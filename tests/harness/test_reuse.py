@@ -185,7 +185,8 @@ LAZY = """
 class Lazy:
     def env_step(self, action):
         import later
-        return later.PAY, 0, True
+        later.PAY += 1
+        return later.PAY - 1, 0, True
 """
 
 
@@ -195,6 +196,7 @@ def test_workers_run_the_code_that_this_process_would(home):
     experiment = Experiment(importlib.import_module("lazy").Lazy, Idle, runs=4, episodes=1)
     assert experiment.run(workers=2).returns.mean() == 1
     (home / "later.py").write_text("PAY = 20")
+    importlib.reload(sys.modules["later"])
     assert experiment.run(workers=2).returns.mean() == 20
     importlib.import_module("later").PAY = 3
     assert experiment.run(workers=2).returns.mean() == 3
@@ -264,9 +266,15 @@ def test_a_study_that_gives_the_same_numbers_rewrites_no_file(tmp_path):
     def regenerate(alpha):
         with open_study("small", tmp_path / "study", False, "") as study:
             result = study.run("car", Experiment(MountainCar, Sarsa, agent_info={"alpha": alpha}, runs=2, episodes=2))
-            study.write("curve.png", result.plot())
-            study.report("Small", str(result.estimate()))
+            study.figure("curve.png", result.plot(), "The curve")
         return contents(tmp_path)
 
     assert regenerate(0.5) == regenerate(0.5) != regenerate(0.4)
     assert verify(tmp_path / "study")
+
+
+def test_a_worker_forgets_a_module_that_it_found_by_itself_once_it_is_edited(home):
+    experiment = world(home)
+    before = experiment.run(workers=2).returns
+    (home / "plugin.py").write_text("BONUS = 11")
+    assert (experiment.run(workers=2).returns - before).sum() == pytest.approx(10)

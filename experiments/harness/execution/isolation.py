@@ -2,16 +2,18 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from types import FunctionType
+from contextlib import contextmanager, suppress
+from importlib import import_module
+from types import FunctionType, ModuleType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from rlglue import ContractError
-from rlglue.fingerprint import Reach, instructions, is_library, reach
+from rlglue.fingerprint import Reach, instructions, is_library, reach, users_file
 from rlglue.generators import GENERATORS, is_global_generator, reseed
-from rlglue.marks import is_our_module, is_ours
+from rlglue.marks import is_our_module, is_ours, is_trusted
 from rlglue.state import Snapshot, Window
 
 _ASSIGNMENTS = ("STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR")
@@ -49,8 +51,8 @@ class _Place(Window):
             delattr(self._holder, name)
 
 
-def _belongs_to_us(holder: Any) -> bool:
-    return is_our_module(holder.get("__name__") if isinstance(holder, dict) else getattr(holder, "__module__", None))
+def _module_of(holder: Any) -> str | None:
+    return holder.get("__name__") if isinstance(holder, dict) else getattr(holder, "__module__", None)
 
 
 class SharedState:
@@ -66,8 +68,16 @@ class SharedState:
 
     def __init__(self, code: Sequence[Any], settings: Any = ()) -> None:
         given = [root for root in Reach(settings).code if not is_library(root.__module__)]
-        self.reaches = [reach(root) for root in (*code, *given) if not _is_ours(root)]
-        places = [place for found in self.reaches for place in found.places if not _belongs_to_us(place[0])]
+        doubtful = [root for root in code if not _is_vouched_for(root)] + [root for root in given if not is_ours(root)]
+        self.reaches = list(map(reach, doubtful))
+        self.reaches += map(reach, _imported_on_the_way(self.reaches))
+        homes = set(map(_module_of, doubtful))
+        places = [
+            (holder, names)
+            for found in self.reaches
+            for holder, names in found.places
+            if _module_of(holder) in homes or not is_our_module(_module_of(holder))
+        ]
         self.roots: list[Any] = [_Place(*place) for place in places]
         self.roots += [vars(holder) for holder, _ in places if isinstance(holder, FunctionType)]
         reached = {id(value): value for found in self.reaches for value in found.objects}
@@ -104,7 +114,10 @@ class SharedState:
     @contextmanager
     def lent(self, seed: int) -> Iterator[Snapshot]:
         """Let one run use it, and then put it back as it was."""
-        before = Snapshot(self.roots)
+        if self not in _START:
+            _START.clear()
+            _START[self] = Snapshot(self.roots)
+        before = _START[self]
         try:
             self.seed(seed)
             yield before
@@ -122,15 +135,33 @@ class SharedState:
         digests = [Reach(value).digest for _, value in watched]
         yield
         for (name, value), before in zip(watched, digests, strict=True):
-            if Reach(value).digest != before:
+            now = Reach(value)
+            if now.digest != before or (now.undescribed and isinstance(value, Iterator)):  # its place cannot be read
                 raise ContractError(
                     f"The runs would share {name}, a {type(value).__name__} that each of them changes, and so would "
                     "not be independent. Create it in agent_init or env_init, and keep it on self."
                 )
 
 
-def _is_ours(code: Any) -> bool:
-    return isinstance(code, type | FunctionType) and is_ours(code)
+# The start of the experiment that ran last serves its next run too. It may be large, so no other is kept.
+_START: WeakKeyDictionary[SharedState, Snapshot] = WeakKeyDictionary()
+
+
+def _imported_on_the_way(reaches: Sequence[Reach]) -> list[ModuleType]:
+    """The user's modules that functions import for themselves. They are loaded now, so that no run is the first."""
+    modules = []
+    for name in sorted({name for found in reaches for name in found.imports}):
+        if users_file(name):
+            with suppress(ImportError):  # the code may expect that
+                modules.append(import_module(name))
+    return modules
+
+
+def _is_vouched_for(code: Any) -> bool:
+    """A plain class in our packages may be one that the user has added."""
+    if isinstance(code, type):
+        return is_ours(code) and is_trusted(code)
+    return isinstance(code, FunctionType) and is_ours(code)
 
 
 _TRAINED: dict[type, tuple[Snapshot, Snapshot]] = {}  # for an agent's class, the shared state before and after

@@ -5,6 +5,7 @@ import importlib
 import io
 import linecache
 import marshal
+import math
 import os
 import pickle
 import random
@@ -30,11 +31,13 @@ from experiments.harness.storage.identity import users_modules
 from rlglue import RLGlueError
 from rlglue.compiler.source import with_source
 from rlglue.fingerprint import Reach, is_installed, reach
-from rlglue.marks import OUR_PACKAGES
+from rlglue.marks import is_in_our_packages
 
 ABANDONED: set[str] = set()  # the tokens of interrupted jobs, for an executor whose threads are in this process
 _PROCESS = uuid.uuid4().hex
 _MODULES_AT_START = set(users_modules())
+_PARENT = os.getppid()
+_fresh_since = time.time()
 
 
 def _python_generator() -> random.Random:
@@ -77,7 +80,7 @@ def pack(runner: Runner, token: str, cores: int) -> bytes:
     packages = {name.partition(".")[0] for found in reaches for name in found.imports}
     imported = {name: sys.modules[name] for name in users_modules() if name.partition(".")[0] in packages}
     reaches.append(Reach(tuple(imported.values())))
-    names = {name for found in reaches for name in found.modules if name.partition(".")[0] not in OUR_PACKAGES}
+    names = {name for found in reaches for name in found.modules if not is_in_our_packages(name)}
     modules = [sys.modules[name] for name in names - cloudpickle.list_registry_pickle_by_value() if name in sys.modules]
     files = {with_source(function).__code__.co_filename for found in reaches for function in found.functions}
     sources = {file: linecache.getlines(file) for file in files if not (is_ours(file) or is_installed(file))}
@@ -96,16 +99,21 @@ def pack(runner: Runner, token: str, cores: int) -> bytes:
 def _built_in_code(plan: AnyPlan) -> list[str]:
     """Our own classes travel by name, so the worker's copy of them must be the same."""
     classes = [base for code, _ in plan.parts().values() for base in getattr(code, "__mro__", [code])]
-    return [reach(cls).digest for cls in classes if cls.__module__.partition(".")[0] in OUR_PACKAGES]
+    return [reach(cls).digest for cls in classes if is_in_our_packages(cls.__module__)]
 
 
-@functools.lru_cache(1)
-def _begin_job(token: str, cores: int) -> None:
-    """Make a worker forget the user's modules of earlier jobs, which may have been edited since."""
-    for name in users_modules().keys() - _MODULES_AT_START:
-        del sys.modules[name]
+def _forget_edited_modules() -> None:
+    """A worker outlives its job. If any of the user's modules has been edited since, all are imported anew."""
+    global _fresh_since
+    modules = {name: file for name, file in users_modules().items() if name not in _MODULES_AT_START}
+    stamps = [
+        max(file.stat().st_mtime, file.stat().st_ctime) if file.exists() else math.inf for file in modules.values()
+    ]
+    if max(stamps, default=0) >= _fresh_since - 2:  # some file systems round times to two seconds
+        for name in modules:
+            del sys.modules[name]
+        _fresh_since = time.time()
     importlib.invalidate_caches()
-    os.environ["LOKY_MAX_CPU_COUNT"] = str(cores)  # what the trees and scikit-learn take for the number of cores
 
 
 @functools.lru_cache(1)  # unpickling a class anew changes it in place, so an older parcel cannot be kept
@@ -113,7 +121,8 @@ def _unpack(packed: bytes) -> tuple[Runner, str]:
     parcel = pickle.loads(packed)
     is_from_elsewhere = not parcel.token.startswith(f"{_PROCESS} {os.getpid()} ")
     if is_from_elsewhere:
-        _begin_job(parcel.token, parcel.cores)
+        _forget_edited_modules()
+        os.environ["LOKY_MAX_CPU_COUNT"] = str(parcel.cores)  # the trees and scikit-learn take it for the cores
     sys.path += [folder for folder in parcel.search_path if folder not in sys.path and "-packages" not in folder]
     for file, lines in parcel.sources.items():
         linecache.cache[file] = (sum(map(len, lines)), None, lines, file)  # no time stamp: never read it again
@@ -126,6 +135,12 @@ def _unpack(packed: bytes) -> tuple[Runner, str]:
             "A worker has other rlglue-lab code or another Python than this process. Restart or match it."
         )
     return runner, parcel.token
+
+
+def _is_unwanted(token: str) -> bool:
+    """Whether the job was interrupted, or the command that started this worker was killed."""
+    is_orphan = token.split()[1] == str(_PARENT) != str(os.getppid())
+    return token in ABANDONED or is_orphan or _dask_has_cancelled()
 
 
 def _dask_has_cancelled() -> bool:
@@ -144,7 +159,7 @@ def make_shipped_runs(parcel: bytes, runs: Sequence[int]) -> tuple[list[Record],
     try:
         runner, token = _unpack(parcel)
         began = time.perf_counter()
-        records = [runner.make(run, lambda: token in ABANDONED or _dask_has_cancelled()) for run in runs]
+        records = [runner.make(run, functools.partial(_is_unwanted, token)) for run in runs]
         return records, time.perf_counter() - began
     except (Exception, SystemExit) as error:
         raise keep_user_traceback(error) from error.__cause__

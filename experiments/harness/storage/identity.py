@@ -20,7 +20,7 @@ from experiments.harness.plan import AnyPlan, all_settings
 from experiments.harness.storage.data_files import file_hash
 from rlglue import Spec
 from rlglue.fingerprint import Reach, digest, is_installed, reach
-from rlglue.marks import OUR_PACKAGES, is_compiled
+from rlglue.marks import is_compiled, is_in_our_packages
 from rlglue.platforms import obstacle
 
 LIBRARIES = ("rlglue-lab", "numpy", "llvmlite", "scipy", "scikit-learn", "gymnasium", "box2d", "box2d-py")
@@ -41,10 +41,16 @@ def users_modules() -> dict[str, Path]:
     """The source file of each loaded module that is neither ours nor installed."""
     files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in list(sys.modules.items())}
     return {
-        name: Path(file)
+        name: Path(str(file))
         for name, file in files.items()
-        if isinstance(file, str) and not is_installed(file) and name.partition(".")[0] not in OUR_PACKAGES
+        if str(file).endswith(".py") and not is_installed(str(file)) and not is_in_our_packages(name)
     }
+
+
+def _source_hashes() -> dict[str, str | None]:
+    """A script goes by its file's name, under which another command would import it."""
+    files = {file.stem if name.endswith("_main__") else name: file for name, file in users_modules().items()}
+    return {name: file_hash(file) for name, file in sorted(files.items()) if name not in ("__main__", "rlglue")}
 
 
 def jsonable(value: Any) -> Any:
@@ -100,7 +106,7 @@ def describe(plan: AnyPlan, compiled: bool) -> dict[str, Any]:
         }
 
     found = [*reaches.values(), Reach(all_settings(plan))]
-    has_users_code = any(name.partition(".")[0] not in OUR_PACKAGES for part in found for name in part.modules)
+    has_users_code = any(not is_in_our_packages(name) for part in found for name in part.modules)
     libraries = {name for part in found for name in part.libraries} - sys.stdlib_module_names - {"sklearn", "Box2D"}
     reached = {name: getattr(sys.modules.get(name), "__version__", None) for name in sorted(libraries)}
     return {
@@ -113,7 +119,7 @@ def describe(plan: AnyPlan, compiled: bool) -> dict[str, Any]:
         },
         "versions": versions()
         | {name: str(version) for name, version in reached.items() if version and has_users_code},
-        "sources": {name: file_hash(file) for name, file in sorted(users_modules().items())} if has_users_code else {},
+        "sources": _source_hashes() if has_users_code else {},
         "undescribed": sorted({name for part in found for name in part.undescribed}),
     }
 

@@ -87,7 +87,8 @@ def with_axis(a: Any, axis: Any) -> Any:
     if not (is_array(kind_of(a)) and isinstance(axis, INTEGERS)):
         return NotImplemented
     axis, widened = axis_within(axis, a.ndim + 1), a[..., None]
-    return transposed(widened, tuple(a.ndim if at == axis else at - (at > axis) for at in range(a.ndim + 1)))
+    order = tuple(at if at < axis else a.ndim if at == axis else at - 1 for at in range(a.ndim + 1))
+    return transposed(widened, order)
 
 
 @implements(np.ndarray.squeeze, np.squeeze)
@@ -98,7 +99,7 @@ def squeeze(a: Any) -> Any:
     if a.ndim > 0:
         for axis in range(a.ndim):
             if a.shape[axis] == 1:
-                return squeeze(transposed(a, tuple(at + (at >= axis) for at in range(a.ndim - 1))))
+                return squeeze(transposed(a, tuple(at + 1 if at >= axis else at for at in range(a.ndim - 1))))
     return a
 
 
@@ -113,11 +114,12 @@ def concatenate(arrays: Any, axis: Any = 0) -> Any:
     for part in parts:
         length += part.shape[axis]
     result = empty(
-        tuple(length if at == axis else it for at, it in enumerate(parts[0].shape)), class_of_numbers(parts) or _never()
+        tuple(length if at == axis else size for at, size in enumerate(parts[0].shape)),
+        class_of_numbers(parts) or _never(),
     )
     start = address_of(result)
     for part in parts:
-        if any(at != axis and part.shape[at] != it for at, it in enumerate(result.shape)):
+        if any(at != axis and part.shape[at] != size for at, size in enumerate(result.shape)):
             raise ValueError("all the input array dimensions except for the concatenation axis must match exactly")
         _copy(result, start, part)
         start += part.shape[axis] * result.strides[axis]
@@ -156,7 +158,7 @@ def flat_nonzero(a: Any) -> Any:
     result = empty((len(entries),), np.int64)
     for position, entry in enumerate(entries):
         result[count] = position
-        count += bool(entry)
+        count += bool(entry)  # no branch, which ties in random places would mispredict
     return result[:count]
 
 
@@ -210,7 +212,7 @@ def ravel_multi_index(index: Any, shape: Any) -> Any:
 
 @at_compile_time
 def _common_class(first: Any, second: Any) -> Any:
-    return np.result_type(*(it.dtype if isinstance(it, Array) else it.cls(1) for it in (first, second))).type
+    return np.result_type(*(side.dtype if isinstance(side, Array) else side.cls(1) for side in (first, second))).type
 
 
 @implements(np.where)
@@ -220,11 +222,13 @@ def where(condition: Any, x: Any = ..., y: Any = ...) -> Any:
     if not (is_numeric(condition) and is_numeric(x) and is_numeric(y)):
         return NotImplemented
     if not (isinstance(x, (np.ndarray, *NUMBERS)) and isinstance(y, (np.ndarray, *NUMBERS))):
-        return np.where(condition, *(it if isinstance(it, NUMBERS) else np.asarray(it) for it in (x, y)))
+        return np.where(
+            condition, *(choice if isinstance(choice, NUMBERS) else np.asarray(choice) for choice in (x, y))
+        )
     cls = _common_class(kind_of(x), kind_of(y))
     operands = np.asarray(condition, bool), np.asarray(x, cls), np.asarray(y, cls)
     result = empty(common_shape(*operands), cls)
-    _choose(result, *(broadcast(it, result.shape) for it in operands))
+    _choose(result, *(broadcast(operand, result.shape) for operand in operands))
     return result
 
 
