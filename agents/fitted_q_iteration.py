@@ -11,6 +11,8 @@ from agents.regressors import Regressor, RegressorSettings, make_regressor
 from rlglue import BaseAgent, ContractError, Diverged, SettingsError
 from rlglue.settings import DiscountSettings
 
+MOST_DIMENSIONS = 4  # that the default number of transitions can cover
+
 
 class FittedQSettings(DiscountSettings, RegressorSettings):
     gamma: float = Field(0.95, ge=0, le=1, description=DiscountSettings.model_fields["gamma"].description)
@@ -111,6 +113,15 @@ class FittedQIteration(BaseAgent):
         return self.values([observation])[0]
 
     def agent_start(self, observation: Any) -> int:
+        if (
+            np.size(observation) > MOST_DIMENSIONS
+            and not self.regressors
+            and "refit_every" not in self.settings.model_fields_set
+        ):
+            raise SettingsError(
+                f"{type(self).__name__}: {self.settings.refit_every:,} transitions are too few for "
+                f"{np.size(observation)} dimensions. Set refit_every, or call fit with transitions of your own."
+            )
         self.state = np.array(observation, float)
         self.action = epsilon_greedy(self.action_values(observation), self.num_actions, self.settings.epsilon, self.rng)
         return self.action

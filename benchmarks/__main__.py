@@ -47,9 +47,9 @@ def machine() -> str:
 def publish(name: str, text: str) -> None:
     """Print a section, and with --write put it between its marks in the page."""
     print(f"\n{name}\n{text}", flush=True)
-    if "--write" in sys.argv:
-        start, end = f"<!-- {name} -->", f"<!-- end {name} -->"
-        before, _, rest = PAGE.read_text(encoding="utf-8").partition(start)
+    start, end = f"<!-- {name} -->", f"<!-- end {name} -->"
+    before, is_on_the_page, rest = PAGE.read_text(encoding="utf-8").partition(start)
+    if "--write" in sys.argv and is_on_the_page:
         PAGE.write_text(f"{before}{start}\n{text}\n{end}{rest.partition(end)[2] or chr(10)}", encoding="utf-8")
 
 

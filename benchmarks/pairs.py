@@ -14,8 +14,6 @@ from typing import Any
 from benchmarks.timing import ROOT, command_seconds, figure, seconds
 from experiments import Experiment
 from experiments.harness.classes import built_ins
-from experiments.harness.execution.experiment_runner import ExperimentRunner
-from experiments.harness.execution.preflight import check_settings
 from rlglue import Diverged, RLGlue, SettingsError
 
 
@@ -64,7 +62,7 @@ def page() -> str:
     lines.append("|---" * 6 + "|")
     for pair in product(built_ins("agent"), built_ins("environment")):
         try:
-            check_settings(ExperimentRunner(experiment_of(*pair), compiled=False))
+            experiment_of(*pair).run(compiled=False)
         except SettingsError:
             continue  # the pair does not fit
         with TemporaryDirectory() as folder:

@@ -382,6 +382,8 @@ _REACHES: dict[Any, Reach] = {}
 
 def reach(root: Any) -> Reach:
     """What a class or function reaches now."""
+    if getattr(root, "__closure__", None):  # a new one may be made for every call, and would be kept for ever
+        return Reach(root)
     known = _REACHES.get(root)
     if known is None or not known.is_current():
         known = _REACHES[root] = Reach(root)

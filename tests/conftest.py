@@ -1,4 +1,5 @@
 import os
+import signal
 
 from hypothesis import settings
 
@@ -6,6 +7,9 @@ from rlglue.platforms import obstacle
 
 # The built-in classes run without index checks in production, so here they run with them.
 os.environ.setdefault("RLGLUE_CHECKED", "1")
+
+# A shell starts background jobs deaf to Ctrl-C, and the tests that send one would then never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 if obstacle():
     collect_ignore = [

@@ -4,6 +4,7 @@ A policy is a function from an observation to an action, or an initialised agent
 """
 
 import copy
+import inspect
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
@@ -152,7 +153,8 @@ def _borrowed(policy: Any, seed: int) -> Iterator[tuple[Any, Callable[[], None] 
     is_agent = hasattr(policy, "agent_start")
     if is_agent and not (is_ours(policy) or hasattr(policy, "action_values")) and Reach(policy).library_objects:
         policy = copy.deepcopy(policy)  # a snapshot cannot see into a library's objects, such as a PyTorch network
-    before = Snapshot((policy, SharedState([type(policy)] if is_agent else [], () if is_agent else policy).roots))
+    code = getattr(policy, "__func__", policy) if inspect.isroutine(policy) else type(policy)
+    before = Snapshot((policy, SharedState([code]).roots))
     try:
         if hasattr(policy, "action_values"):
             yield _greedy(policy, np.random.default_rng(seed)), None

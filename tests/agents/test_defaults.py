@@ -111,6 +111,7 @@ BOUNDS = {"low": (-2.4, -3, -0.21, -3.5), "high": (2.4, 3, 0.21, 3.5)}
 NEEDS = {
     **{(name, "CartPole-v1"): BOUNDS for name in ("ExpectedSarsa", "LinearDyna", "QLearning", "Sarsa")},
     **{("GradientBandit", task): {"ignore_observations": True} for task in TASKS if task != "PredictionTargets"},
+    ("FittedQIteration", "LunarLander"): {"refit_every": 100_000},
     ("FittedQIteration", "MountainCar"): {"gamma": 0.99},
     ("FittedQIteration", "ThrustCar"): {"gamma": 0.99},
     ("LinearDyna", "LunarLander"): {"num_centres": 2},
@@ -118,7 +119,9 @@ NEEDS = {
 
 
 def initialise(agent, task, settings):
-    RLGlue(task.environment, agent, compiled=False).rl_init(settings, task.env_info or {})
+    glue = RLGlue(task.environment, agent, compiled=False)
+    glue.rl_init(settings, task.env_info or {})
+    glue.rl_start()
 
 
 @functools.cache
@@ -170,7 +173,4 @@ def test_a_learner_beats_random_or_says_what_it_needs(learner, task_name):
         runs, steps = size(learner, task_name)
         learned, random = scores(agent, task_name, runs, steps), scores(RandomAgent, task_name, runs, steps)
         print(f"{learner} on {task_name}: {learned.mean():.3g} against {random.mean():.3g}", np.sort(learned))
-        beats_random = ttest_ind(learned, random, equal_var=False, alternative="greater").pvalue < 0.01
-        if (learner, task_name) == ("FittedQIteration", "LunarLander") and not beats_random:
-            pytest.xfail("10,000 random steps are too few for eight dimensions, and each further fit takes minutes")
-        assert beats_random
+        assert ttest_ind(learned, random, equal_var=False, alternative="greater").pvalue < 0.01

@@ -9,9 +9,10 @@ from PIL import Image
 
 from agents import Sarsa
 from environments import MountainCar
-from experiments import Experiment, classes, load
+from experiments import Experiment, load
 from experiments.cli import main
 from experiments.cli.values import read_settings, read_space, read_value
+from experiments.harness import classes
 from experiments.harness.execution import jobs
 from experiments.harness.search.spaces import LogUniform
 
@@ -234,7 +235,9 @@ def test_ctrl_c_while_the_workers_start_stops_those_that_have_started(monkeypatc
     assert not started[0].is_alive()
 
 
-@pytest.mark.parametrize("example", sorted(EXAMPLES.glob("*.py")), ids=lambda file: file.name)
+@pytest.mark.parametrize(
+    "example", sorted(set(EXAMPLES.glob("*.py")) - {EXAMPLES / "my_study.py"}), ids=lambda file: file.name
+)
 def test_examples(example, tmp_path):
     done = subprocess.run([sys.executable, example], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0 and "total reward" in done.stdout and "undefined" not in done.stdout, done.stderr

@@ -13,7 +13,8 @@ from packaging.requirements import Requirement
 
 from agents import DynaQ
 from environments import Maze
-from experiments import Experiment, classes
+from experiments import Experiment
+from experiments.harness import classes
 from experiments.harness.execution import shipping
 from experiments.harness.execution.preflight import runner_for
 from experiments.harness.output import spell_out_missing_characters

@@ -15,6 +15,8 @@ class Quartiles(NamedTuple):
     better: float
 
     def __str__(self) -> str:
+        if np.isnan(self.better):
+            return "the median and both quartiles are failed runs"
         worse, median, better = ("a failed run" if np.isnan(value) else number(value) for value in self)
         return f"median {median}, quartiles {worse} and {better}"
 
