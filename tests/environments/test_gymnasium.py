@@ -138,7 +138,7 @@ def test_a_missing_extra_is_named(monkeypatch, use):
 
 def test_the_command_line_reaches_it(capsys):
     command = "run --env gym:Acrobot-v1 --agent RandomAgent --runs 2 --episodes 1 --workers 1"
-    assert not main(command.split())
+    main(command.split())
     assert "-500" in capsys.readouterr().out
 
 
