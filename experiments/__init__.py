@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from experiments.harness.search.sweeps import sweep_each as sweep_each
     from experiments.harness.study import Study as Study
     from experiments.harness.trial import Trial as Trial
+    from experiments.harness.value_error import RMSVE as RMSVE
 
 __all__, __getattr__ = lazy_names(__name__, __file__)
 

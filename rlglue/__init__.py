@@ -4,6 +4,7 @@ from rlglue.agent import BaseAgent
 from rlglue.environment import BaseEnvironment
 from rlglue.errors import CompileError, ContractError, Diverged, RLGlueError, SettingsError
 from rlglue.marks import Fixed, compiled, kernel
+from rlglue.model import Model
 from rlglue.rl_glue import RLGlue
 from rlglue.spec import Spec
 
@@ -14,6 +15,7 @@ __all__ = [
     "ContractError",
     "Diverged",
     "Fixed",
+    "Model",
     "RLGlue",
     "RLGlueError",
     "SettingsError",

@@ -1,7 +1,10 @@
 """An environment's description of itself."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
 
 from rlglue.errors import SettingsError
 
@@ -11,7 +14,9 @@ class Spec:
     """The actions and observations of an environment.
 
     Attributes:
-        num_actions: Actions are the indices 0 to num_actions − 1.
+        num_actions: Actions are the indices 0 to num_actions − 1. It is 0 where they are real numbers.
+        action_low, action_high: For real-valued actions, the range of each entry. Give them in place of num_actions.
+        legal_actions: For discrete states, whether each action may be taken in each state: a row for each state.
         num_states: For discrete observations, which are the indices 0 to num_states − 1.
         low, high: For vector observations, the nominal range of each entry. It serves to scale features;
             an observation may go beyond it.
@@ -19,24 +24,27 @@ class Spec:
         discount: The problem's own γ, from 0 to 1. The built-in agents take it as their default `gamma`.
     """
 
-    num_actions: int
+    num_actions: int = 0
     num_states: int | None = None
     low: tuple[float, ...] = ()
     high: tuple[float, ...] = ()
     names: tuple[str, ...] = ()
     discount: float | None = None
+    action_low: tuple[float, ...] = ()
+    action_high: tuple[float, ...] = ()
+    legal_actions: Any = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        for name in ("num_actions",) if self.num_states is None else ("num_actions", "num_states"):
+        self._read_range("low", "high")
+        self._read_range("action_low", "action_high")
+        if self.action_low and self.num_actions:
+            raise SettingsError("Spec: give num_actions for discrete actions or action_low and action_high, not both.")
+        counts = ([] if self.action_low else ["num_actions"]) + ([] if self.num_states is None else ["num_states"])
+        for name in counts:
             count = getattr(self, name)
             if not isinstance(count, int | Integral) or isinstance(count, bool) or count < 1:
                 raise SettingsError(f"Spec: {name} must be a whole number of at least 1, not {count!r}.")
             object.__setattr__(self, name, int(count))
-        for name in ("low", "high"):
-            bounds = getattr(self, name)
-            object.__setattr__(self, name, tuple(map(float, bounds if hasattr(bounds, "__len__") else [bounds])))
-        if len(self.low) != len(self.high) or not all(map(float.__lt__, self.low, self.high)):
-            raise SettingsError(f"Spec: each entry of low={self.low} needs a larger entry in high={self.high}.")
         if self.low and self.num_states is not None:
             raise SettingsError("Spec: give num_states for discrete observations or low and high, not both.")
         if self.discount is not None:
@@ -44,3 +52,19 @@ class Spec:
             if not (is_number and 0 <= self.discount <= 1):
                 raise SettingsError(f"Spec: discount must be a number from 0 to 1, not {self.discount!r}.")
             object.__setattr__(self, "discount", float(self.discount))
+        if self.legal_actions is not None:
+            self._read_legal_actions()
+
+    def _read_range(self, *names: str) -> None:
+        for name in names:
+            bounds = getattr(self, name)
+            object.__setattr__(self, name, tuple(map(float, bounds if hasattr(bounds, "__len__") else [bounds])))
+        low, high = (getattr(self, name) for name in names)
+        if len(low) != len(high) or not all(map(float.__lt__, low, high)):
+            raise SettingsError(f"Spec: each entry of {names[0]}={low} needs a larger entry in {names[1]}={high}.")
+
+    def _read_legal_actions(self) -> None:
+        table = np.asarray(self.legal_actions)
+        if table.shape != (self.num_states, self.num_actions) or not np.isin(table, (0, 1)).all():
+            raise SettingsError("Spec: legal_actions needs a truth value for each of num_states × num_actions.")
+        object.__setattr__(self, "legal_actions", tuple(map(tuple, table.astype(bool).tolist())))

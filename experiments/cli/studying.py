@@ -7,7 +7,14 @@ from experiments.cli.options import Where
 
 
 def study(
-    name: str, /, *, quick: bool = False, out: Path | None = None, part: int | None = None, where: Where | None = None
+    name: str,
+    /,
+    *,
+    quick: bool = False,
+    out: Path | None = None,
+    part: int | None = None,
+    figure: str | None = None,
+    where: Where | None = None,
 ) -> None:
     """Regenerate a study's figures, summary and report. An interrupted study resumes.
 
@@ -16,8 +23,10 @@ def study(
         quick: Run at a size that takes seconds, into out/quick/NAME.
         out: The folder to write; by default results/NAME under the current folder.
         part: Run one section of the assignment, for the studies that have sections, into out/NAME-partN.
+        figure: Make one figure of the textbook or the course, such as 6.3, into out/NAME-figure6.3.
     """
     import inspect
+    import re
     import shlex
 
     from experiments.harness.study import open_study
@@ -27,15 +36,17 @@ def study(
     command = f"rlglue study {shlex.quote(name) if name.lower().endswith('.py') else label}"
     if quick:
         command += " --quick"
-    if part is not None:
-        if "part" not in inspect.signature(module.study).parameters:
-            raise SettingsError(f"The study {label} has no parts.")
-        label, command = f"{label}-part{part}", f"{command} --part {part}"
+    choices = {key: value for key, value in {"part": part, "figure": figure}.items() if value is not None}
+    for key, value in choices.items():
+        if key not in inspect.signature(module.study).parameters:
+            raise SettingsError(f"The study {label} has no {key}s to choose from.")
+        label += f"-{key}{re.sub(r'[^0-9A-Za-z.]+', '-', str(value))}"
+        command += f" --{key} {shlex.quote(str(value))}"
     if out is None and quick:
         out = Path("out", "quick", label)
-    out = out or (Path("results", folder) if part is None else Path("out", label))
+    out = out or (Path("out", label) if choices else Path("results", folder))
     with (where or Where()).options() as options, open_study(label, out, quick, command, module, **options) as opened:
-        module.study(opened) if part is None else module.study(opened, part=part)
+        module.study(opened, **choices)
     print(f"Wrote {out / 'report.md'}")
 
 

@@ -15,17 +15,34 @@ LONGEST_EPISODE = 1_000_000  # the default budget. A random walk on Mountain Car
 class Measure:
     """Something more to record: `function(agent, environment)` gives a number or an array.
 
-    It is called as plain Python after every episode, at the end of the run, or every so many steps.
+    Attributes:
+        every: Take it after every episode, at the end of the run, or every so many steps.
+        lower_is_better: The direction of the scores auc:NAME and final:NAME.
+        from_start: Also take it before any learning. That value is `result.initial[NAME]`, and its curve starts there.
+        bounds: The least and the most that it can be. A plot's band stays between them.
     """
 
     function: Callable[[Any, Any], Any]
     every: Literal["episode", "run"] | int = "episode"
+    _: KW_ONLY
+    lower_is_better: bool = False
+    from_start: bool = False
+    bounds: tuple[float | None, float | None] = (None, None)
 
     def __post_init__(self) -> None:
         if not callable(self.function):
             raise SettingsError(f"A measure is a function of the agent and the environment, not {self.function!r}.")
         if self.every not in ("episode", "run"):
             object.__setattr__(self, "every", whole_number("every", self.every, 1))
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """For one of our own kinds of measure, its class and what it was built with."""
+        return {}
+
+    def for_run(self, plan: "Plan", number: int, environment: Any, agent: Any) -> Callable[[Any, Any], Any]:
+        """The function that takes the measure in one run, whose two sides have just been initialised."""
+        return self.function
 
 
 @dataclass(frozen=True)
@@ -45,6 +62,7 @@ class Plan:
     seed: int = 0
     measures: Mapping[str, Measure] = field(default_factory=dict)
     name: str | None = None
+    score: Any = None
 
     def __post_init__(self) -> None:
         for side in (self.environment, self.agent):
@@ -105,6 +123,7 @@ class TrialPlan:
     runs: int = 30
     seed: int = 0
     name: str | None = None
+    score: Any = None
 
     episodes = total_steps = max_steps = step_budget = None
     measures: ClassVar[Mapping[str, Measure]] = {}

@@ -38,8 +38,8 @@ def _listed(items: Any) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def render(template: Path | None, values: dict[str, Any]) -> str:
-    """The report. A template may include the others in its folder."""
+def render(template: Path | None, values: dict[str, Any], block: str | None = None) -> str:
+    """The report, or one named block of it. A template may include the others in its folder."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(template.parent, "utf-8-sig") if template else None,
         undefined=jinja2.StrictUndefined,
@@ -52,7 +52,8 @@ def render(template: Path | None, values: dict[str, Any]) -> str:
     environment.filters |= {"settings": settings_text, "value": value_text}
     try:
         source = environment.get_template(template.name) if template else environment.from_string(DEFAULT_TEMPLATE)
-        return re.sub(r"\n{3,}", "\n\n", source.render(values)).strip()
+        text = "".join(source.blocks[block](source.new_context(values))) if block else source.render(values)
+        return re.sub(r"\n{3,}", "\n\n", text).strip()
     except (jinja2.TemplateError, UnicodeDecodeError) as error:
         line = f", line {error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else ""
         raise RLGlueError(f"Cannot fill in the template {template}{line}: {error}.") from None

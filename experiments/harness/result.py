@@ -140,6 +140,11 @@ class Result:
                 measures[name] = values
         return measures
 
+    @property
+    def initial(self) -> dict[str, np.ndarray]:
+        """The value before any learning, shape (runs, ...), of each measure that has `from_start`."""
+        return {key.partition(".")[2]: values for key, values in self.data.items() if key.startswith("initial.")}
+
     def first(self, runs: int) -> "Result":
         """The result of the same experiment with fewer runs."""
         return Result({**self.description, "runs": runs}, {name: array[:runs] for name, array in self.data.items()})

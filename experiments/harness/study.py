@@ -1,7 +1,7 @@
 """What a study's function is given. Work goes on beside its folder; the old results stay until the new are whole."""
 
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -97,6 +97,10 @@ class Study:
             replace(by_key[key], description=by_key[key].description | {"name": plan.label})
             for key, plan in zip(keys, plans, strict=True)
         ]
+
+    def summaries(self, plans: Iterable[AnyPlan], summarise: Callable[[Result], Value]) -> list[Value]:
+        """Run a large grid of brief experiments, and hold only what `summarise` makes of each. Nothing is stored."""
+        return [summarise(run_all([self.sized(plan)], **self.options)[0]) for plan in plans]
 
     def _key(self, plan: AnyPlan, position: int = 0) -> str:
         """Experiments with the same key are run once."""

@@ -40,6 +40,12 @@ class Run:
         self.clock = self.filled = 0
         self.pages: tuple[list[np.ndarray], ...] = ([], [], [])
         self.measured: dict[str, list[np.ndarray]] = {name: [] for name in plan.measures}
+        self.meters = {name: given.for_run(plan, number, environment, agent) for name, given in plan.measures.items()}
+        self.initial = {
+            f"initial.{name}": _numbers(name, self.meters[name](agent, environment))
+            for name, given in plan.measures.items()
+            if given.from_start
+        }
         # The built-in agents raise Diverged themselves. Others are watched, but for NaNs that they start with.
         self.initial_nans = None if is_trusted(type(agent)) else _count_nans(agent, 4)
         self.next_look = time.monotonic() + 0.05
@@ -151,8 +157,8 @@ class Run:
         due = [(name, measure) for name, measure in self.plan.measures.items() if measure.every in moments]
         if due:
             with self.paused():
-                for name, measure in due:
-                    self.measured[name].append(_numbers(name, measure.function(self.agent, self.environment)))
+                for name, _ in due:
+                    self.measured[name].append(_numbers(name, self.meters[name](self.agent, self.environment)))
 
     def record(self) -> Record:
         """What the run has produced so far."""
@@ -164,6 +170,7 @@ class Run:
             if len({value.shape for value in values}) > 1:
                 raise ContractError(f"The measure {name!r} must return the same shape every time.")
             arrays[f"measure.{name}"] = np.array(values)
+        arrays |= self.initial
         seconds = self.seconds + time.thread_time() - self.began
         return Record(self.number, self.status, seconds, processor_name(self.is_compiled), arrays)
 

@@ -3,7 +3,6 @@
 The *task* is what the user asked for: classes, settings, lengths and seed. All else is how it was computed.
 """
 
-import dataclasses
 import functools
 import math
 import platform
@@ -16,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from experiments.harness.plan import AnyPlan, all_settings
+from experiments.harness.plan import AnyPlan, Measure, all_settings
 from experiments.harness.storage.data_files import file_hash
 from rlglue import Spec
 from rlglue.fingerprint import Reach, digest, is_installed, reach
@@ -25,6 +24,7 @@ from rlglue.platforms import obstacle
 
 LIBRARIES = ("rlglue-lab", "numpy", "llvmlite", "scipy", "scikit-learn", "gymnasium", "box2d", "box2d-py")
 LENGTHS = ("episodes", "total_steps", "max_steps", "step_budget")
+_SPEC_ALWAYS = ("num_actions", "num_states", "low", "high", "names")  # its other fields are stored only when given
 
 
 @functools.cache
@@ -58,9 +58,7 @@ def jsonable(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, Spec):
-        value = {
-            key: item for key, item in dataclasses.asdict(value).items() if item is not None or key == "num_states"
-        }
+        value = {key: item for key, item in vars(value).items() if key in _SPEC_ALWAYS or item not in (None, ())}
     if isinstance(value, Mapping):
         return {str(key): jsonable(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
@@ -114,7 +112,7 @@ def describe(plan: AnyPlan, compiled: bool) -> dict[str, Any]:
         **{role: side(*part, borrowed if role == "environment" else None) for role, part in plan.parts().items()},
         **{key: getattr(plan, key) for key in ("runs", *LENGTHS, "seed")},
         "measures": {
-            key: {"every": measure.every, "code": reaches[measure.function].digest}
+            key: _measure_facts(measure) | {"code": reaches[measure.function].digest}
             for key, measure in plan.measures.items()
         },
         "versions": versions()
@@ -122,6 +120,17 @@ def describe(plan: AnyPlan, compiled: bool) -> dict[str, Any]:
         "sources": _source_hashes() if has_users_code else {},
         "undescribed": sorted({name for part in found for name in part.undescribed}),
     }
+
+
+def _measure_facts(measure: Measure) -> dict[str, Any]:
+    """Its period, and whatever else departs from the default."""
+    facts = {
+        "from_start": measure.from_start,
+        "settings": jsonable(measure.settings),
+        "lower_is_better": measure.lower_is_better,
+        "bounds": None if measure.bounds == (None, None) else jsonable(measure.bounds),
+    }
+    return {"every": measure.every} | {key: fact for key, fact in facts.items() if fact}
 
 
 def roles_of(description: Mapping[str, Any]) -> tuple[str, ...]:
@@ -147,7 +156,10 @@ def task_of(description: Mapping[str, Any]) -> dict[str, Any]:
             for side in roles_of(description)
         },
         **{key: description[key] for key in (*LENGTHS, "seed")},
-        "measures": {name: {"every": measure["every"]} for name, measure in description["measures"].items()},
+        "measures": {
+            name: {key: names_only(measure[key]) for key in ("every", "from_start", "settings") if key in measure}
+            for name, measure in description["measures"].items()
+        },
         "thinned": "thinned" in description,
     }
 
