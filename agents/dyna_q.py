@@ -8,7 +8,7 @@ from pydantic import Field
 
 from agents.features.table import state_index
 from agents.planning import TableModel
-from agents.policies import epsilon_greedy, max_value
+from agents.policies import ILLEGAL, epsilon_greedy, max_value
 from rlglue import BaseAgent, Diverged, Fixed, SettingsError, compiled
 from rlglue.settings import DiscountSettings
 
@@ -32,6 +32,8 @@ class DynaQ(BaseAgent):
 
     Attributes:
         q: The action values, with one more row, `terminal`, that stands for every terminal state and stays 0.
+            An illegal action's value is −∞.
+        delta: The TD error of the latest real transition.
     """
 
     Settings = DynaQSettings
@@ -56,8 +58,11 @@ class DynaQ(BaseAgent):
         self.planning_rng = self.rng.spawn(1)[0]  # so that the amount of planning does not shift the draws for acting
         self.q = np.full((self.num_states + 1, self.num_actions), settings.initial_value)
         self.q[self.terminal] = 0.0
+        if (legal := spec.legal_table()) is not None:
+            self.q[: self.terminal][~legal] = ILLEGAL
         self.model = TableModel(self.num_states, self.num_actions)
         self.state = self.action = 0
+        self.delta = 0.0
 
     def agent_start(self, observation: int) -> int:
         return self.choose(state_index(observation, self.num_states))
@@ -77,7 +82,7 @@ class DynaQ(BaseAgent):
 
     def learn(self, reward: float, next_state: int) -> None:
         """Steps (d) to (f) of the book's box: direct learning, model learning and planning."""
-        self.update(self.state, self.action, reward, next_state)
+        self.delta = self.update(self.state, self.action, reward, next_state)
         self.remember(self.state, self.action, reward, next_state)
         self.plan(self.planning_steps)
 
@@ -88,14 +93,15 @@ class DynaQ(BaseAgent):
             state, action = pairs[k, 0], pairs[k, 1]
             self.update(state, action, self.planning_reward(state, action), self.model.next_states[state, action])
 
-    def update(self, state: int, action: int, reward: float, next_state: int) -> None:
-        """Q(S, A) ← Q(S, A) + α [R + γ max_a Q(S′, a) − Q(S, A)]   (equation 6.8)"""
+    def update(self, state: int, action: int, reward: float, next_state: int) -> float:
+        """Q(S, A) ← Q(S, A) + α δ, with δ = R + γ max_a Q(S′, a) − Q(S, A)   (equation 6.8). Returns δ."""
         q = self.q
-        target = reward + self.gamma * max_value(q[next_state], self.num_actions)
-        value = q[state, action] + self.alpha * (target - q[state, action])
+        delta = reward + self.gamma * max_value(q[next_state], self.num_actions) - q[state, action]
+        value = q[state, action] + self.alpha * delta
         if not math.isfinite(value):
             raise Diverged("The update is no longer finite. Try a smaller step size.")
         q[state, action] = value
+        return float(delta)
 
     def remember(self, state: int, action: int, reward: float, next_state: int) -> None:
         """Put a real transition into the model."""

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from agents.dyna_q import DynaQ, DynaQSettings
+from agents.policies import ILLEGAL
 from rlglue import compiled
 
 
@@ -18,8 +19,8 @@ class DynaQPlusSettings(DynaQSettings):
 class DynaQPlus(DynaQ):
     """Dyna-Q that plans with the reward R + κ √τ, where the pair was last really tried τ steps ago.
 
-    As in the book's footnote, planning also tries actions never taken in a visited state, modelled as staying there
-    with reward 0. Their τ counts from the start of the run. The clock runs on across episodes.
+    As in the book's footnote, planning also tries legal actions never taken in a visited state, modelled as staying
+    there with reward 0. Their τ counts from the start of the run. The clock runs on across episodes.
     """
 
     Settings = DynaQPlusSettings
@@ -34,7 +35,8 @@ class DynaQPlus(DynaQ):
     def remember(self, state: int, action: int, reward: float, next_state: int) -> None:
         if not self.model.known[state, action]:  # the first visit
             for untried in range(self.num_actions):
-                self.model.store(state, untried, 0.0, state)
+                if self.q[state, untried] != ILLEGAL:
+                    self.model.store(state, untried, 0.0, state)
         self.model.store(state, action, reward, next_state)
         self.clock += 1
         self.last_tried[state, action] = self.clock

@@ -17,5 +17,5 @@ class ExpectedSarsa(LinearControl):
         q = self.values(observation)
         action = self.policy.choose(q)
         target = reward + self.gamma * self.policy.expectation(q)  # equation 6.9
-        self.rule.update(self.weights, self.x, self.action, target, self.alpha)
+        self.delta = self.rule.update(self.weights, self.x, self.action, target, self.alpha)
         return self.advance(action)

@@ -6,10 +6,10 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from agents.features import FeatureSettings, FeatureVector, RealVector, make_features
+from agents.features import FeatureSettings, FeatureVector, RealVector, Table, make_features
 from agents.features.choice import CentreCount, Width
 from agents.planning import DenseModel, PriorityQueue, SparseModel
-from agents.policies import epsilon_greedy, max_value
+from agents.policies import epsilon_greedy, max_value, restrict
 from rlglue import BaseAgent, Diverged, Fixed, SettingsError, compiled
 from rlglue.settings import DiscountSettings
 
@@ -56,6 +56,7 @@ class LinearDyna(BaseAgent):
 
     Attributes:
         backups: Planning updates made in this run.
+        delta: The TD error of the latest real transition.
     """
 
     Settings = LinearDynaSettings
@@ -67,6 +68,12 @@ class LinearDyna(BaseAgent):
             settings = settings.model_copy(update={"features": "rbf"})
         self.num_actions = Fixed(spec.num_actions)
         self.features = make_features(settings, self)
+        self.legal = spec.legal_table()
+        if self.legal is not None and not isinstance(self.features, Table):
+            raise SettingsError(
+                "LinearDyna plans from single features, and only with features='table' can it tell which actions "
+                "are legal there."
+            )
         self.rng = np.random.default_rng(settings.seed)
         divisor = self.features.step_divisor
         self.alpha = settings.alpha / divisor
@@ -88,22 +95,24 @@ class LinearDyna(BaseAgent):
         self.q, self.unit_q = np.zeros(self.num_actions), np.zeros(self.num_actions)
         self.predecessors = np.zeros(size, np.uint32)
         self.action = self.backups = 0
+        self.delta = 0.0
 
     def agent_start(self, observation: Any) -> int:
         self.features.encode(observation, self.x)
-        return self.choose()
+        return self.choose(observation)
 
     def agent_step(self, reward: float, observation: Any) -> int:
         self.features.encode(observation, self.next_x)
         self.learn(reward, self.next_x)
         self.x, self.next_x = self.next_x, self.x
-        return self.choose()
+        return self.choose(observation)
 
     def agent_end(self, reward: float) -> None:
         self.learn(reward, self.terminal_x)
 
-    def choose(self) -> int:
+    def choose(self, observation: Any) -> int:
         self.look_ahead(self.x, self.q)
+        restrict(self.q, self.legal, observation)
         self.action = epsilon_greedy(self.q, self.num_actions, self.epsilon, self.rng)
         return self.action
 
@@ -111,6 +120,7 @@ class LinearDyna(BaseAgent):
         """δ = r + γ θ · φ′ − θ · φ;  θ ← θ + α δ φ. Then update the model, queue each i at |δ φ_i|, and plan."""
         x, theta = self.x, self.theta
         delta = _finite(reward + self.gamma * next_x.dot_vector(theta) - x.dot_vector(theta))
+        self.delta = float(delta)
         x.add_to_vector(theta, self.alpha * delta)
         self.model.learn(x, self.action, reward, next_x, self.model_alpha)
         if self.planning_steps:
@@ -130,6 +140,7 @@ class LinearDyna(BaseAgent):
             for k in range(count):
                 j = self.predecessors[k]
                 self.look_ahead_from_unit(j, self.unit_q)
+                restrict(self.unit_q, self.legal, j)
                 delta = _finite(max_value(self.unit_q, self.num_actions) - self.theta[j])
                 self.theta[j] += self.planning_alpha * delta
                 self.queue.push(j, abs(delta))
@@ -157,7 +168,7 @@ class LinearDyna(BaseAgent):
         x, q = self.features.new_vector(), np.zeros(self.num_actions)
         self.features.encode(observation, x)
         self.look_ahead(x, q)
-        return q
+        return restrict(q, self.legal, observation)
 
 
 def _finite(value: float) -> float:

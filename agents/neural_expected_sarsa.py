@@ -61,6 +61,9 @@ class NeuralExpectedSarsa(BaseAgent):
 
     Departures from the course: float32 arithmetic, one generator in place of three with the same seed, and a warmer
     default `tau`. At the course's, an agent whose rewards are all positive may never try a second action.
+
+    Attributes:
+        delta: The mean TD error of the latest minibatch. `deltas` holds one for each of its transitions.
     """
 
     Settings = NeuralExpectedSarsaSettings
@@ -89,7 +92,7 @@ class NeuralExpectedSarsa(BaseAgent):
         self.window = NStepWindow(settings.n_step, settings.gamma, state_dim)
 
         self.minibatch = Minibatch(batch, state_dim)
-        self.deltas = np.zeros(batch)
+        self.deltas, self.delta = np.zeros(batch), 0.0
         self.state = np.zeros(state_dim, np.float32)
         self.action = 0
         self.sum_rewards = 0.0
@@ -125,6 +128,7 @@ class NeuralExpectedSarsa(BaseAgent):
             for _ in range(self.num_updates):
                 self.buffer.sample(self.rng, self.minibatch)
                 self.update(self.minibatch)
+            self.delta = float(self.deltas.sum()) / len(self.deltas)
 
     def update(self, batch: Minibatch) -> None:
         """One step of Adam along the minibatch's mean of δ ∇Q(S, A), where δ = G − Q(S, A)."""

@@ -42,6 +42,9 @@ class ParametricQLearning(BaseAgent):
     By default Adam follows the mean direction of a replayed minibatch. The plain online algorithm, which often
     diverges, is optimizer="sgd" with replay_size=1 and batch_size=1. With a target network the maximum is taken under
     older weights. Each entry of an observation is scaled to [−1, 1] by the environment's bounds, if they are finite.
+
+    Attributes:
+        delta: The mean TD error of the latest minibatch. `deltas` holds one for each of its transitions.
     """
 
     Settings = ParametricQSettings
@@ -68,7 +71,7 @@ class ParametricQLearning(BaseAgent):
             self.network, self.optimizer, clip=settings.error_clip or math.inf, normalise=settings.normalise
         )
         self.buffer, self.batch = ReplayBuffer(settings.replay_size, width), Minibatch(settings.batch_size, width)
-        self.deltas = np.zeros(settings.batch_size)
+        self.deltas, self.delta = np.zeros(settings.batch_size), 0.0
         self.state, self.next_state = np.zeros(width), np.zeros(width)
         self.action = 0
 
@@ -109,6 +112,7 @@ class ParametricQLearning(BaseAgent):
         for _ in range(self.replay_steps):
             self.buffer.sample(self.rng, self.batch)
             self.update(self.batch)
+        self.delta = float(self.deltas.sum()) / len(self.deltas)
 
     def update(self, batch: Minibatch) -> None:
         """One step along the minibatch's mean of δ ∇q(S, A)   (equation 16.3)"""

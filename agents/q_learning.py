@@ -19,7 +19,7 @@ class QLearning(LinearControl):
         action = self.policy.choose(q)
         best = max_value(q, self.num_actions)
         target = reward + self.gamma * best  # equation 6.8
-        self.rule.update(self.weights, self.x, self.action, target, self.alpha)
+        self.delta = self.rule.update(self.weights, self.x, self.action, target, self.alpha)
         if q[action] < best:  # what follows says nothing about the greedy policy
             self.rule.clear()
         return self.advance(action)

@@ -17,5 +17,5 @@ class Sarsa(LinearControl):
         q = self.values(observation)
         action = self.policy.choose(q)
         target = reward + self.gamma * q[action]  # equation 10.2
-        self.rule.update(self.weights, self.x, self.action, target, self.alpha)
+        self.delta = self.rule.update(self.weights, self.x, self.action, target, self.alpha)
         return self.advance(action)

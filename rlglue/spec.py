@@ -1,5 +1,6 @@
 """An environment's description of itself."""
 
+import functools
 from dataclasses import dataclass, field
 from numbers import Integral, Real
 from typing import Any
@@ -55,6 +56,10 @@ class Spec:
         if self.legal_actions is not None:
             self._read_legal_actions()
 
+    def legal_table(self) -> np.ndarray | None:
+        """`legal_actions` as a new array, or None where every action is always legal."""
+        return None if self.legal_actions is None else _as_array(self.legal_actions).copy()
+
     def _read_range(self, *names: str) -> None:
         for name in names:
             bounds = getattr(self, name)
@@ -68,3 +73,8 @@ class Spec:
         if table.shape != (self.num_states, self.num_actions) or not np.isin(table, (0, 1)).all():
             raise SettingsError("Spec: legal_actions needs a truth value for each of num_states × num_actions.")
         object.__setattr__(self, "legal_actions", tuple(map(tuple, table.astype(bool).tolist())))
+
+
+@functools.lru_cache(8)  # every run asks, and converting is slow
+def _as_array(rows: tuple[tuple[bool, ...], ...]) -> np.ndarray:
+    return np.array(rows, bool)

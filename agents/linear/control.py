@@ -37,16 +37,18 @@ class LinearControl(BaseAgent):
         x, action: The features of S, and A: the pair whose value is updated next.
         next_x, next_q: The features and action values of S′.
         rule: Moves q(S, A) toward a target, with the kind of trace that the settings ask for.
+        delta: The latest TD error.
     """
 
     Settings = LinearSettings
 
     def agent_init(self, agent_info: dict[str, Any]) -> None:
         settings = self.Settings.read(self, agent_info)
-        self.num_actions = Fixed(settings.environment(self).num_actions)
+        spec = settings.environment(self)
+        self.num_actions = Fixed(spec.num_actions)
         self.features = make_features(settings, self)
         self.rng = np.random.default_rng(settings.seed)
-        self.policy = EpsilonGreedy(self.num_actions, settings.epsilon, self.rng)
+        self.policy = EpsilonGreedy(self.num_actions, settings.epsilon, self.rng, spec.legal_table())
         self.rule = _new_rule(settings, self.features.size, self.num_actions)
         self.alpha = settings.alpha / self.features.step_divisor
         self.alpha_decay, self.gamma = settings.alpha_decay, settings.gamma
@@ -58,7 +60,7 @@ class LinearControl(BaseAgent):
 
         self.x, self.next_x = self.features.new_vector(), self.features.new_vector()
         self.next_q = scratch(self.num_actions)
-        self.action = 0
+        self.action, self.delta = 0, 0.0
 
     def agent_start(self, observation: Any) -> int:
         self.rule.clear()
@@ -67,17 +69,18 @@ class LinearControl(BaseAgent):
         return action
 
     def agent_end(self, reward: float) -> None:
-        self.rule.update(self.weights, self.x, self.action, reward, self.alpha)  # a terminal state is worth 0
+        target = reward  # a terminal state is worth 0
+        self.delta = self.rule.update(self.weights, self.x, self.action, target, self.alpha)
         self.alpha *= self.alpha_decay
 
     def agent_truncate(self) -> None:
         self.alpha *= self.alpha_decay
 
     def values(self, observation: Any) -> np.ndarray:
-        """Take the observation as S′, and return q(S′, ·). The next call overwrites the array."""
+        """Take the observation as S′, and return q(S′, ·), −∞ where illegal. The next call overwrites the array."""
         self.features.encode(observation, self.next_x)
         self.next_x.dot_each(self.weights, self.num_actions, self.next_q)
-        return self.next_q
+        return self.policy.restrict(self.next_q, observation)
 
     def advance(self, action: int) -> int:
         """S ← S′ and A ← A′. Returns the action."""
@@ -87,11 +90,11 @@ class LinearControl(BaseAgent):
         return action
 
     def action_values(self, observation: Any) -> np.ndarray:
-        """q(s, ·), with no effect on the episode under way."""
+        """q(s, ·), with −∞ for illegal actions. It has no effect on the episode under way."""
         x, q = self.features.new_vector(), np.zeros(self.num_actions)
         self.features.encode(observation, x)
         x.dot_each(self.weights, self.num_actions, q)
-        return q
+        return self.policy.restrict(q, observation)
 
     @property
     def epsilon(self) -> float:

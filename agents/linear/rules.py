@@ -1,6 +1,6 @@
 """How q(S, A) = w_A · x moves toward a target: one class for each kind of eligibility trace.
 
-Sutton and Barto, 2nd edition, sections 10.1 and 12.7. In all of them δ = target − q(S, A).
+Sutton and Barto, 2nd edition, sections 10.1 and 12.7. In all of them `update` returns δ = target − q(S, A).
 """
 
 import math
@@ -16,11 +16,12 @@ from rlglue import Diverged, compiled
 class OneStep:
     """No trace: only the latest step gets credit."""
 
-    def update(self, weights: np.ndarray, x: FeatureVector, action: int, target: float, alpha: float) -> None:
+    def update(self, weights: np.ndarray, x: FeatureVector, action: int, target: float, alpha: float) -> float:
         """w ← w + α δ x   (equation 10.2)"""
         delta = target - x.dot(weights, action)
         _check_finite(alpha * delta)
         x.add_to(weights, action, alpha * delta)
+        return float(delta)
 
     def advance(self, q: float) -> None:
         """Go on to the next state and action, whose value was `q` before the latest update."""
@@ -36,13 +37,14 @@ class ReplacingTraces:
     def __init__(self, z: Traces, decay: float) -> None:
         self.z, self.decay = z, decay
 
-    def update(self, weights: np.ndarray, x: FeatureVector, action: int, target: float, alpha: float) -> None:
+    def update(self, weights: np.ndarray, x: FeatureVector, action: int, target: float, alpha: float) -> float:
         """z ← max(γλ z, x);  w ← w + α δ z"""
         delta = target - x.dot(weights, action)
         _check_finite(alpha * delta)
         self.z.decay(self.decay)
         self.z.replace(x, action)
         self.z.add_to(weights, alpha * delta)
+        return float(delta)
 
     def advance(self, q: float) -> None:
         """These traces need no earlier value."""
@@ -59,7 +61,7 @@ class TrueOnlineTraces:
         self.z, self.decay = z, decay
         self.old_q = 0.0
 
-    def update(self, weights: np.ndarray, x: FeatureVector, action: int, target: float, alpha: float) -> None:
+    def update(self, weights: np.ndarray, x: FeatureVector, action: int, target: float, alpha: float) -> float:
         """z ← γλ z + (1 − α γλ z·x) x;  w ← w + α (δ + Q − Q_old) z − α (Q − Q_old) x"""
         q = x.dot(weights, action)
         delta = target - q
@@ -68,6 +70,7 @@ class TrueOnlineTraces:
         self.z.add(x, action, 1 - alpha * self.z.dot(x, action))
         self.z.add_to(weights, alpha * (delta + q - self.old_q))
         x.add_to(weights, action, -alpha * (q - self.old_q))
+        return float(delta)
 
     def advance(self, q: float) -> None:
         self.old_q = q

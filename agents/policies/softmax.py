@@ -1,13 +1,15 @@
 """The softmax policy: Sutton and Barto, 2nd edition, equations 2.11 and 13.2.
 
-`count` is the length of `q`. Passed as a `Fixed`, it lets the loops unroll.
+`count` is the length of `q`. Passed as a `Fixed`, it lets the loops unroll. An action whose value is −∞ is illegal.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from agents.policies.greedy import max_value
+from agents.policies.legal import ILLEGAL, restrict
 from rlglue import compiled
 
 _UNDERFLOW = -700.0  # below this, exp is next to nothing and slow to say so
@@ -44,11 +46,16 @@ def sample(probabilities: np.ndarray, count: int, rng: np.random.Generator) -> i
 
 @compiled(checked=False)
 class Softmax:
-    """The softmax policy as an object, which holds its temperature and its generator."""
+    """The softmax policy as an object, which holds its temperature, its generator and the spec's `legal_table()`."""
 
-    def __init__(self, num_actions: int, tau: float, rng: np.random.Generator) -> None:
+    def __init__(self, num_actions: int, tau: float, rng: np.random.Generator, legal: np.ndarray | None = None) -> None:
         self.num_actions, self.tau, self.rng = num_actions, tau, rng
+        self.legal = legal
         self.probabilities = np.zeros(num_actions)
+
+    def restrict(self, q: np.ndarray, state: Any) -> np.ndarray:
+        """Mark the state's illegal actions in `q`, so that the other methods leave them out. Returns `q`."""
+        return restrict(q, self.legal, state)
 
     def choose(self, q: np.ndarray) -> int:
         """Draw an action, given the action values."""
@@ -60,5 +67,11 @@ class Softmax:
         softmax(q, self.num_actions, self.tau, self.probabilities)
         total = 0.0
         for action in range(self.num_actions):
-            total += self.probabilities[action] * q[action]
+            if q[action] != ILLEGAL:
+                total += self.probabilities[action] * q[action]
         return total
+
+    def distribution(self, q: np.ndarray) -> np.ndarray:
+        """π(a) for each action. The next call overwrites the array."""
+        softmax(q, self.num_actions, self.tau, self.probabilities)
+        return self.probabilities
