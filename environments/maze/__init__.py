@@ -1,5 +1,6 @@
 """The Dyna mazes: Sutton and Barto, 2nd edition, Examples 8.1 to 8.3 (9.1 to 9.3 in the 1st)."""
 
+import functools
 from pathlib import Path
 from typing import Any
 
@@ -7,8 +8,9 @@ import numpy as np
 from pydantic import Field
 
 from environments.common import check_action
-from environments.maze.maps import MOVES, NO_WAY, read_map
-from rlglue import BaseEnvironment, Spec, compiled
+from environments.maze.grid import Grid
+from environments.maze.maps import MOVES, NO_WAY, moves_among, read_map
+from rlglue import BaseEnvironment, Model, Spec, compiled
 from rlglue.settings import Settings
 
 
@@ -66,10 +68,23 @@ class Maze(BaseEnvironment):
         """The fewest steps from the start to a goal, as the walls stand now."""
         return int(self.distances[self.stage, self.starts[self.stage]])
 
+    def grid(self) -> Grid:
+        """The rules, as the walls stand now."""
+        walls, goals = self.walls[self.stage], self.distances[self.stage] == 0
+        return _grid(walls.shape, walls.tobytes(), goals.tobytes(), int(self.starts[self.stage]))
+
+    def model(self) -> Model:
+        """The dynamics, as the walls stand now."""
+        return self.grid().model
+
     def render(self, agent: Any = None) -> np.ndarray:
         """The present state as an RGB image. Given an agent with `action_values`, also its values and greedy policy."""
-        from environments.maze.picture import draw
+        return self.grid().draw(self.cell, agent)
 
-        walls = self.walls[self.stage]
-        q = None if agent is None else np.array([agent.action_values(cell) for cell in range(walls.size)])
-        return draw(walls, int(self.starts[self.stage]), self.distances[self.stage] == 0, self.cell, q)
+
+@functools.lru_cache(8)
+def _grid(shape: tuple[int, int], walls: bytes, goals: bytes, start: int) -> Grid:
+    """The arrays come as bytes, so that mazes that are alike find the same grid in the cache."""
+    is_wall, is_goal = np.frombuffer(walls, bool).reshape(shape), np.frombuffer(goals, bool)
+    moves = moves_among(is_wall)[..., None]
+    return Grid(is_wall, is_goal, np.array([start]), moves, rewards=is_goal[moves] * 1.0)

@@ -117,7 +117,7 @@ def _parse(text: str) -> MazeMap:
             before, after = "{} × {}".format(*grids[0].shape), "{} × {}".format(*grid.shape)
             raise SettingsError(f"changes size{when}, from {before} to {after}. Every grid needs the same size.")
         grids.append(grid)
-        moves.append(_moves(grid == "#"))
+        moves.append(moves_among(grid == "#"))
         distances.append(_distances(moves[-1], np.flatnonzero(grid == "G").tolist()))
         if distances[-1][np.argmax(grid == "S")] == NO_WAY:
             raise SettingsError(f"has no reachable goal{when}: walls block every way from S to G.")
@@ -162,8 +162,8 @@ def _grid(lines: _Lines, when: str) -> np.ndarray:
     return grid
 
 
-def _moves(walls: np.ndarray) -> np.ndarray:
-    """Only entering a wall is barred, so an agent on whose cell one appears can walk out."""
+def moves_among(walls: np.ndarray) -> np.ndarray:
+    """Where each move leads. Only entering a wall is barred, so an agent on whose cell one appears can walk out."""
     blocked = np.pad(walls, 1, constant_values=True)
     row, column = np.indices(walls.shape)
     cell, width = row * walls.shape[1] + column, walls.shape[1]

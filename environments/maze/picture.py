@@ -1,9 +1,7 @@
-"""A maze from above, with an agent's values as shades and its greedy actions as arrows."""
+"""A grid from above, with an agent's values as shades and its greedy actions as arrows."""
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
-
-from environments.maze.maps import MOVES
 
 LONGEST_SIDE, LARGEST_CELL = 1200, 60  # pixels
 SMALLEST_MARKED, SMALLEST_NUMBERED = 8, 40  # cell sizes below which arrows, and numbers, are left out
@@ -11,7 +9,14 @@ _LOW, _HIGH, _WALL, _GOAL = np.array([(255, 255, 255), (86, 170, 233), (60, 60, 
 _AGENT, _INK = "#d55e00", "#1a1a1a"
 
 
-def draw(walls: np.ndarray, start: int, goals: np.ndarray, agent: int, q: np.ndarray | None = None) -> np.ndarray:
+def draw(
+    walls: np.ndarray,
+    labels: tuple[tuple[int, str], ...],
+    goals: np.ndarray,
+    agent: int,
+    q: np.ndarray | None,
+    headings: tuple[tuple[int, int], ...],
+) -> np.ndarray:
     """An RGB image. `goals` has a truth value, and `q` a row of action values, for each cell.
 
     The shade is max_a q(s, a), from white at 0 to blue at 1, on a wider scale if the values need one.
@@ -41,12 +46,13 @@ def draw(walls: np.ndarray, start: int, goals: np.ndarray, agent: int, q: np.nda
             pen.text(at(cell), "G", "white", large, "mm")
         elif q is not None and free[cell]:
             best = np.flatnonzero(q[cell] == values[cell])
-            for action in best if len(best) < len(MOVES) else ():
-                heading = complex(*reversed(MOVES[action]))
+            for action in best if len(best) < len(headings) else ():
+                heading = np.sign(complex(*reversed(headings[action])))  # of length 1, or 0 for staying
                 tail, neck = (-0.2, 0.06) if len(best) == 1 else (0, 0.14)  # tied arrows start from the centre
                 pen.line([at(cell, tail * heading), at(cell, neck * heading)], _INK, max(1, size // 25))
                 pen.polygon([at(cell, heading * (neck + tip)) for tip in (0.17, 0.09j, -0.09j)], _INK)
             if size >= SMALLEST_NUMBERED:
                 pen.text(at(cell, 0.45 + 0.45j), f"{values[cell]:.2f}", _INK, small, "rs")
-    pen.text(at(start, -0.44 - 0.43j), "S", _INK, ImageFont.load_default(0.32 * size), "lt")
+    for cell, label in labels:
+        pen.text(at(cell, -0.44 - 0.43j), label, _INK, ImageFont.load_default(0.32 * size), "lt")
     return np.asarray(image)
