@@ -10,7 +10,7 @@ from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter, Token, UnusedCliTokensError, convert
 
-from experiments.cli import listing, running, studying, viewing
+from experiments.cli import listing, running, studying, tuning, viewing
 
 
 def _convert(kind: Any, tokens: Sequence[Token]) -> Any:
@@ -31,7 +31,7 @@ app = App(
 )
 app.command(listing.list_, name="list")
 app.command(running.run)
-app.command(running.sweep)
+app.command(tuning.sweep)
 app.command(running.render)
 app.command(studying.study)
 app.command(viewing.compare)

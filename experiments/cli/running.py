@@ -32,54 +32,6 @@ def run(
         print(experiment.run(store=out, **options))
 
 
-def sweep(
-    *,
-    agent: list[str],
-    task: Task,
-    grid: list[str],
-    samples: int | None = None,
-    runs: int = 30,
-    selection_runs: int | None = None,
-    out: Path | None = None,
-    compile: Compile = False,
-    where: Where | None = None,
-) -> None:
-    """Choose an agent's settings on one set of seeds, and report the winner on fresh ones.
-
-    Args:
-        agent: A built-in agent, or file.py:Class. Repeat it to tune several with the same budget and compare them.
-        grid: Values to try, as key=a,b,c. With --samples also a range: key=uniform:a:b, log:a:b or int:a:b.
-        samples: Try this many random settings in place of the whole grid.
-        runs: Runs of the winner on fresh seeds.
-        selection_runs: Runs of each setting; by default the same as --runs.
-        out: A folder that keeps each finished run. Several agents get a folder each inside it.
-        compile: Run your own classes as machine code, as if they had @compiled.
-    """
-    import experiments
-    from experiments.cli.values import read_space
-    from rlglue import SettingsError
-
-    where = where or Where()
-    refuse_both(compile, where.no_compile)
-    space = read_space(grid)
-    tuned = [task.experiment(name, runs, compile) for name in agent]
-    contenders = {experiment.agent.__name__: (experiment, space) for experiment in tuned}
-    if len(contenders) < len(tuned):
-        raise SettingsError("Two of the agents have the same class name. Sweep them into separate folders.")
-    if twice := space.keys() & tuned[0].agent_info.keys():
-        raise SettingsError(f"Both --set and --grid give {', '.join(sorted(twice))}.")
-    with where.options() as options:
-        options |= {"samples": samples, "selection_runs": selection_runs, "store": out}
-        if len(tuned) == 1:
-            found = {"": experiments.sweep(tuned[0], space, **options)}
-        else:
-            found = experiments.sweep_each(contenders, **options)
-    print(*found.values(), sep="\n\n")
-    winners = {name: tuning for name, tuning in found.items() if tuning.result}  # raises if there is none
-    if len(winners) > 1:
-        print(f"\n{experiments.compare(winners)}")
-
-
 def render(*, agent: str, task: Task, out: Path | None = None, no_compile: bool = False) -> None:
     """Train one run, and save its next episode as a GIF. That episode stops at --max-steps, or else at 1,000 steps.
 
