@@ -1,6 +1,10 @@
 """The problems, one to a file or sub-package."""
 
+from environments.acrobot import Acrobot
+from environments.baird import Baird
+from environments.blackjack import Blackjack
 from environments.car_on_hill import CarOnHill
+from environments.cart_pole import CartPole
 from environments.cliff_walking import CliffWalking
 from environments.gridworld import Gridworld
 from environments.gymnasium_environment import GymnasiumEnvironment
@@ -9,11 +13,17 @@ from environments.lunar_lander import LunarLander
 from environments.maze import Maze
 from environments.mountain_car import MountainCar
 from environments.prediction_targets import PredictionTargets
+from environments.puddle_world import PuddleWorld
 from environments.thrust_car import ThrustCar
+from environments.torque_pendulum import TorquePendulum
 from environments.windy_gridworld import WindyGridworld
 
 __all__ = [
+    "Acrobot",
+    "Baird",
+    "Blackjack",
     "CarOnHill",
+    "CartPole",
     "CliffWalking",
     "Gridworld",
     "GymnasiumEnvironment",
@@ -21,7 +31,9 @@ __all__ = [
     "Maze",
     "MountainCar",
     "PredictionTargets",
+    "PuddleWorld",
     "ThrustCar",
+    "TorquePendulum",
     "WindyGridworld",
     "to_gymnasium",
 ]
