@@ -124,18 +124,37 @@ def _reads(code: Any, name: str) -> bool:
     return any(name == used or (isinstance(used, tuple) and name in used) for _, used in instructions(code))
 
 
-def runnable(loop: Loop, method: str, compiled: bool, is_watched: bool = True) -> Any:
+def runnable(
+    loop: Loop,
+    method: str,
+    compiled: bool,
+    is_watched: bool = True,
+    *,
+    more_methods: tuple[str, ...] = (),
+    onlookers: tuple[Any, ...] = (),
+    guess: Any = None,
+) -> Any:
     """A `Mirror` of the loop when both sides compile. Otherwise None, and the loop calls what it can compiled.
 
     Args:
         is_watched: Whether a user's code may change the two between calls.
+        more_methods: Others of the loop's to compile, which take no arguments.
+        onlookers: What else the loop holds that may bring a user's code.
+        guess: The `version` of an earlier mirror of the same classes.
     """
-    if compiled and is_compiled(type(loop.agent)) and is_compiled(type(loop.environment)):
-        from rlglue.compiler.mirror import Mirror
-
-        return Mirror(loop, {method: [loop.one_step()]}, (loop.environment, loop.agent), is_watched)
+    if guess or (compiled and is_compiled(type(loop.agent)) and is_compiled(type(loop.environment))):
+        calls: dict[str, Any] = {method: [loop.one_step()]} | {name: [()] for name in more_methods}
+        return _mirror_class()(loop, calls, (*onlookers, loop.environment, loop.agent), is_watched, guess)
     stepwise(loop, compiled)
     return None
+
+
+@functools.cache
+def _mirror_class() -> Any:
+    """Plain classes never import the compiler."""
+    from rlglue.compiler.mirror import Mirror
+
+    return Mirror
 
 
 def compiled_side(loop: Loop) -> Any:
@@ -159,9 +178,10 @@ def running(loop: Loop, method: str, mirror: Any) -> Iterator[Callable[..., Any]
         with side.held() if (side := compiled_side(loop)) else nullcontext():
             yield getattr(loop, method)
         return
-    with mirror.session():
-        explain = functools.partial(raise_breach, environment=loop.environment, agent=loop.agent)
-        mirror.compare(method, iter(loop.one_step, None), explain)
+    with mirror:
+        if mirror.version.comparison:
+            explain = functools.partial(raise_breach, environment=loop.environment, agent=loop.agent)
+            mirror.compare(method, iter(loop.one_step, None), explain)
         yield functools.partial(mirror.call, method)
 
 

@@ -3,7 +3,7 @@
 import collections
 import enum
 import operator
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from types import FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -23,6 +23,10 @@ class Window:
 
     def attributes_in_use(self) -> dict[str, Any]:
         raise NotImplementedError
+
+    def guards(self) -> list[Callable[[], Any]]:
+        """Quick calls that each return the very same object for as long as nothing here has changed."""
+        return [object]  # a new one each time: by default there is no quick way to tell
 
 
 class Attributes(dict[str, Any]):
@@ -110,6 +114,14 @@ class Snapshot:
             if id(value) not in self._held and not (type(value) is tuple and _ATOMS.issuperset(map(type, value))):
                 self._held[id(value)] = value, (contents := contents_of(value))
                 waiting += [part for part in _parts(value, contents) if type(part) not in _ATOMS]
+        changeable = [entry for entry in self._held.values() if entry[1] is not None]
+        self.generators = [
+            value for value, _ in changeable if isinstance(value, GENERATORS) and not is_global_generator(value)
+        ]
+        self._windows = [entry for entry in changeable if isinstance(entry[0], Window)]
+        self._others = [entry for entry in changeable if not isinstance(entry[0], (Window, *GENERATORS))]
+        self._guards = [guard for window, _ in self._windows for guard in window.guards()]
+        self._guarded = list(map(operator.call, self._guards))
 
     @property
     def objects(self) -> list[Any]:
@@ -122,16 +134,16 @@ class Snapshot:
 
     def changed(self) -> list[Any]:
         """The lists, dicts, sets, arrays and objects that no longer hold what they did. Generators do not count."""
+        windows_hold = all(map(operator.is_, map(operator.call, self._guards), self._guarded))
         return [
             value
-            for value, contents in self._held.values()
-            if _was_refilled(value, contents)
-            or (isinstance(contents, np.ndarray) and not _has_same_bytes(value, contents))
+            for value, contents in (self._others if windows_hold else self._windows + self._others)
+            if (
+                not _has_same_bytes(value, contents)
+                if isinstance(contents, np.ndarray)
+                else _was_refilled(value, contents)
+            )
         ]
-
-    @property
-    def generators(self) -> list[Any]:
-        return [value for value in self.objects if isinstance(value, GENERATORS) and not is_global_generator(value)]
 
     def undo(self, sparing: Iterable[Any] = ()) -> None:
         """Put back what has changed, and write nothing else: another thread may be reading it."""

@@ -46,6 +46,8 @@ def stack(records: Sequence[Record]) -> dict[str, np.ndarray]:
 
 def _padded(rows: Sequence[np.ndarray | None], name: str) -> np.ndarray:
     present = [row for row in rows if row is not None]
+    if len(present) == len(rows) and len({(row.shape, row.dtype) for row in present}) == 1:
+        return np.array(present)
     filled = [row for row in present if row.size] or present[:1]
     if len({row.ndim for row in filled}) > 1:
         raise ContractError(f"{name.partition('.')[2]!r} must have the same number of dimensions in every run.")

@@ -14,7 +14,8 @@ import numpy as np
 
 SEED_KEYS = ("seed", "random_seed", "planning_random_seed", "network_config.seed")  # each run sets these
 _GLOBAL_GENERATORS = threading.RLock()
-_SELECTION, _SAMPLING = 1, 2  # streams beside that of the runs
+_SELECTION, _SAMPLING, _EVALUATION = 1, 2, 3  # streams beside that of the runs
+_BLOCK = 32  # runs
 
 
 class Seeds(NamedTuple):
@@ -32,12 +33,26 @@ class Seeds(NamedTuple):
 
 def seeds_of(seed: int, run: int) -> Seeds:
     """Word number `role` of the run's own `SeedSequence`. Unlike seed + run, neighbouring seeds share nothing."""
-    return Seeds(*np.random.SeedSequence(seed, spawn_key=(run,)).generate_state(len(Seeds._fields)).tolist())
+    return _block_of_seeds(seed, run // _BLOCK)[run % _BLOCK]
+
+
+@functools.lru_cache(8)
+def _block_of_seeds(seed: int, block: int) -> list[Seeds]:
+    """Made in a row, they take half the time."""
+    sequences = (np.random.SeedSequence(seed, spawn_key=(run,)) for run in range(block * _BLOCK, (block + 1) * _BLOCK))
+    return [Seeds(*sequence.generate_state(len(Seeds._fields)).tolist()) for sequence in sequences]
 
 
 def selection_seed(seed: int) -> int:
     """The seed on which a sweep chooses its winner, so that `seed` itself stays fresh."""
     return int(np.random.SeedSequence(seed, spawn_key=(0, _SELECTION)).generate_state(1, np.uint64)[0] >> 11)
+
+
+def evaluation_seeds(seed: int, run: int) -> Seeds:
+    """The seeds on which a run's agent is judged. No run trains on them."""
+    return Seeds(
+        *np.random.SeedSequence(seed, spawn_key=(run, _EVALUATION)).generate_state(len(Seeds._fields)).tolist()
+    )
 
 
 def sampling_generator(seed: int) -> np.random.Generator:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from operator import is_
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -30,6 +30,7 @@ LEAST_EFFORT = 100  # of any step of Python, in the time that it takes to load a
 ROOM_FOR_GARBAGE = 50 * 10**6  # bytes
 CALLS_PER_SESSION = 10_000  # a session keeps every argument, so a long one is renewed
 _COMPILING = threading.RLock()
+_Words = ctypes.c_size_t * (heap.SESSION_SIZE // 8)
 
 
 class _Version:
@@ -50,9 +51,9 @@ class _Version:
             if not is_ours(member)
             for identity in reach(member if callable(member) and hasattr(member, "__code__") else type(member)).held
         }
-        self.calls = calls
+        self.calls, self.checks_all = calls, checks_all
         with unnoticed(np.random, random) if shared else nullcontext():  # calls are tried on examples
-            self.program = program = Program(root, calls, checked, shared, is_long=len(sides) == 2)
+            self.program = program = Program(root, calls, checked, shared, is_long=len(sides) > 1)
         python_code = b"".join(
             source.code.co_code + repr(source.code.co_names).encode()
             for source in program.sources
@@ -100,37 +101,51 @@ def _is_foreign(part: Any) -> bool:
 class Mirror:
     """The compiled image of an object and of all that its methods reach.
 
-    Inside `with mirror.session():`, `call` runs the methods. What they change reaches the Python objects when the
-    session ends, or at `store`. Arrays and generators are shared all along.
+    `with mirror:` is a *session*, in which `call` runs the methods. What they change reaches the Python objects when
+    the session ends, or at `store`. Arrays and generators are shared all along.
 
     Args:
         calls: For each method, examples of its arguments. Other kinds of argument are compiled when they come.
         sides: The agent and the environment, or the one object. Each is checked as a whole if any of it is a user's.
+        guess: The program to try first.
 
     Attributes:
         size: How many items of lists, dicts and sets the latest session loaded.
     """
 
-    def __init__(self, root: Any, calls: dict[str, list[Any]], sides: tuple[Any, ...], is_watched: bool = True) -> None:
-        self._root, self._calls, self._sides = root, calls, sides
-        self._checks_all = os.environ.get("RLGLUE_CHECKED") == "1"
+    def __init__(
+        self,
+        root: Any,
+        calls: dict[str, list[Any]],
+        sides: tuple[Any, ...],
+        is_watched: bool = True,
+        guess: _Version | None = None,
+    ) -> None:
+        self._root, self._calls, self._sides, self._guess = root, calls, sides, guess
+        self._checks_all = guess.checks_all if guess else os.environ.get("RLGLUE_CHECKED") == "1"
         self._version: Any = None
-        self._words = (ctypes.c_size_t * (heap.SESSION_SIZE // 8))()
+        self._words = _Words()
         self._memo: dict[int, int] = {}
         self._words[heap.MEMO // 8], self._session = id(self._memo), ctypes.addressof(self._words)
         self._is_open = False
         self.size = self._sessions = self._calls_left = 0
         self._around: Snapshot | None = None
         self._room = ROOM_FOR_GARBAGE
-        # Unchecked code relies on the sizes that its own initialisation set up.
-        watched = [
-            (vars(part), name, value)
-            for side in sides
-            if is_watched and is_trusted(type(side))
-            for part in _parts(side)
-            for name, value in vars(part).items()
-        ]
-        self._watch([entry for entry in watched if not isinstance(entry[2], float | bool | str)])
+        self._names: list[str] = []
+        if is_watched:  # unchecked code relies on the sizes that its own initialisation set up
+            watched = [
+                (vars(part), name, value)
+                for side in sides
+                if is_trusted(type(side))
+                for part in _parts(side)
+                for name, value in vars(part).items()
+            ]
+            self._watch([entry for entry in watched if not isinstance(entry[2], float | bool | str)])
+
+    @property
+    def version(self) -> _Version:
+        """The program of the latest session."""
+        return self._version
 
     def _watch(self, watched: list[tuple[Any, str, Any]]) -> None:
         self._watched = watched
@@ -169,7 +184,8 @@ class Mirror:
         is_unchanged = not self._names or all(map(is_, map(dict.get, self._holders, self._names), self._values))
         if not is_unchanged and self._version:
             self._notice_new_sizes()
-        latest = None if without else self._version
+        guess, self._guess = self._guess if is_unchanged else None, None
+        latest = None if without else self._version or guess
         if latest and latest.program.is_current(with_ours=False) and self._use(latest):
             return
         self._find_version(without)
@@ -195,13 +211,12 @@ class Mirror:
                 name = type(self._sides[-1]).__name__
                 raise CompileError(f"Cannot compile {name}: its attributes change as they are read.\n{PLAIN_PYTHON}")
 
-    @contextmanager
-    def session(self) -> Iterator["Mirror"]:
+    def __enter__(self) -> Self:
         self._open()
-        try:
-            yield self
-        finally:
-            self.end()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.end()
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -324,7 +339,7 @@ class Mirror:
 
     def _compare(self, version: _Version, name: str, calls: Iterable[tuple[Any, ...]], explain: Any) -> None:
         def compiled(arguments: tuple[Any, ...]) -> Any:
-            with self.session():
+            with self:
                 return self.call(name, *arguments)
 
         outside, start = self._surroundings(), None

@@ -59,7 +59,7 @@ def history(module, name, group=None):
         for k in range(6):
             try:
                 if mirror:
-                    with mirror.session():
+                    with mirror:
                         outcome = mirror.call(name, k)
                 else:
                     outcome = getattr(cases, name)(k)

@@ -4,17 +4,17 @@ import io
 import time
 import warnings
 from collections.abc import Callable
-from contextlib import redirect_stdout
+from contextlib import ExitStack, redirect_stdout
 from dataclasses import dataclass
-from functools import cached_property
-from types import SimpleNamespace
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
-from experiments.harness.execution.checkpoints import Checkpointer
+from experiments.harness.execution.checkpoints import Checkpointer, Unusable
+from experiments.harness.execution.gauges import compiled_measures
 from experiments.harness.execution.isolation import kept_for_the_trained_agent
 from experiments.harness.execution.processor import one_blas_thread
 from experiments.harness.execution.run import Run
-from experiments.harness.execution.runner import Runner, Stopped, blamed_on
+from experiments.harness.execution.runner import Outcome, Runner, Stopped
 from experiments.harness.plan import Plan
 from experiments.harness.record import DIVERGED, EXHAUSTED, Record
 from experiments.harness.seeding import (
@@ -25,15 +25,15 @@ from experiments.harness.seeding import (
     run_settings,
     seeds_of,
 )
-from rlglue import Diverged
+from rlglue import CompileError, Diverged
 from rlglue.breaches import raise_breach
-from rlglue.errors import Unforeseen
 from rlglue.fingerprint import reach
 from rlglue.marks import is_compiled, is_ours, is_trusted
 from rlglue.pairing import create, with_spec
 from rlglue.state import Snapshot
 
 BRIEF_SECONDS = 0.01  # after only such runs, getting ready for a checkpoint would cost more than it could save
+SURPRISING_SECONDS = 1.0  # for a run that follows only brief ones
 
 
 def initialise(plan: Plan, seeds: Seeds, wrap: Any = dict) -> tuple[Any, Any]:
@@ -48,6 +48,28 @@ def initialise(plan: Plan, seeds: Seeds, wrap: Any = dict) -> tuple[Any, Any]:
     return environment, agent
 
 
+class _Turn(NamedTuple):
+    """A run's hold on what runs share: how that stood before, and the way to let go of it early."""
+
+    before: Snapshot
+    let_others_in: Callable[[], None]
+
+
+@dataclass
+class _Lessons:
+    """What the runs so far have shown.
+
+    Attributes:
+        gauged: The measures that are taken in machine code.
+        program: The latest run's machine code, which is likely to fit the next.
+        longest: The seconds that the longest run took.
+    """
+
+    gauged: tuple[str, ...]
+    program: Any = None
+    longest: float = 0.0
+
+
 @dataclass(frozen=True)
 class ExperimentRunner(Runner):
     plan: Plan
@@ -59,57 +81,93 @@ class ExperimentRunner(Runner):
         return all(is_ours(cls) and is_trusted(cls) for cls in sides) and self.shared.is_harmless
 
     @cached_property
-    def _pace(self) -> SimpleNamespace:
-        return SimpleNamespace(longest=0.0)
+    def _compiled_sides(self) -> int:
+        return sum(self.compiled and is_compiled(side) for side in (self.plan.agent, self.plan.environment))
+
+    @cached_property
+    def _lessons(self) -> _Lessons:
+        return _Lessons(compiled_measures(self.plan) if self._compiled_sides == 2 else ())
 
     @cached_property
     def _code(self) -> list[Any]:
         return [value for root in self.plan.code() for value in reach(root).code]
 
+    def _new_run(self, number: int, seeds: Seeds) -> Run:
+        sides = initialise(self.plan, seeds)
+        return Run(self.plan, number, *sides, self._compiled_sides > 0, self._lessons.gauged)
+
+    def attempt(self, number: int, seeds: Seeds, work: Callable[[], Outcome]) -> Outcome:
+        """A measure that the compiler refuses is taken in Python. Users' own functions are the first suspects."""
+        while gauged := self._lessons.gauged:
+            try:
+                return super().attempt(number, seeds, work)
+            except CompileError:
+                ours = tuple(name for name in gauged if self.plan.measures[name].settings)
+                self._lessons.gauged, self._lessons.program = ours if ours != gauged else (), None
+        return super().attempt(number, seeds, work)
+
     def can_use_threads(self) -> bool:
         """Whether all is machine code that calls no Python and shares nothing with other runs."""
-        if not (self.compiled and is_compiled(self.plan.agent) and is_compiled(self.plan.environment)):
+        if self._compiled_sides < 2:
             return False
-        if self.is_built_in or self.plan.measures:
+        if self.is_built_in or len(self._lessons.gauged) < len(self.plan.measures):
             return self.is_built_in
         seeds = seeds_of(self.plan.seed, 0)
-        with blamed_on(self.plan, 0, seeds), self.alone(seeds) as before, redirect_stdout(io.StringIO()):
-            trial = Run(self.plan, 0, *initialise(self.plan, seeds), self.compiled)
-            with trial.opened():
-                is_self_contained = not (trial.needs_python or before.changed())
-            trial.environment.env_cleanup()
-        return is_self_contained
+
+        def is_self_contained() -> bool:
+            with self.alone(seeds) as before, redirect_stdout(io.StringIO()):
+                trial = self._new_run(0, seeds)
+                with trial.opened():
+                    answer = _leaves_others_alone(trial, before)
+                trial.environment.env_cleanup()
+            return answer
+
+        return self.attempt(0, seeds, is_self_contained)
+
+    def make(self, number: int, is_stopped: Callable[[], bool] | None = None) -> Record:
+        seeds = seeds_of(self.plan.seed, number)
+
+        def in_turn() -> Record:
+            with ExitStack() as turn:
+                before = turn.enter_context(self.alone(seeds))
+                with self.shared.guarded(self.plan.runs):
+                    return self._make(number, seeds, is_stopped, _Turn(before, turn.close))
+
+        return self.attempt(
+            number, seeds, partial(self._make, number, seeds, is_stopped) if self.is_built_in else in_turn
+        )
 
     def _make(
-        self,
-        number: int,
-        seeds: Seeds,
-        before: Snapshot | None,
-        is_stopped: Callable[[], bool] | None,
-        let_others_in: Callable[[], None],
+        self, number: int, seeds: Seeds, is_stopped: Callable[[], bool] | None, turn: _Turn | None = None
     ) -> Record:
-        run = Run(self.plan, number, *initialise(self.plan, seeds), self.compiled)
-        checkpointer = None
-        if self.checkpoints and not 0 < self._pace.longest < BRIEF_SECONDS:
-            checkpointer = Checkpointer(self.checkpoints, run, self._code, before)
+        run, lessons, checkpointer = self._new_run(number, seeds), self._lessons, None
+        if self.checkpoints and not 0 < lessons.longest < BRIEF_SECONDS:
+            checkpointer = Checkpointer(self.checkpoints, run, self._code, turn and turn.before)
             checkpointer.resume()
 
         def goes_on() -> bool:
             if is_stopped and is_stopped():
                 raise Stopped
+            seconds = time.monotonic() - began
             if checkpointer:
                 checkpointer.save_if_due()
-            return time.monotonic() - began < self.time_limit
+            elif self.checkpoints and seconds > SURPRISING_SECONDS:  # start again, ready for checkpoints
+                lessons.longest = seconds
+                raise Unusable
+            return seconds < self.time_limit
 
-        with run.opened():
-            if is_stopped and before and not (run.needs_python or before.changed()):
+        if is_stopped and is_stopped():
+            raise Stopped
+        with run.opened(lessons.program):
+            lessons.program = run.mirror and run.mirror.version
+            if is_stopped and turn and _leaves_others_alone(run, turn.before):
                 copies = run.mirror.take_generators_along()
                 if checkpointer:
                     checkpointer.use_copies(copies)
-                let_others_in()
+                turn.let_others_in()
             began = time.monotonic()
             run.play(goes_on)
-            self._pace.longest = max(self._pace.longest, time.monotonic() - began)
+            lessons.longest = max(lessons.longest, time.monotonic() - began)
         record = run.record()
         run.environment.env_cleanup()
         run.agent.agent_cleanup()
@@ -117,19 +175,24 @@ class ExperimentRunner(Runner):
 
     def train(self, number: int, seeds: Seeds) -> tuple[Any, Any]:
         """Make a run, and return its agent and environment without cleaning them up."""
-        with global_generators_restored(), one_blas_thread(), blamed_on(self.plan, number, seeds):
-            while True:
-                with global_generators(seeds), kept_for_the_trained_agent(self.plan.agent, self.shared):
-                    self.shared.seed(seeds.shared)
-                    run = Run(self.plan, number, *initialise(self.plan, seeds), self.compiled)
-                    try:
-                        with run.opened():
-                            run.play(lambda: True)
-                        break
-                    except Unforeseen:
-                        continue
+
+        def trained() -> Run:
+            with global_generators(seeds), kept_for_the_trained_agent(self.plan.agent, self.shared):
+                self.shared.seed(seeds.shared)
+                run = self._new_run(number, seeds)
+                with run.opened():
+                    run.play(lambda: True)
             if run.status == DIVERGED:
                 raise Diverged(f"Run {number} diverged, so it leaves no trained agent.")
+            return run
+
+        with global_generators_restored(), one_blas_thread():
+            run = self.attempt(number, seeds, trained)
         if run.status == EXHAUSTED:
             warnings.warn(f"Run {number} exhausted its budget after {run.record().episodes} episodes.", stacklevel=3)
         return run.agent, run.environment
+
+
+def _leaves_others_alone(run: Run, before: Snapshot) -> bool:
+    """Whether an open run needs nothing more of Python, nor of what runs share."""
+    return not (run.needs_python or before.changed())

@@ -1,8 +1,9 @@
 """Keep runs apart: what one leaves in a class, a global or a closure never reaches the next."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from importlib import import_module
 from types import FunctionType, ModuleType
 from typing import Any
@@ -37,6 +38,15 @@ class _Place(Window):
         if isinstance(holder, dict):
             return {name: holder[name] for name in self._names if name in holder}
         return {name: getattr(holder, name) for name in self._names}
+
+    def guards(self) -> list[Callable[[], Any]]:
+        holder = self._holder
+        if isinstance(holder, type):
+            members = vars(holder)
+            # Python keeps one object only for each small integer.
+            return [lambda: len(members) % 256, *(partial(members.get, name, self) for name in members)]
+        look_up = holder.get if isinstance(holder, dict) else partial(getattr, holder)
+        return [partial(look_up, name, self) for name in self._names]
 
     def __setattr__(self, name: str, value: Any) -> None:
         if isinstance(self._holder, dict):

@@ -62,12 +62,15 @@ class _Job:
             self.finish()
 
     def _is_stuck(self, record: Record) -> bool:
-        is_generous = (self.plan.step_budget or LONGEST_EPISODE) >= LONGEST_EPISODE
-        return record.status == EXHAUSTED and not record.episodes and is_generous and not self.plan.total_steps
+        if record.status != EXHAUSTED or record.episodes or self.plan.total_steps:
+            return False
+        return (self.plan.step_budget or LONGEST_EPISODE) >= LONGEST_EPISODE
 
     @property
     def seems_endless(self) -> bool:
         """Whether the first runs all spent a generous budget on their first episode."""
+        if self.plan.total_steps or (0 in self.records and not self._is_stuck(self.records[0])):
+            return False
         first = [self.records.get(run) for run in range(min(FIRST_RUNS, self.plan.runs))]
         return all(record and self._is_stuck(record) for record in first)
 
@@ -161,7 +164,7 @@ def _confirm_stored(jobs: list[_Job], make: Callable[[Work], Batches], is_scratc
 def _complete(jobs: list[_Job], make: Callable[[Work], Batches]) -> None:
     for job in jobs:
         job.begin()
-    for reason in dict.fromkeys(_unsaved_runs(jobs).values()):
+    for reason in _reasons_for_no_checkpoint(jobs):
         print(f"The runs that were under way start again, since {reason}.", file=sys.stderr)
     if not jobs:
         return
@@ -226,12 +229,9 @@ def _make(
             job.save()
 
 
-def _unsaved_runs(jobs: list[_Job]) -> dict[tuple[int, int], str]:
-    """For each job and run whose state could not be saved, the reason."""
+def _reasons_for_no_checkpoint(jobs: list[_Job]) -> list[str]:
     stores = [job.store for job in jobs if job.store and not job.result]
-    return {
-        (at, run): reason for at, store in enumerate(stores) for run, reason in store.checkpoints.unsaved_runs().items()
-    }
+    return list(dict.fromkeys(reason for store in stores for reason in store.checkpoints.unsaved_runs().values()))
 
 
 def _what_is_kept(jobs: list[_Job]) -> str:
@@ -240,7 +240,7 @@ def _what_is_kept(jobs: list[_Job]) -> str:
     finished = sum(job.plan.runs - job.left for job in jobs)
     saved = sum(len(job.store.checkpoints.saved_runs()) for job in jobs if job.store and not job.result)
     kept = f"{finished} of {sum(job.plan.runs for job in jobs)} runs are stored, and checkpoints of {saved} more."
-    reason = next(iter(_unsaved_runs(jobs).values()), None)
+    reason = next(iter(_reasons_for_no_checkpoint(jobs)), None)
     redone = "Any other run starts again" + (f", since {reason}." if reason else ".")
     return f"{kept} The same command goes on from there. {redone}"
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from experiments.harness.execution.experiment_runner import ExperimentRunner, initialise
 from experiments.harness.execution.processor import memory_size
-from experiments.harness.execution.runner import Runner, blamed_on
+from experiments.harness.execution.runner import Runner
 from experiments.harness.execution.trial_runner import TrialRunner
 from experiments.harness.execution.watched import WatchedInBulk
 from experiments.harness.plan import AnyPlan, Plan
@@ -42,8 +42,8 @@ def unused_settings(runner: Runner) -> list[tuple[str, str]]:
 
     plan = runner.plan
     seeds = seeds_of(plan.seed, 0)
-    with blamed_on(plan, 0, seeds), runner.alone(seeds):
-        environment, agent = initialise(plan, seeds, watch)
+    with runner.alone(seeds):
+        environment, agent = runner.attempt(0, seeds, lambda: initialise(plan, seeds, watch))
         environment.env_cleanup()
     unused = []
     for side, info, seen in zip((environment, agent), (plan.env_info, plan.agent_info), watched, strict=True):

@@ -9,43 +9,45 @@ from typing import Any
 
 import numpy as np
 
+from experiments.harness.execution.gauges import Gauge
 from experiments.harness.execution.processor import processor_name
-from experiments.harness.execution.recorder import Recorder
-from experiments.harness.plan import Plan
+from experiments.harness.execution.recorder import PAGE, Recorder
+from experiments.harness.plan import Measure, Plan
 from experiments.harness.record import DIVERGED, EPISODE_COLUMNS, EXHAUSTED, FINISHED, UNDER_WAY, Record
 from rlglue import ContractError, Diverged
 from rlglue.breaches import raise_breach
 from rlglue.loop import FIRST_STRETCH, UNLIMITED, in_stretches, mirror_in, runnable, running
-from rlglue.marks import is_compiled, is_trusted
+from rlglue.marks import is_trusted
 
 PATIENCE = 10  # seconds
+_NO_EPISODES = (np.empty(0, np.int64), np.empty(0), np.empty(0, bool))
 
 
 class Run:
     """Between stretches it empties the recorder's page, takes measures and watches for NaN.
 
-    Attributes:
+    Args:
         is_compiled: Whether either side runs as machine code.
+        gauged: The measures that are taken in machine code, if both do.
     """
 
-    def __init__(self, plan: Plan, number: int, environment: Any, agent: Any, compiled: bool) -> None:
+    def __init__(
+        self, plan: Plan, number: int, environment: Any, agent: Any, is_compiled: bool, gauged: tuple[str, ...] = ()
+    ) -> None:
         self.plan, self.number, self.environment, self.agent = plan, number, environment, agent
-        self.is_compiled = compiled and (is_compiled(plan.agent) or is_compiled(plan.environment))
-        self.recorder = Recorder(environment, agent, plan)
+        self.is_compiled = is_compiled
+        self.gauges: dict[str, Gauge] = {}
+        self.meters: dict[str, Callable[[Any, Any], Any]] = {}
+        self.measured: dict[str, list[np.ndarray]] = {}  # in Python
+        self.periods: list[int] = []
+        self.page = PAGE
+        for name, measure in plan.measures.items():
+            self._prepare(name, measure, is_gauged=name in gauged)
+        self.recorder = Recorder(environment, agent, plan, tuple(self.gauges.values()))
         self.last_step = min(plan.total_steps or UNLIMITED, plan.step_budget or UNLIMITED)
-        self.periods = [measure.every for measure in plan.measures.values() if isinstance(measure.every, int)]
-        by_episode = any(measure.every == "episode" for measure in plan.measures.values())
-        self.page = 1 if by_episode else len(self.recorder.lengths)
         self.episodes_left = plan.episodes or UNLIMITED
         self.clock = self.filled = 0
-        self.pages: tuple[list[np.ndarray], ...] = ([], [], [])
-        self.measured: dict[str, list[np.ndarray]] = {name: [] for name in plan.measures}
-        self.meters = {name: given.for_run(plan, number, environment, agent) for name, given in plan.measures.items()}
-        self.initial = {
-            f"initial.{name}": _numbers(name, self.meters[name](agent, environment))
-            for name, given in plan.measures.items()
-            if given.from_start
-        }
+        self.pages: list[tuple[np.ndarray, ...]] = []
         # The built-in agents raise Diverged themselves. Others are watched, but for NaNs that they start with.
         self.initial_nans = None if is_trusted(type(agent)) else _count_nans(agent, 4)
         self.next_look = time.monotonic() + 0.05
@@ -53,10 +55,22 @@ class Run:
         self.seconds = self.began = 0.0
         self.last_ending = math.inf  # the clock starts with the first stretch, which may compile
 
+    def _prepare(self, name: str, measure: Measure, is_gauged: bool) -> None:
+        function = measure.for_run(self.plan, self.number, self.environment, self.agent)
+        if is_gauged:
+            self.gauges[name] = Gauge(name, function, measure, self.plan)
+            return
+        self.meters[name], self.measured[name] = function, []
+        if isinstance(measure.every, int):
+            self.periods.append(measure.every)
+        elif measure.every == "episode":
+            self.page = 1
+
     @contextmanager
-    def opened(self) -> Iterator[None]:
-        """Compile what can be compiled. Only meanwhile can the run be played."""
-        self.mirror = runnable(self.recorder, "advance", self.is_compiled, is_watched=bool(self.plan.measures))
+    def opened(self, guess: Any = None) -> Iterator[None]:
+        """Compile what can be compiled, unless an earlier run's program fits. Only meanwhile can the run be played."""
+        options = {"more_methods": ("conclude",), "onlookers": self.recorder.gauges} if self.gauges else {}
+        self.mirror = runnable(self.recorder, "advance", self.is_compiled, bool(self.meters), guess=guess, **options)
         self.image = mirror_in(self.recorder, self.mirror)
         try:
             with running(self.recorder, "advance", self.mirror) as self.advance:
@@ -67,15 +81,19 @@ class Run:
 
     @property
     def needs_python(self) -> bool:
-        return self.mirror is None or not self.mirror.is_self_contained or bool(self.plan.measures)
+        return self.mirror is None or not self.mirror.is_self_contained or bool(self.meters)
 
     def play(self, goes_on: Callable[[], bool]) -> None:
         """Play to the end, or until `goes_on`, which is asked between stretches, says no."""
         self.began = time.thread_time()
         try:
+            if self.meters and not self.clock:
+                self.measure([name for name in self.meters if self.plan.measures[name].from_start])
             in_stretches(lambda steps: self.stretch(steps) or not goes_on())
-            if self.status != UNDER_WAY:
-                self.measure("run")
+            if self.status != UNDER_WAY and self.plan.measures:
+                self.measure(self.due("run"))
+                if self.gauges:
+                    self.mirror.call("conclude")
         except Diverged:
             self.status = DIVERGED
 
@@ -84,28 +102,32 @@ class Run:
         end, episodes_to_go = min(self.clock + steps, self.last_step), self.episodes_left - self.filled
         is_stuck = False
         while self.clock < end and self.episodes_left and not is_stuck:
-            stop = min([end] + [self.clock + period - self.clock % period for period in self.periods])
+            stop = end
+            for period in self.periods:
+                stop = min(stop, self.clock + period - self.clock % period)
             room = min(self.page, self.episodes_left)
             try:
-                self.clock, self.filled = self.advance(stop, self.filled, room)
+                self.clock, self.filled, earned = self.advance(stop, self.filled, room)
             except Diverged:
                 self.bring_up_to_date()
+                self.require_finite(self.recorder.earned)
                 self.filled = self.recorder.filled
                 self.turn_page()
                 raise
+            self.require_finite(earned)
             is_stuck = self.clock < stop and self.filled < room
-            if self.measured and not is_stuck:
-                self.measure(*(period for period in self.periods if self.clock % period == 0))
+            if self.meters and not is_stuck:
+                self.measure(self.due(*(period for period in self.periods if self.clock % period == 0)))
                 if self.filled == room:
-                    self.measure("episode")
+                    self.measure(self.due("episode"))
             if self.filled == room:
                 self.turn_page()
         is_over = is_stuck or self.clock >= self.last_step or not self.episodes_left
         if self.has_new_nans(is_over):
-            self.pages = ([], [], [])  # when it happened is unknown, so no episode can be vouched for
-            self.measured = {name: [] for name in self.measured}
+            self.pages = []  # when it happened is unknown, so no episode can be vouched for
+            with self.paused():
+                self.hold({name: rows[: self.plan.measures[name].from_start] for name, rows in self.taken().items()})
             self.recorder.curve[:], self.filled = np.nan, 0
-            self.turn_page()
             raise Diverged
         if not is_over:
             self.watch_for_endless_episode(has_ended_one=self.episodes_left - self.filled < episodes_to_go)
@@ -143,44 +165,70 @@ class Run:
                 stacklevel=1,
             )
 
+    def require_finite(self, earned: float) -> None:
+        if not math.isfinite(earned):
+            raise ContractError(f"{type(self.environment).__name__} returned a reward that is not finite.")
+
     def turn_page(self) -> None:
-        if self.filled or not self.pages[0]:
-            columns = (self.recorder.lengths, self.recorder.returns, self.recorder.cut_off)
-            for pages, column in zip(self.pages, columns, strict=True):
-                pages.append(column[: self.filled].copy())
-            if not math.isfinite(self.pages[1][-1].sum()):
-                raise ContractError(f"{type(self.environment).__name__} returned a reward that is not finite.")
-            self.episodes_left -= self.filled
+        if filled := self.filled:
+            recorder = self.recorder
+            self.pages.append(
+                (recorder.lengths[:filled].copy(), recorder.returns[:filled].copy(), recorder.cut_off[:filled].copy())
+            )
+            self.episodes_left -= filled
             self.filled = 0
 
-    def measure(self, *moments: object) -> None:
-        due = [(name, measure) for name, measure in self.plan.measures.items() if measure.every in moments]
-        if due:
+    def due(self, *moments: object) -> list[str]:
+        return [name for name in self.meters if self.plan.measures[name].every in moments]
+
+    def measure(self, names: list[str]) -> None:
+        if names:
             with self.paused():
-                for name, _ in due:
+                for name in names:
                     self.measured[name].append(_numbers(name, self.meters[name](self.agent, self.environment)))
 
-    def record(self) -> Record:
-        """What the run has produced so far."""
-        self.turn_page()
-        arrays = dict(zip(EPISODE_COLUMNS, map(np.concatenate, self.pages), strict=True))
-        if self.plan.total_steps:
-            arrays["cumulative_reward"] = self.recorder.curve
+    def taken(self) -> dict[str, np.ndarray]:
+        """A row for each time that each measure has been taken, with any from before the start."""
         for name, values in self.measured.items():
             if len({value.shape for value in values}) > 1:
                 raise ContractError(f"The measure {name!r} must return the same shape every time.")
-            arrays[f"measure.{name}"] = np.array(values)
-        arrays |= self.initial
+        return {
+            name: self.gauges[name].values() if name in self.gauges else np.array(self.measured[name])
+            for name in self.plan.measures
+        }
+
+    def hold(self, taken: dict[str, np.ndarray]) -> None:
+        """The inverse of `taken`."""
+        self.measured = {name: list(taken[name]) for name in self.measured}
+        for name, gauge in self.gauges.items():
+            gauge.go_on_from(taken[name], self.clock)
+
+    def record(self) -> Record:
+        """What the run has produced so far. The recorder must be up to date."""
+        self.turn_page()
+        pages = self.pages or [_NO_EPISODES]
+        columns = pages[0] if len(pages) == 1 else map(np.concatenate, zip(*pages, strict=True))
+        arrays = dict(zip(EPISODE_COLUMNS, columns, strict=True))
+        if self.plan.total_steps:
+            arrays["cumulative_reward"] = self.recorder.curve
+        for name, rows in self.taken().items() if self.plan.measures else ():
+            if self.plan.measures[name].from_start and len(rows):
+                arrays[f"initial.{name}"], rows = rows[0, ...], rows[1:]
+            arrays[f"measure.{name}"] = rows if len(rows) else np.empty(0)
         seconds = self.seconds + time.thread_time() - self.began
         return Record(self.number, self.status, seconds, processor_name(self.is_compiled), arrays)
 
     def take_up(self, record: Record, progress: dict[str, Any]) -> None:
         """Go on from an earlier `record`, and the recorder's `progress` at that moment."""
         vars(self.recorder).update(progress)
-        self.pages = tuple([record.arrays[name]] for name in EPISODE_COLUMNS)
-        self.measured = {name: list(record.arrays[f"measure.{name}"]) for name in self.measured}
+        self.pages = [tuple(record.arrays[name] for name in EPISODE_COLUMNS)]
         self.clock, self.seconds = self.recorder.clock, record.seconds
         self.episodes_left -= record.episodes
+        taken = {name: record.arrays[f"measure.{name}"] for name in self.plan.measures}
+        for name in taken:
+            if (initial := record.arrays.get(f"initial.{name}")) is not None:
+                taken[name] = np.array([initial, *taken[name]])
+        self.hold(taken)
 
 
 def _numbers(name: str, value: Any) -> np.ndarray:

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 from experiments.harness.execution.checkpoints import Unusable
 from experiments.harness.execution.isolation import SharedState
@@ -13,30 +14,25 @@ from experiments.harness.record import Record
 from experiments.harness.seeding import (
     Seeds,
     global_generators,
-    seeds_of,
 )
 from experiments.harness.storage.checkpoint_files import CheckpointFiles
 from rlglue import SettingsError
 from rlglue.errors import Unforeseen
 from rlglue.state import Snapshot
 
+Outcome = TypeVar("Outcome")
+
 
 class Stopped(Exception):
     """The job was interrupted, so this run is dropped unfinished."""
 
 
-@contextmanager
-def blamed_on(plan: AnyPlan, run: int, seeds: Seeds) -> Iterator[None]:
-    """Add to any error what is needed to repeat it."""
-    try:
-        yield
-    except SettingsError:
-        raise  # no seed is to blame
-    except (Exception, SystemExit) as error:
+def _blame(error: BaseException, plan: AnyPlan, run: int, seeds: Seeds) -> None:
+    """Add to an error what is needed to repeat it. No seed is to blame for a bad setting."""
+    if not isinstance(error, SettingsError):
         error.add_note(
             f"In run {run} of seed {plan.seed} (agent seed {seeds.agent}, environment seed {seeds.environment})."
         )
-        raise
 
 
 @dataclass(frozen=True)
@@ -57,11 +53,6 @@ class Runner:
     def shared(self) -> SharedState:
         return SharedState(self.plan.code(), all_settings(self.plan))
 
-    @property
-    def is_built_in(self) -> bool:
-        """Whether runs can do without being kept apart."""
-        return False
-
     def can_use_threads(self) -> bool:
         return False
 
@@ -73,22 +64,15 @@ class Runner:
 
     def make(self, number: int, is_stopped: Callable[[], bool] | None = None) -> Record:
         """Make one run. `is_stopped` is given where other threads may be making runs too."""
-        seeds = seeds_of(self.plan.seed, number)
-        while True:
-            with blamed_on(self.plan, number, seeds), ExitStack() as turn:
-                try:
-                    before = None if self.is_built_in else turn.enter_context(self.alone(seeds))
-                    with self.shared.guarded(self.plan.runs):
-                        return self._make(number, seeds, before, is_stopped, let_others_in=turn.close)
-                except (Unforeseen, Unusable):  # either has been dealt with, and the seeds give the same run again
-                    continue
-
-    def _make(
-        self,
-        number: int,
-        seeds: Seeds,
-        before: Snapshot | None,
-        is_stopped: Callable[[], bool] | None,
-        let_others_in: Callable[[], None],
-    ) -> Record:
         raise NotImplementedError
+
+    def attempt(self, number: int, seeds: Seeds, work: Callable[[], Outcome]) -> Outcome:
+        """Do a run's work, from the start again for as long as it asks for that."""
+        while True:
+            try:
+                return work()
+            except (Unforeseen, Unusable):  # either has been dealt with, and the seeds give the same run again
+                continue
+            except (Exception, SystemExit) as error:
+                _blame(error, self.plan, number, seeds)
+                raise

@@ -3,7 +3,7 @@
 import copy
 import inspect
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,7 @@ from experiments.harness.execution.processor import processor_name
 from experiments.harness.execution.runner import Runner
 from experiments.harness.plan import TrialPlan
 from experiments.harness.record import DIVERGED, FINISHED, Record
-from experiments.harness.seeding import Seeds
+from experiments.harness.seeding import Seeds, seeds_of
 from rlglue import ContractError, Diverged, SettingsError
 from rlglue.platforms import obstacle
 
@@ -35,10 +35,15 @@ class TrialRunner(Runner):
             ) from None
         return arguments
 
-    def _make(self, number: int, seeds: Seeds, *unused: Any, **also_unused: Any) -> Record:
+    def make(self, number: int, is_stopped: Callable[[], bool] | None = None) -> Record:
+        seeds = seeds_of(self.plan.seed, number)
+        return self.attempt(number, seeds, lambda: self._call(number, seeds))
+
+    def _call(self, number: int, seeds: Seeds) -> Record:
         began = time.thread_time()
         try:
-            status, arrays = FINISHED, self._arrays(self.plan.function(seeds, **self.arguments()))
+            with self.alone(seeds), self.shared.guarded(self.plan.runs):
+                status, arrays = FINISHED, self._arrays(self.plan.function(seeds, **self.arguments()))
         except Diverged:
             status, arrays = DIVERGED, {}
         return Record(
