@@ -13,7 +13,7 @@ from rlglue import ContractError
 from rlglue.platforms import obstacle
 
 pytestmark = pytest.mark.skipif(bool(obstacle()), reason="nothing is compiled here")
-JOB = Experiment(Maze, Sarsa, total_steps=3000, max_steps=40, runs=2)
+JOB = Experiment(Maze, Sarsa, total_steps=3000, max_steps=400, runs=2)
 BASELINE = np.full(4, 0.01)
 
 

@@ -156,8 +156,6 @@ class ExperimentRunner(Runner):
                 raise Unusable
             return seconds < self.time_limit
 
-        if is_stopped and is_stopped():
-            raise Stopped
         with run.opened(lessons.program):
             lessons.program = run.mirror and run.mirror.version
             if is_stopped and turn and _leaves_others_alone(run, turn.before):
