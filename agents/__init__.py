@@ -2,6 +2,7 @@
 
 from agents.dyna_q import DynaQ
 from agents.dyna_q_plus import DynaQPlus
+from agents.dynamic_programming import policy_evaluation, policy_iteration, value_iteration
 from agents.expected_sarsa import ExpectedSarsa
 from agents.fitted_q_iteration import FittedQIteration
 from agents.fixed_policy import FixedPolicy
@@ -26,4 +27,7 @@ __all__ = [
     "QLearning",
     "RandomAgent",
     "Sarsa",
+    "policy_evaluation",
+    "policy_iteration",
+    "value_iteration",
 ]

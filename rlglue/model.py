@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from rlglue.chains import leading_to, paid_for_ever, solve, traps
 from rlglue.errors import SettingsError
 
 Outcome = tuple[float, float, int]  # probability, reward, next state
@@ -33,10 +34,17 @@ class Model:
     start: np.ndarray
 
     def __post_init__(self) -> None:
-        for name, dtype in (("probabilities", float), ("rewards", float), ("next_states", int), ("start", float)):
-            array: np.ndarray = np.array(getattr(self, name), dtype)
+        for name in ("probabilities", "rewards", "next_states", "start"):
+            try:
+                object.__setattr__(self, name, np.array(getattr(self, name), float))
+            except (TypeError, ValueError):
+                raise SettingsError(f"Model: {name} must be an array of numbers, with rows of one length.") from None
+        self._check()
+        vars(self).update(probabilities=_summing_to_one(self.probabilities), next_states=self.next_states.astype(int))
+        for array in vars(self).values():
             array.flags.writeable = False  # so that runs can share one model
-            object.__setattr__(self, name, array)
+
+    def _check(self) -> None:
         if self.probabilities.ndim != 3 or not self.probabilities.shape == self.rewards.shape == self.next_states.shape:
             raise SettingsError(
                 "Model: probabilities, rewards and next_states need one shape, (states, actions, outcomes)."
@@ -48,7 +56,10 @@ class Model:
             raise SettingsError(f"Model: the outcomes of action {action} in state {state} need chances that sum to 1.")
         if not np.isfinite(self.rewards).all():
             raise SettingsError("Model: every reward must be finite.")
-        if ((self.next_states < self.END) | (self.next_states >= self.num_states)).any():
+        if (
+            not ((self.next_states >= self.END) & (self.next_states < self.num_states)).all()
+            or (self.next_states % 1).any()
+        ):
             raise SettingsError(f"Model: each next state must be Model.END, or one of 0 to {self.num_states - 1}.")
         if self.start.shape != (self.num_states,) or not np.isclose(self.start.sum(), 1) or (self.start < 0).any():
             raise SettingsError("Model: start needs a chance for each state, and they must sum to 1.")
@@ -63,8 +74,13 @@ class Model:
         """
         listed = {pair: list(outcomes(*pair)) for pair in np.ndindex(num_states, num_actions)}
         table = np.zeros((num_states, num_actions, max(map(len, listed.values())), 3))
-        for pair, rows in listed.items():
-            table[pair][: len(rows)] = np.reshape(rows, (-1, 3))
+        for (state, action), rows in listed.items():
+            try:
+                table[state, action, : len(rows)] = np.array(rows, float).reshape(len(rows), 3)
+            except (TypeError, ValueError):
+                raise SettingsError(
+                    f"Model: outcomes({state}, {action}) must list (probability, reward, next state), not {rows!r:.60}."
+                ) from None
         chances = np.arange(num_states) == start if np.ndim(start) == 0 else start
         return cls(table[..., 0], table[..., 1], table[..., 2], chances)
 
@@ -101,21 +117,25 @@ class Model:
         return moves, (chances * self.rewards).sum(axis=(1, 2))
 
     def state_values(self, policy: Any = None, gamma: float = 1.0) -> np.ndarray:
-        """v_π, from the linear system v = r + γ P v. With γ = 1 it is NaN where the episode may never end."""
+        """v_π, from the linear system v = r + γ P v. With γ = 1 it is NaN where the rewards may never end."""
+        if not 0 <= gamma <= 1:
+            raise SettingsError(f"gamma must be a number from 0 to 1, not {gamma!r}.")
         moves, rewards = self.chain(policy)
-        known = ~_may_never_end(moves) if gamma == 1 else np.ones(self.num_states, bool)
-        values = np.full(self.num_states, np.nan)
-        values[known] = _solve(gamma * moves[known][:, known], rewards[known])
+        values, to_solve = np.zeros(self.num_states), np.ones(self.num_states, bool)
+        if gamma == 1:
+            values[paid_for_ever(moves, rewards)] = np.nan
+            to_solve = (values == 0) & (traps(moves) < 0)  # a trap with no rewards is worth 0
+        values[to_solve] = solve(gamma * moves[to_solve][:, to_solve], rewards[to_solve])
         return values
 
     def state_distribution(self, policy: Any = None) -> np.ndarray:
         """μ: the share of its time that a policy spends in each state (Sutton and Barto, equations 9.2 and 9.3)."""
         moves, _ = self.chain(policy)
-        reached = _leading_to(moves.T, self.start > 0)
+        reached = leading_to(moves.T, self.start > 0)
         moves, visits = moves[reached][:, reached], np.zeros(self.num_states)
-        if _may_never_end(moves).any():  # a very long life stands in for an endless one
+        if (traps(moves) >= 0).any():  # a very long life stands in for an endless one
             moves = moves * (1 - 1e-10)
-        visits[reached] = _solve(moves.T, self.start[reached])
+        visits[reached] = solve(moves.T, self.start[reached]).clip(min=0)
         visits *= self.legal_actions.any(axis=1)
         return visits / visits.sum()
 
@@ -138,34 +158,13 @@ def policy_table(policy: Any, legal: np.ndarray) -> np.ndarray:
         raise SettingsError(
             f"A policy needs an action for each of the {num_states} states, or for each a row of {num_actions} chances."
         )
-    is_live = legal.any(axis=1)
-    if (
-        is_wrong := is_live
-        & ~(np.isclose((table * legal).sum(axis=1), 1) & ((table == 0) | (table > 0) & legal).all(axis=1))
-    ).any():
+    is_right = np.isclose(table.sum(axis=1), 1) & np.where(legal, table >= 0, table == 0).all(axis=1)
+    if (is_wrong := legal.any(axis=1) & ~is_right).any():
         raise SettingsError(f"In state {is_wrong.argmax()}, the policy's chances of the legal actions must sum to 1.")
-    return np.where(legal, table, 0.0)
+    return _summing_to_one(np.where(legal, table, 0.0))
 
 
-def _solve(matrix: Any, constants: np.ndarray) -> np.ndarray:
-    """The x for which x = constants + matrix · x."""
-    from scipy import sparse
-    from scipy.sparse.linalg import spsolve
-
-    if not len(constants):
-        return constants
-    return np.atleast_1d(spsolve(sparse.csc_array(sparse.identity(len(constants)) - matrix), constants))
-
-
-def _leading_to(moves: Any, targets: np.ndarray) -> np.ndarray:
-    """Whether each state can reach one of the targets."""
-    from scipy.sparse.csgraph import dijkstra
-
-    if not targets.any():
-        return targets
-    return np.isfinite(dijkstra(moves.T, indices=np.flatnonzero(targets), unweighted=True, min_only=True))
-
-
-def _may_never_end(moves: Any) -> np.ndarray:
-    can_end = _leading_to(moves, moves.sum(axis=1) < 1 - 1e-12)
-    return _leading_to(moves, ~can_end)
+def _summing_to_one(chances: np.ndarray) -> np.ndarray:
+    """Rescale rows that were typed with few digits. What they lack would otherwise pass for a chance of ending."""
+    totals = chances.sum(axis=-1, keepdims=True)
+    return chances / np.where((totals > 0) & (abs(totals - 1) > 1e-14), totals, 1)
