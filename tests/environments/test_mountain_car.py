@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 
 from agents import RandomAgent
 from environments import MountainCar
-from experiments import Experiment, compare, mountain_car, textbook
+from experiments import Experiment, compare, mountain_car
 from experiments.cli import main
 from experiments.mountain_car import BEST, DEFAULT, TUNED
+from experiments.textbook.chapter_10 import CAR
 from rlglue import ContractError, SettingsError
 
 
@@ -65,7 +66,7 @@ def test_the_assignments_results():
 
 @pytest.mark.parametrize("alpha", [0.1, 0.2, 0.5])
 def test_figure_10_2(alpha):
-    steps = replace(textbook.figure_10_2(alpha), runs=60).run().steps.mean(axis=0)
+    steps = replace(CAR, runs=60).varied({"alpha": alpha}).run().steps.mean(axis=0)
     book = {0.1: (270, 210, 165, 135), 0.2: (210, 170, 140, 124), 0.5: (162, 142, 132, 116)}[alpha]
     np.testing.assert_allclose(steps[[49, 99, 199, 499]], book, rtol=0.08)
 
@@ -79,11 +80,12 @@ def test_figure_10_2(alpha):
     ],
 )
 def test_figure_12_10(alpha, independent):
-    ours = [textbook.figure_12_10(alpha, it).run().steps.mean() for it in textbook.LAMBDAS]
+    early, decays = replace(CAR, episodes=50), (0.0, 0.68, 0.84, 0.92, 0.96, 0.98, 0.99)
+    ours = [early.varied({"alpha": alpha, "lambda_": decay}).run().steps.mean() for decay in decays]
     np.testing.assert_allclose(ours, independent, rtol=0.08)
 
 
-@pytest.mark.parametrize("name", ["mountaincar", "mountaincar-search", "textbook"])
+@pytest.mark.parametrize("name", ["mountaincar", "mountaincar-search"])
 def test_a_quick_study_leaves_results_alone(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     main(["study", name, "--quick"])
