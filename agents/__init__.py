@@ -7,14 +7,20 @@ from agents.expected_sarsa import ExpectedSarsa
 from agents.fitted_q_iteration import FittedQIteration
 from agents.fixed_policy import FixedPolicy
 from agents.gradient_bandit import GradientBandit
+from agents.lambda_return import OfflineLambdaReturn
 from agents.linear_dyna import LinearDyna
+from agents.lstd import LSTD
+from agents.monte_carlo_prediction import MonteCarloPrediction
 from agents.neural_expected_sarsa import NeuralExpectedSarsa
 from agents.parametric_q_learning import ParametricQLearning
 from agents.q_learning import QLearning
 from agents.random_agent import RandomAgent
 from agents.sarsa import Sarsa
+from agents.td import TD
 
 __all__ = [
+    "LSTD",
+    "TD",
     "DynaQ",
     "DynaQPlus",
     "ExpectedSarsa",
@@ -22,7 +28,9 @@ __all__ = [
     "FixedPolicy",
     "GradientBandit",
     "LinearDyna",
+    "MonteCarloPrediction",
     "NeuralExpectedSarsa",
+    "OfflineLambdaReturn",
     "ParametricQLearning",
     "QLearning",
     "RandomAgent",

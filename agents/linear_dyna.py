@@ -1,13 +1,13 @@
 """Linear Dyna with prioritised sweeping: Sutton, Szepesvári, Geramifard and Bowling, UAI 2008, Algorithm 4."""
 
 import math
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from pydantic import Field
 
 from agents.features import FeatureSettings, FeatureVector, RealVector, Table, make_features
-from agents.features.choice import CentreCount, Width
+from agents.features.choice import CentreCount, Kind, Width
 from agents.planning import DenseModel, PriorityQueue, SparseModel
 from agents.policies import epsilon_greedy, max_value, restrict
 from rlglue import BaseAgent, Diverged, Fixed, SettingsError, compiled
@@ -21,7 +21,7 @@ MAX_MODEL = 2**28  # numbers in a sparse model, 2 GB
 class LinearDynaSettings(DiscountSettings, FeatureSettings):
     needs_discount = True
 
-    features: Literal["tiles", "rbf", "table"] | None = Field(
+    features: Kind | None = Field(
         None, description="By default rbf for vector observations, and a table for discrete ones."
     )
     num_centres: CentreCount | tuple[CentreCount, ...] = Field(

@@ -14,6 +14,7 @@ from environments.maze import Maze
 from environments.mountain_car import MountainCar
 from environments.prediction_targets import PredictionTargets
 from environments.puddle_world import PuddleWorld
+from environments.random_walk import RandomWalk
 from environments.thrust_car import ThrustCar
 from environments.torque_pendulum import TorquePendulum
 from environments.windy_gridworld import WindyGridworld
@@ -32,6 +33,7 @@ __all__ = [
     "MountainCar",
     "PredictionTargets",
     "PuddleWorld",
+    "RandomWalk",
     "ThrustCar",
     "TorquePendulum",
     "WindyGridworld",

@@ -19,6 +19,8 @@ class Spec:
         action_low, action_high: For real-valued actions, the range of each entry. Give them in place of num_actions.
         legal_actions: For discrete states, whether each action may be taken in each state: a row for each state.
         num_states: For discrete observations, which are the indices 0 to num_states − 1.
+        features: For discrete states, the problem's own features: a row for each state. The linear agents use them
+            with features="matrix".
         low, high: For vector observations, the nominal range of each entry. It serves to scale features;
             an observation may go beyond it.
         names: Optional axis labels, one for each entry of a vector observation.
@@ -34,6 +36,7 @@ class Spec:
     action_low: tuple[float, ...] = ()
     action_high: tuple[float, ...] = ()
     legal_actions: Any = field(default=None, repr=False)
+    features: Any = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         self._read_range("low", "high")
@@ -55,6 +58,8 @@ class Spec:
             object.__setattr__(self, "discount", float(self.discount))
         if self.legal_actions is not None:
             self._read_legal_actions()
+        if self.features is not None:
+            self._read_features()
 
     def legal_table(self) -> np.ndarray | None:
         """`legal_actions` as a new array, or None where every action is always legal."""
@@ -67,6 +72,15 @@ class Spec:
         low, high = (getattr(self, name) for name in names)
         if len(low) != len(high) or not all(map(float.__lt__, low, high)):
             raise SettingsError(f"Spec: each entry of {names[0]}={low} needs a larger entry in {names[1]}={high}.")
+
+    def _read_features(self) -> None:
+        try:
+            rows = np.array(self.features, float)
+        except (TypeError, ValueError):
+            rows = np.empty(0)
+        if rows.ndim != 2 or len(rows) != self.num_states or not rows.size or not np.isfinite(rows).all():
+            raise SettingsError("Spec: features needs a row of finite numbers for each of num_states.")
+        object.__setattr__(self, "features", tuple(map(tuple, rows.tolist())))
 
     def _read_legal_actions(self) -> None:
         table = np.asarray(self.legal_actions)

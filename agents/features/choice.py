@@ -1,14 +1,20 @@
 """From settings and a spec to features."""
 
+import copy
+import functools
 from typing import Annotated, Any, Literal, Protocol, TypeVar
 
 from pydantic import Field
 
+from agents.features.aggregation import Aggregation
+from agents.features.bases import Fourier, Polynomials
 from agents.features.rbf import GaussianGrid
+from agents.features.rows import Matrix, along_a_line
 from agents.features.table import Table
 from agents.features.tiles import TileCoder
 from agents.features.vectors import FeatureVector
-from rlglue import SettingsError
+from agents.features.wrapping import WrappingTileCoder
+from rlglue import SettingsError, Spec
 from rlglue.settings import AgentSettings
 
 MAX_WEIGHTS = 2**28  # 2 GB
@@ -17,9 +23,14 @@ CentreCount = Annotated[int, Field(ge=2, le=2**20)]
 Width = Annotated[float, Field(gt=0)]
 SETTINGS_OF = {
     "table": set(),
-    "tiles": {"low", "high", "num_tilings", "num_tiles", "iht_size", "hashing"},
+    "tiles": {"low", "high", "num_tilings", "num_tiles", "iht_size", "hashing", "wrap"},
     "rbf": {"low", "high", "num_centres", "width_scale", "widths", "rbf_threshold", "normalise"},
+    "aggregation": {"low", "high", "num_groups"},
+    "polynomial": {"low", "high", "order"},
+    "fourier": {"low", "high", "order"},
+    "matrix": {"feature_matrix"},
 }
+Kind = Literal["tiles", "rbf", "table", "aggregation", "polynomial", "fourier", "matrix"]
 Vector = TypeVar("Vector", bound=FeatureVector)
 
 
@@ -44,7 +55,7 @@ class Features(Protocol[Vector]):
 
 
 class FeatureSettings(AgentSettings):
-    features: Literal["tiles", "rbf", "table"] | None = Field(
+    features: Kind | None = Field(
         None, description="By default tiles for vector observations, and a table for discrete ones."
     )
     low: tuple[float, ...] | None = Field(None, description="Lower bounds, in place of the environment's.")
@@ -53,6 +64,7 @@ class FeatureSettings(AgentSettings):
     num_tiles: TileCount | tuple[TileCount, ...] = Field(8, description="Tiles: per dimension, one number or one each.")
     iht_size: int = Field(4096, ge=1, le=2**26, description="Tiles: how many may be stored.")
     hashing: bool = Field(False, description="Tiles: when the table is full, let tiles share weights.")
+    wrap: bool | tuple[bool, ...] = Field(False, description="Tiles: whether a dimension is an angle; one or one each.")
     num_centres: CentreCount | tuple[CentreCount, ...] = Field(
         9, description="RBF: centres per dimension, bounds included; one number or one each."
     )
@@ -64,45 +76,73 @@ class FeatureSettings(AgentSettings):
     )
     rbf_threshold: float = Field(1e-4, ge=0, lt=1, description="RBF: smaller features count as zero.")
     normalise: bool = Field(False, description="RBF: scale the features to sum to 1.")
+    num_groups: TileCount | tuple[TileCount, ...] = Field(
+        10, description="Aggregation: groups per dimension, one number or one each."
+    )
+    order: int = Field(3, ge=0, le=1000, description="Polynomial and Fourier: the highest power or frequency.")
+    feature_matrix: tuple[tuple[float, ...], ...] | None = Field(
+        None, description="Matrix: a row of features for each state; by default the environment's own."
+    )
 
 
 def make_features(settings: FeatureSettings, agent: object) -> Features:
-    """The features that the settings ask for, or a `SettingsError` if they do not fit the environment."""
+    """The features that the settings ask for, or a `SettingsError` if they do not fit the environment.
+
+    Discrete states count as points on a line, in the order of their numbers, for all but a table and a matrix.
+    """
     spec, name = settings.environment(agent), type(agent).__name__
     low, high = settings.low or spec.low, settings.high or spec.high
-    kind = settings.features or ("tiles" if spec.num_states is None else "table")
+    kind = settings.features or _default_kind(settings, spec)
     _refuse_unused(settings, kind, name)
     features: Features
-    if kind == "table":
-        if spec.num_states is None:
-            raise SettingsError(f"{name}: a table needs discrete states, but the environment gives no num_states.")
+    if spec.num_states is None:
+        if kind in ("table", "matrix"):
+            raise SettingsError(f"{name}: a {kind} needs discrete states, but the environment gives no num_states.")
+        if not low or len(low) != len(high) or len(spec.low) not in (0, len(low)):
+            raise SettingsError(f"{name}: `low` and `high` need one bound for each entry of the observation.")
+        cls, options = _over_a_box(settings, kind)
+        features = cls(low, high, **options)
+    elif kind == "table":
         features = Table(spec.num_states)
-    elif spec.num_states is not None:
-        raise SettingsError(f"{name}: features={kind!r} needs vector observations, but the states are discrete.")
-    elif not low or len(low) != len(high) or len(spec.low) not in (0, len(low)):
-        raise SettingsError(f"{name}: `low` and `high` need one bound for each entry of the observation.")
-    elif kind == "rbf":
-        features = GaussianGrid(
-            low,
-            high,
-            num_centres=settings.num_centres,
-            widths=settings.widths,
-            width_scale=settings.width_scale,
-            threshold=settings.rbf_threshold,
-            normalise=settings.normalise,
-        )
+    elif kind == "matrix":
+        rows = settings.feature_matrix or spec.features
+        if not rows or len(rows) != spec.num_states or not rows[0] or len(set(map(len, rows))) > 1:
+            raise SettingsError(
+                f"{name}: feature_matrix needs {spec.num_states} rows of one length: one a state."
+            )
+        features = Matrix(rows)
+    elif low or high:
+        raise SettingsError(f"{name}: `low` and `high` bound vector observations, but the states are discrete.")
     else:
-        features = TileCoder(
-            low,
-            high,
-            num_tilings=settings.num_tilings,
-            num_tiles=settings.num_tiles,
-            iht_size=settings.iht_size,
-            hashing=settings.hashing,
-        )
-    if features.size * spec.num_actions > MAX_WEIGHTS:
+        cls, options = _over_a_box(settings, kind)
+        features = copy.copy(_over_states(cls, spec.num_states, **options))
+    if features.size * max(spec.num_actions, 1) > MAX_WEIGHTS:
         raise SettingsError(f"{name}: {features.size:,} features × {spec.num_actions} actions exceed {MAX_WEIGHTS:,}.")
     return features
+
+
+def _default_kind(settings: FeatureSettings, spec: Spec) -> str:
+    if settings.feature_matrix is not None:
+        return "matrix"
+    return "tiles" if spec.num_states is None else "table"
+
+
+def _over_a_box(settings: FeatureSettings, kind: str) -> tuple[Any, dict[str, Any]]:
+    """The class of the features, and its arguments after the bounds."""
+    if kind == "aggregation":
+        return Aggregation, {"num_groups": settings.num_groups}
+    if kind in ("polynomial", "fourier"):
+        return Fourier if kind == "fourier" else Polynomials, {"order": settings.order}
+    if kind == "rbf":
+        options = {key: getattr(settings, key) for key in ("num_centres", "widths", "width_scale", "normalise")}
+        return GaussianGrid, options | {"threshold": settings.rbf_threshold}
+    options = {key: getattr(settings, key) for key in ("num_tilings", "num_tiles", "iht_size", "hashing")}
+    return (WrappingTileCoder, options | {"wrap": settings.wrap}) if settings.wrap else (TileCoder, options)
+
+
+@functools.lru_cache(16)  # every run asks for the same rows
+def _over_states(cls: Any, num_states: int, **options: Any) -> Features:
+    return along_a_line(cls((0.0,), (float(num_states),), **options), num_states)
 
 
 def _refuse_unused(settings: FeatureSettings, kind: str, agent_name: str) -> None:

@@ -1,11 +1,10 @@
 """Gaussian radial basis functions on a grid: Sutton and Barto, 2nd edition, section 9.5.5."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from agents.features.bounds import check_bounds
+from agents.features.bounds import check_bounds, for_each_dimension
 from agents.features.vectors import RealVector
 from rlglue import ContractError, SettingsError, compiled, kernel
 
@@ -41,7 +40,7 @@ class GaussianGrid:
         threshold: float = 1e-4,
         normalise: bool = False,
     ) -> None:
-        self.counts = tuple(map(int, _each("num_centres", num_centres, len(low))))
+        self.counts = tuple(map(int, for_each_dimension("num_centres", num_centres, len(low))))
         self.size = math.prod(self.counts)
         if min(self.counts) < 2 or self.size > MAX_CENTRES:
             raise SettingsError(f"num_centres={num_centres} needs at least 2 a dimension, and {MAX_CENTRES:,} at most.")
@@ -49,8 +48,8 @@ class GaussianGrid:
         self.low = tuple(map(float, low))
         self.spacings = tuple(float(b - a) / (n - 1) for a, b, n in zip(low, high, self.counts, strict=True))
         if widths is None:
-            widths = tuple(np.multiply(_each("width_scale", width_scale, len(low)), self.spacings))
-        self.widths = tuple(map(float, _each("widths", widths, len(low))))
+            widths = tuple(np.multiply(for_each_dimension("width_scale", width_scale, len(low)), self.spacings))
+        self.widths = tuple(map(float, for_each_dimension("widths", widths, len(low))))
         relative = [width / spacing for width, spacing in zip(self.widths, self.spacings, strict=True)]
         if not all(1e-9 <= width <= 1e9 for width in relative):
             raise SettingsError(f"widths={self.widths} are out of all proportion to the spacings {self.spacings}.")
@@ -140,11 +139,3 @@ def _outer(
             new_indices[kept], new_values[kept] = start + i, product
             kept += int(product >= threshold)  # no branch here: the processor would often guess it wrongly
     return kept
-
-
-def _each(name: str, value: Any, dimensions: int) -> tuple[Any, ...]:
-    """One value for each dimension."""
-    values = tuple(value) if isinstance(value, tuple | list) else (value,) * dimensions
-    if len(values) != dimensions:
-        raise SettingsError(f"{name}={value} needs one entry for each of the {dimensions} dimensions.")
-    return values

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from agents.features.bounds import check_bounds
+from agents.features.bounds import check_bounds, for_each_dimension
 from agents.features.geometry import coordinate, displacement
 from agents.features.tile_table import TileTable
 from agents.features.vectors import BinaryVector, scratch
@@ -35,9 +35,7 @@ class TileCoder:
         iht_size: int = 4096,
         hashing: bool = False,
     ) -> None:
-        tiles = tuple(num_tiles) if isinstance(num_tiles, tuple | list) else (num_tiles,) * len(low)
-        if len(tiles) != len(low):
-            raise SettingsError(f"num_tiles={num_tiles} needs one entry for each of the {len(low)} dimensions.")
+        tiles = for_each_dimension("num_tiles", num_tiles, len(low))
         check_bounds(low, high)
         self.low = tuple(map(float, low))
         spans = tuple(float(top - bottom) for bottom, top in zip(low, high, strict=True))
