@@ -1,29 +1,41 @@
 """The algorithms, one to a file."""
 
+from agents.differential_sarsa import DifferentialSarsa
+from agents.double_q_learning import DoubleQLearning
 from agents.dyna_q import DynaQ
 from agents.dyna_q_plus import DynaQPlus
+from agents.epsilon_greedy_bandit import EpsilonGreedyBandit
 from agents.expected_sarsa import ExpectedSarsa
 from agents.fitted_q_iteration import FittedQIteration
 from agents.fixed_policy import FixedPolicy
 from agents.gradient_bandit import GradientBandit
 from agents.linear_dyna import LinearDyna
+from agents.n_step_sarsa import NStepSarsa
 from agents.neural_expected_sarsa import NeuralExpectedSarsa
 from agents.parametric_q_learning import ParametricQLearning
 from agents.q_learning import QLearning
 from agents.random_agent import RandomAgent
 from agents.sarsa import Sarsa
+from agents.tree_backup import TreeBackup
+from agents.ucb import UCB
 
 __all__ = [
+    "UCB",
+    "DifferentialSarsa",
+    "DoubleQLearning",
     "DynaQ",
     "DynaQPlus",
+    "EpsilonGreedyBandit",
     "ExpectedSarsa",
     "FittedQIteration",
     "FixedPolicy",
     "GradientBandit",
     "LinearDyna",
+    "NStepSarsa",
     "NeuralExpectedSarsa",
     "ParametricQLearning",
     "QLearning",
     "RandomAgent",
     "Sarsa",
+    "TreeBackup",
 ]

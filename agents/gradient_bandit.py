@@ -6,18 +6,16 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
+from agents.bandits import Arms, BanditAgentSettings
 from agents.policies.softmax import sample, softmax
-from rlglue import BaseAgent, Diverged, Fixed, SettingsError, compiled
-from rlglue.settings import AgentSettings
-
-MAX_ACTIONS = 2**20
+from rlglue import BaseAgent, Diverged, compiled
 
 
-class GradientBanditSettings(AgentSettings):
+class GradientBanditSettings(BanditAgentSettings):
     alpha: float = Field(2**-8, gt=0, description="Step size of the preferences.")
+    use_baseline: bool = Field(True, description="Judge a reward against the average reward, and not against 0.")
     baseline_rate: float = Field(1e-3, ge=0, le=1, description="Rate of the average reward; 0 is the plain mean.")
     unbiased_baseline: bool = Field(True, description="Correct that average for starting at 0 (exercise 2.7).")
-    ignore_observations: bool = Field(False, description="Also run where there are several states, blind to them.")
 
 
 @compiled(checked=False)
@@ -34,37 +32,29 @@ class GradientBandit(BaseAgent):
 
     def agent_init(self, agent_info: dict[str, Any]) -> None:
         settings = self.Settings.read(self, agent_info)
-        spec = settings.environment(self)
-        is_bandit = not spec.low and spec.num_states in (None, 1)
-        if not (is_bandit or settings.ignore_observations):
-            raise SettingsError(
-                f"{type(self).__name__} cannot tell states apart, and this environment has several. "
-                "Set ignore_observations=True to run it all the same."
-            )
-        self.num_actions = Fixed(spec.num_actions)
-        if self.num_actions > MAX_ACTIONS:
-            raise SettingsError(f"{type(self).__name__}: {self.num_actions:,} actions exceed {MAX_ACTIONS:,}.")
+        self.arms = Arms(settings, self)
+        self.num_actions = self.arms.count
         self.rng = np.random.default_rng(settings.seed)
         self.alpha, self.baseline_decay = settings.alpha, 1 - settings.baseline_rate
         self.preferences = np.zeros(self.num_actions)
         self.probabilities = np.full(self.num_actions, 1 / self.num_actions)
-        self.baseline, self.action = 0.0, 0
+        self.uses_baseline, self.baseline, self.action = settings.use_baseline, 0.0, 0
         # R̄ moves by 1 / the discounted count of rewards. Started at its limit, the count gives a constant rate.
         is_plain = settings.baseline_rate > 0 and not settings.unbiased_baseline
         self.reward_count = 1 / settings.baseline_rate if is_plain else 0.0
 
     def agent_start(self, observation: Any) -> int:
-        return self.choose()
+        return self.choose(observation)
 
     def agent_step(self, reward: float, observation: Any) -> int:
         self.learn(reward)
-        return self.choose()
+        return self.choose(observation)
 
     def agent_end(self, reward: float) -> None:
         self.learn(reward)
 
-    def choose(self) -> int:
-        softmax(self.preferences, self.num_actions, 1.0, self.probabilities)
+    def choose(self, observation: Any) -> int:
+        softmax(self.arms.among_legal(self.preferences, observation), self.num_actions, 1.0, self.probabilities)
         self.action = sample(self.probabilities, self.num_actions, self.rng)
         return self.action
 
@@ -76,5 +66,6 @@ class GradientBandit(BaseAgent):
         self.preferences[self.action] += step
         if not math.isfinite(self.preferences[self.action]):
             raise Diverged("A preference of the gradient bandit is not finite.")
-        self.reward_count = self.baseline_decay * self.reward_count + 1
-        self.baseline += advantage / self.reward_count
+        if self.uses_baseline:
+            self.reward_count = self.baseline_decay * self.reward_count + 1
+            self.baseline += advantage / self.reward_count

@@ -14,18 +14,21 @@ from rlglue import BaseAgent, Fixed
 from rlglue.settings import DiscountSettings
 
 
-class LinearSettings(DiscountSettings, FeatureSettings):
+class ControlSettings(FeatureSettings):
     alpha: float = Field(0.1, ge=0, description="Step size; with tiles it is divided by num_tilings.")
     alpha_decay: float = Field(1.0, gt=0, le=1, description="The step size is multiplied by this after each episode.")
     epsilon: float = Field(0.1, ge=0, le=1, description="Probability of a random action.")
-    lambda_: float = Field(0.0, ge=0, le=1, description="Trace decay; 0 is the one-step method.")
-    trace: Literal["replacing", "true_online"] = Field("replacing", description="Kind of trace, when lambda_ > 0.")
-    trace_cutoff: float = Field(1e-4, ge=0, lt=1, description="Traces that decay below this are dropped.")
     # A little above zero, so that an untried action looks better than one that has led nowhere.
     initial_weights: float | tuple[float, float] = Field(
         0.01, description="Each weight's start: a number, or a range to draw from uniformly."
     )
     initial_value: float = Field(0.0, description="Added to every action value at the start, spread over its weights.")
+
+
+class LinearSettings(DiscountSettings, ControlSettings):
+    lambda_: float = Field(0.0, ge=0, le=1, description="Trace decay; 0 is the one-step method.")
+    trace: Literal["replacing", "true_online"] = Field("replacing", description="Kind of trace, when lambda_ > 0.")
+    trace_cutoff: float = Field(1e-4, ge=0, lt=1, description="Traces that decay below this are dropped.")
 
 
 class LinearControl(BaseAgent):
@@ -40,7 +43,7 @@ class LinearControl(BaseAgent):
         delta: The latest TD error.
     """
 
-    Settings = LinearSettings
+    Settings: type[ControlSettings] = LinearSettings
 
     def agent_init(self, agent_info: dict[str, Any]) -> None:
         settings = self.Settings.read(self, agent_info)
@@ -51,7 +54,8 @@ class LinearControl(BaseAgent):
         self.policy = EpsilonGreedy(self.num_actions, settings.epsilon, self.rng, spec.legal_table())
         self.rule = _new_rule(settings, self.features.size, self.num_actions)
         self.alpha = settings.alpha / self.features.step_divisor
-        self.alpha_decay, self.gamma = settings.alpha_decay, settings.gamma
+        self.alpha_decay = settings.alpha_decay
+        self.gamma = settings.gamma if isinstance(settings, DiscountSettings) else 1.0
 
         start = settings.initial_weights
         low, high = sorted(start) if isinstance(start, tuple) else (start, start)
@@ -106,8 +110,8 @@ class LinearControl(BaseAgent):
         self.policy.epsilon = epsilon
 
 
-def _new_rule(settings: LinearSettings, num_features: int, num_actions: int) -> Rule:
-    if settings.lambda_ == 0:
+def _new_rule(settings: ControlSettings, num_features: int, num_actions: int) -> Rule:
+    if not isinstance(settings, LinearSettings) or settings.lambda_ == 0:
         return OneStep()
     z, decay = Traces(num_features, num_actions, settings.trace_cutoff), settings.gamma * settings.lambda_
     if settings.trace == "true_online":
