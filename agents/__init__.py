@@ -4,6 +4,7 @@ from agents.differential_sarsa import DifferentialSarsa
 from agents.double_q_learning import DoubleQLearning
 from agents.dyna_q import DynaQ
 from agents.dyna_q_plus import DynaQPlus
+from agents.dynamic_programming import policy_evaluation, policy_iteration, value_iteration
 from agents.epsilon_greedy_bandit import EpsilonGreedyBandit
 from agents.expected_sarsa import ExpectedSarsa
 from agents.fitted_q_iteration import FittedQIteration
@@ -38,4 +39,7 @@ __all__ = [
     "RandomAgent",
     "Sarsa",
     "TreeBackup",
+    "policy_evaluation",
+    "policy_iteration",
+    "value_iteration",
 ]

@@ -1,8 +1,12 @@
 """The problems, one to a file or sub-package."""
 
 from environments.access_control import AccessControl
+from environments.acrobot import Acrobot
+from environments.baird import Baird
 from environments.bandit import Bandit
+from environments.blackjack import Blackjack
 from environments.car_on_hill import CarOnHill
+from environments.cart_pole import CartPole
 from environments.cliff_walking import CliffWalking
 from environments.gridworld import Gridworld
 from environments.gymnasium_environment import GymnasiumEnvironment
@@ -12,13 +16,19 @@ from environments.maximisation_bias import MaximisationBias
 from environments.maze import Maze
 from environments.mountain_car import MountainCar
 from environments.prediction_targets import PredictionTargets
+from environments.puddle_world import PuddleWorld
 from environments.thrust_car import ThrustCar
+from environments.torque_pendulum import TorquePendulum
 from environments.windy_gridworld import WindyGridworld
 
 __all__ = [
     "AccessControl",
+    "Acrobot",
+    "Baird",
     "Bandit",
+    "Blackjack",
     "CarOnHill",
+    "CartPole",
     "CliffWalking",
     "Gridworld",
     "GymnasiumEnvironment",
@@ -27,7 +37,9 @@ __all__ = [
     "Maze",
     "MountainCar",
     "PredictionTargets",
+    "PuddleWorld",
     "ThrustCar",
+    "TorquePendulum",
     "WindyGridworld",
     "to_gymnasium",
 ]
