@@ -11,9 +11,7 @@ from rlglue import compiled
 class LambdaReturnSettings(PredictionSettings):
     alpha: float = Field(0.1, ge=0, description="Step size; with tiles it is divided by num_tilings.")
     lambda_: float = Field(0.8, ge=0, le=1, description="0 gives the one-step target, and 1 the Monte Carlo return.")
-    trace_cutoff: float = Field(
-        1e-4, ge=0, lt=1, description="Later errors of less weight are left out."
-    )
+    trace_cutoff: float = Field(1e-4, ge=0, lt=1, description="Later errors of less weight are left out.")
 
 
 @compiled(checked=False)

@@ -89,7 +89,7 @@ class LinearDyna(BaseAgent):
         self.terminal_x = self.features.new_vector()
         self.terminal_x.count = 0  # φ′ = 0
         self.model = _new_model(settings, size, spec.num_actions, is_real=isinstance(self.x, RealVector))
-        self.model.b[:] = settings.initial_reward / self.features.total
+        self.model.b[:] = constant_weights(self.features, settings.initial_reward)[:, None]
         self.theta = np.zeros(size)
         self.queue = PriorityQueue(size, settings.priority_threshold)
         self.q, self.unit_q = np.zeros(self.num_actions), np.zeros(self.num_actions)

@@ -1,7 +1,9 @@
 """The problems, one to a file or sub-package."""
 
+from environments.access_control import AccessControl
 from environments.acrobot import Acrobot
 from environments.baird import Baird
+from environments.bandit import Bandit
 from environments.blackjack import Blackjack
 from environments.car_on_hill import CarOnHill
 from environments.cart_pole import CartPole
@@ -10,6 +12,7 @@ from environments.gridworld import Gridworld
 from environments.gymnasium_environment import GymnasiumEnvironment
 from environments.gymnasium_export import to_gymnasium
 from environments.lunar_lander import LunarLander
+from environments.maximisation_bias import MaximisationBias
 from environments.maze import Maze
 from environments.mountain_car import MountainCar
 from environments.prediction_targets import PredictionTargets
@@ -20,8 +23,10 @@ from environments.torque_pendulum import TorquePendulum
 from environments.windy_gridworld import WindyGridworld
 
 __all__ = [
+    "AccessControl",
     "Acrobot",
     "Baird",
+    "Bandit",
     "Blackjack",
     "CarOnHill",
     "CartPole",
@@ -29,6 +34,7 @@ __all__ = [
     "Gridworld",
     "GymnasiumEnvironment",
     "LunarLander",
+    "MaximisationBias",
     "Maze",
     "MountainCar",
     "PredictionTargets",

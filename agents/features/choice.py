@@ -107,9 +107,7 @@ def make_features(settings: FeatureSettings, agent: object) -> Features:
     elif kind == "matrix":
         rows = settings.feature_matrix or spec.features
         if not rows or len(rows) != spec.num_states or not rows[0] or len(set(map(len, rows))) > 1:
-            raise SettingsError(
-                f"{name}: feature_matrix needs {spec.num_states} rows of one length: one a state."
-            )
+            raise SettingsError(f"{name}: feature_matrix needs {spec.num_states} rows of one length: one a state.")
         features = Matrix(rows)
     elif low or high:
         raise SettingsError(f"{name}: `low` and `high` bound vector observations, but the states are discrete.")
