@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from agents.features import FeatureSettings, FeatureVector, RealVector, Table, make_features
+from agents.features import FeatureSettings, FeatureVector, RealVector, Table, constant_weights, make_features
 from agents.features.choice import CentreCount, Kind, Width
 from agents.planning import DenseModel, PriorityQueue, SparseModel
 from agents.policies import epsilon_greedy, max_value, restrict

@@ -144,10 +144,13 @@ def policy_table(policy: Any, legal: np.ndarray) -> np.ndarray:
     """π(a | s) for each state and action, given which actions are legal.
 
     A policy is None for uniform among the legal actions, one action for each state, or a row of chances for each state.
+    A function from a state to its action or row will do too.
     """
     num_states, num_actions = legal.shape
     if policy is None:
         return legal / np.maximum(legal.sum(axis=1, keepdims=True), 1)
+    if callable(policy):
+        policy = [policy(state) for state in range(num_states)]
     try:
         table = np.array(policy, float)
     except (TypeError, ValueError):
