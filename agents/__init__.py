@@ -17,6 +17,7 @@ from agents.monte_carlo_prediction import MonteCarloPrediction
 from agents.n_step_sarsa import NStepSarsa
 from agents.neural_expected_sarsa import NeuralExpectedSarsa
 from agents.parametric_q_learning import ParametricQLearning
+from agents.prioritised_sweeping import PrioritisedSweeping
 from agents.q_learning import QLearning
 from agents.random_agent import RandomAgent
 from agents.sarsa import Sarsa
@@ -43,6 +44,7 @@ __all__ = [
     "NeuralExpectedSarsa",
     "OfflineLambdaReturn",
     "ParametricQLearning",
+    "PrioritisedSweeping",
     "QLearning",
     "RandomAgent",
     "Sarsa",

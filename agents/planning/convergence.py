@@ -40,7 +40,7 @@ class Progress:
             self.keep(values)
             if not math.isfinite(self.delta):
                 raise SettingsError("The values have outgrown the largest floating-point number. Scale the rewards.")
-            if self.delta < self.settings.theta:
+            if self.delta < self.settings.theta and self.settings.sweeps is None:
                 return
             if sweep == next_look and watch and is_endless(self.settings):
                 watch(self.model, values, earlier)

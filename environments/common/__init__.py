@@ -1,4 +1,4 @@
-"""What the environments share: two guards here, and the picture of a road in `road`."""
+"""What the environments share: two guards here, and parts for pictures in the modules."""
 
 from rlglue import BaseEnvironment, ContractError, SettingsError
 
