@@ -14,6 +14,7 @@ from rlglue import BaseAgent, Diverged, compiled
 class GradientBanditSettings(BanditAgentSettings):
     alpha: float = Field(2**-8, gt=0, description="Step size of the preferences.")
     use_baseline: bool = Field(True, description="Judge a reward against the average reward, and not against 0.")
+    skip_first_reward: bool = Field(False, description="The first reward only sets that average, which else is 0.")
     baseline_rate: float = Field(1e-3, ge=0, le=1, description="Rate of the average reward; 0 is the plain mean.")
     unbiased_baseline: bool = Field(True, description="Correct that average for starting at 0 (exercise 2.7).")
 
@@ -38,7 +39,9 @@ class GradientBandit(BaseAgent):
         self.alpha, self.baseline_decay = settings.alpha, 1 - settings.baseline_rate
         self.preferences = np.zeros(self.num_actions)
         self.probabilities = np.full(self.num_actions, 1 / self.num_actions)
-        self.uses_baseline, self.baseline, self.action = settings.use_baseline, 0.0, 0
+        self.baseline, self.action = 0.0, 0
+        self.uses_baseline = settings.use_baseline
+        self.awaits_baseline = settings.use_baseline and settings.skip_first_reward
         # R̄ moves by 1 / the discounted count of rewards. Started at its limit, the count gives a constant rate.
         is_plain = settings.baseline_rate > 0 and not settings.unbiased_baseline
         self.reward_count = 1 / settings.baseline_rate if is_plain else 0.0
@@ -59,6 +62,8 @@ class GradientBandit(BaseAgent):
         return self.action
 
     def learn(self, reward: float) -> None:
+        if self.awaits_baseline:
+            self.baseline, self.awaits_baseline = float(reward), False
         advantage = reward - self.baseline
         step = self.alpha * advantage
         for action in range(self.num_actions):

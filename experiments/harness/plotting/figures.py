@@ -63,6 +63,11 @@ class Figure(BaseFigure):
         return self.content()
 
 
+def runs_note(runs: int) -> str:
+    """The note for a figure of `draw_curve`s."""
+    return f"Mean of {runs:,} runs; band: pointwise 95% confidence interval"
+
+
 def new_figure(
     title: str, note: str, rows: int = 1, columns: int = 1, size: tuple[float, float] = (7.5, 4.8), **options: Any
 ) -> tuple[Figure, Any]:
