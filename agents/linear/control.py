@@ -7,7 +7,7 @@ from pydantic import Field
 
 from agents.features import FeatureSettings, make_features
 from agents.features.vectors import scratch
-from agents.linear.rules import OneStep, ReplacingTraces, Rule, TrueOnlineTraces
+from agents.linear.rules import TRACE_RULES, OneStep, Rule
 from agents.linear.traces import Traces
 from agents.policies import EpsilonGreedy
 from rlglue import BaseAgent, Fixed
@@ -19,7 +19,9 @@ class LinearSettings(DiscountSettings, FeatureSettings):
     alpha_decay: float = Field(1.0, gt=0, le=1, description="The step size is multiplied by this after each episode.")
     epsilon: float = Field(0.1, ge=0, le=1, description="Probability of a random action.")
     lambda_: float = Field(0.0, ge=0, le=1, description="Trace decay; 0 is the one-step method.")
-    trace: Literal["replacing", "true_online"] = Field("replacing", description="Kind of trace, when lambda_ > 0.")
+    trace: Literal["replacing", "accumulating", "clearing", "true_online"] = Field(
+        "replacing", description="Kind of trace, when lambda_ > 0; clearing replaces, and clears the other actions'."
+    )
     trace_cutoff: float = Field(1e-4, ge=0, lt=1, description="Traces that decay below this are dropped.")
     # A little above zero, so that an untried action looks better than one that has led nowhere.
     initial_weights: float | tuple[float, float] = Field(
@@ -110,6 +112,4 @@ def _new_rule(settings: LinearSettings, num_features: int, num_actions: int) -> 
     if settings.lambda_ == 0:
         return OneStep()
     z, decay = Traces(num_features, num_actions, settings.trace_cutoff), settings.gamma * settings.lambda_
-    if settings.trace == "true_online":
-        return TrueOnlineTraces(z, decay)
-    return ReplacingTraces(z, decay)
+    return TRACE_RULES[settings.trace](z, decay)

@@ -31,26 +31,57 @@ class OneStep:
 
 
 @compiled(checked=False)
-class ReplacingTraces:
-    """Earlier steps get credit too, which fades by `decay` = γλ on each step."""
+class FadingTraces:
+    """Earlier steps get credit too, which fades by `decay` = γλ on each step. A subclass writes `mark`."""
 
     def __init__(self, z: Traces, decay: float) -> None:
         self.z, self.decay = z, decay
 
     def update(self, weights: np.ndarray, x: FeatureVector, action: int, target: float, alpha: float) -> float:
-        """z ← max(γλ z, x);  w ← w + α δ z"""
+        """z ← γλ z, with the present step marked;  w ← w + α δ z"""
         delta = target - x.dot(weights, action)
         _check_finite(alpha * delta)
         self.z.decay(self.decay)
-        self.z.replace(x, action)
+        self.mark(x, action)
         self.z.add_to(weights, alpha * delta)
         return float(delta)
+
+    def mark(self, x: FeatureVector, action: int) -> None:
+        """Make the present state and action eligible."""
+        raise NotImplementedError
 
     def advance(self, q: float) -> None:
         """These traces need no earlier value."""
 
     def clear(self) -> None:
         self.z.clear()
+
+
+@compiled(checked=False)
+class AccumulatingTraces(FadingTraces):
+    """Each visit adds to a trace, so the traces grow large where the agent lingers."""
+
+    def mark(self, x: FeatureVector, action: int) -> None:
+        """z ← z + x   (equation 12.5)"""
+        self.z.add(x, action, 1.0)
+
+
+@compiled(checked=False)
+class ReplacingTraces(FadingTraces):
+    """A visit only renews a trace."""
+
+    def mark(self, x: FeatureVector, action: int) -> None:
+        """z ← max(z, x)   (equation 12.12)"""
+        self.z.replace(x, action)
+
+
+@compiled(checked=False)
+class ClearingTraces(FadingTraces):
+    """Replacing traces, in which a visit also ends the credit of the actions not taken (Figure 12.11)."""
+
+    def mark(self, x: FeatureVector, action: int) -> None:
+        self.z.clear_others(x, action)
+        self.z.replace(x, action)
 
 
 @compiled(checked=False)
@@ -79,7 +110,13 @@ class TrueOnlineTraces:
         self.z.clear()
 
 
-Rule = OneStep | ReplacingTraces | TrueOnlineTraces
+Rule = OneStep | FadingTraces | TrueOnlineTraces
+TRACE_RULES: dict[str, type[FadingTraces | TrueOnlineTraces]] = {
+    "replacing": ReplacingTraces,
+    "accumulating": AccumulatingTraces,
+    "clearing": ClearingTraces,
+    "true_online": TrueOnlineTraces,
+}
 
 
 def _check_finite(change: float) -> None:

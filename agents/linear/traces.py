@@ -47,6 +47,13 @@ class Traces:
             entry = self.entry(x.indices[i] * self.num_actions + action)
             self.values[entry] = max(self.values[entry], x.value(i))
 
+    def clear_others(self, x: FeatureVector, action: int) -> None:
+        """z(i, b) ← (1 − x_i) z(i, b) for each other action b, which for binary features sets those traces to 0."""
+        for i in range(x.count):
+            for other in range(self.num_actions):
+                if other != action:
+                    self.values[self.entry_of[x.indices[i] * self.num_actions + other]] *= 1 - x.value(i)
+
     def entry(self, pair: int) -> int:
         """Where a pair is listed. A new one starts at zero."""
         if not self.entry_of[pair]:
