@@ -10,6 +10,7 @@ from experiments.harness.output import spell_out_missing_characters
 
 if TYPE_CHECKING:
     from experiments.harness.analysis.comparison import compare as compare
+    from experiments.harness.analysis.scores import lower_is_better as lower_is_better
     from experiments.harness.analysis.tables import Table as Table
     from experiments.harness.analysis.verdicts import Contrast as Contrast
     from experiments.harness.evaluation import collect as collect
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from experiments.harness.experiment import Experiment as Experiment
     from experiments.harness.plan import Measure as Measure
     from experiments.harness.plotting.plots import plot as plot
+    from experiments.harness.plotting.sensitivity import plot_sensitivity as plot_sensitivity
     from experiments.harness.result import Result as Result
     from experiments.harness.search.spaces import Integers as Integers
     from experiments.harness.search.spaces import LogUniform as LogUniform

@@ -34,6 +34,7 @@ class Task:
         max_steps: Cut an episode off after this many steps.
         step_budget: Give a run up after this many steps; by default when one episode reaches a million.
         seed: The experiment's seed, from which each run draws its own.
+        score: What runs are ranked by: total_reward, mean_return, final_return, reward_rate or steps.
     """
 
     env: str
@@ -44,6 +45,7 @@ class Task:
     max_steps: int | None = None
     step_budget: int | None = None
     seed: int = 0
+    score: str | None = None
 
     def experiment(self, agent: str, runs: int, compile: bool = False) -> "Experiment":
         import warnings
@@ -62,7 +64,7 @@ class Task:
             agent_info=read_settings(self.set, "--set"),
             runs=runs,
             episodes=DEFAULT_EPISODES if self.episodes is None and self.total_steps is None else self.episodes,
-            **{key: getattr(self, key) for key in ("total_steps", "max_steps", "step_budget", "seed")},
+            **{key: getattr(self, key) for key in ("total_steps", "max_steps", "step_budget", "seed", "score")},
         )
 
 

@@ -25,6 +25,7 @@ class Experiment(Plan):
         seed: Run i draws its seeds from this and i alone, so it never depends on the number of runs or workers.
         measures: What to record beside steps and returns, by name.
         name: The label in plots and tables. By default it is the agent's class name.
+        score: What runs are ranked by: a score's name, or a function from a result to one number for each run.
     """
 
     def run(

@@ -6,6 +6,7 @@ from numbers import Real
 from types import FunctionType
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
+from experiments.harness.analysis.scores import NAMED, ScoreLike, require_measure, score_of
 from rlglue import ContractError, SettingsError
 
 LONGEST_EPISODE = 1_000_000  # the default budget. A random walk on Mountain Car needs about 40,000 steps.
@@ -62,7 +63,7 @@ class Plan:
     seed: int = 0
     measures: Mapping[str, Measure] = field(default_factory=dict)
     name: str | None = None
-    score: Any = None
+    score: ScoreLike = None
 
     def __post_init__(self) -> None:
         for side in (self.environment, self.agent):
@@ -83,6 +84,8 @@ class Plan:
             name: given if isinstance(given, Measure) else Measure(given) for name, given in self.measures.items()
         }
         object.__setattr__(self, "measures", measures)
+        if (scored := score_of(self.score).measure) is not None:
+            require_measure(self.label, scored, measures)
 
     @property
     def label(self) -> str:
@@ -123,7 +126,7 @@ class TrialPlan:
     runs: int = 30
     seed: int = 0
     name: str | None = None
-    score: Any = None
+    score: ScoreLike = None
 
     episodes = total_steps = max_steps = step_budget = None
     measures: ClassVar[Mapping[str, Measure]] = {}
@@ -134,6 +137,8 @@ class TrialPlan:
         object.__setattr__(self, "settings", dict(self.settings))
         for key, least in (("runs", 1), ("seed", 0)):
             object.__setattr__(self, key, whole_number(key, getattr(self, key), least))
+        if self.score is not None and (name := score_of(self.score).name) in NAMED:
+            raise SettingsError(f"A trial has no episodes, so no {name}. Score an array, as final:NAME or auc:NAME.")
 
     @property
     def label(self) -> str:

@@ -2,18 +2,22 @@
 
 import csv
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from experiments.harness.analysis.frames import Grain, Part, to_frame, write_csv
 from experiments.harness.analysis.ranks import Quartiles, quartiles
+from experiments.harness.analysis.remembered import Remembered
 from experiments.harness.analysis.scores import (
     TOTAL_REWARD,
     TRIALS_SCORE,
+    Score,
     ScoreLike,
+    chosen_score,
     default_score,
     score_of,
     why_chosen,
@@ -44,10 +48,12 @@ class Result:
     Attributes:
         description: The classes, settings, seed and versions, as stored.
         data: The arrays, as stored.
+        remembered: The score that the experiment was given, with each run's value, or None.
     """
 
     description: dict[str, Any]
     data: dict[str, np.ndarray]
+    remembered: Remembered | None = None
 
     @property
     def name(self) -> str:
@@ -147,16 +153,32 @@ class Result:
 
     def first(self, runs: int) -> "Result":
         """The result of the same experiment with fewer runs."""
-        return Result({**self.description, "runs": runs}, {name: array[:runs] for name, array in self.data.items()})
+        data = {name: array[:runs] for name, array in self.data.items()}
+        return Result({**self.description, "runs": runs}, data, self.remembered and self.remembered.first(runs))
+
+    def scored_by(self, score: ScoreLike) -> "Result":
+        """The same runs, as if the experiment had been given this score."""
+        if score is None:
+            return replace(self, remembered=None) if self.remembered else self
+        return replace(self, remembered=Remembered.of(self, score))
+
+    @property
+    def score(self) -> Score:
+        """What `scores`, `estimate` and `quartiles` use: the experiment's score, or else the total reward."""
+        if self.remembered:
+            return self.remembered.score
+        return TOTAL_REWARD if self.has_episodes else score_of(TRIALS_SCORE)
 
     def _widened(self, array: np.ndarray, filler: Any) -> np.ndarray:
         missing = (self.description["episodes"] or 0) - array.shape[1]
         return np.pad(array, [(0, 0), (0, missing)], constant_values=filler) if missing > 0 else array
 
     def scores(self, score: ScoreLike = None) -> np.ndarray:
-        """Each run's score, by default the sum of all its rewards. It is NaN if the run failed or it is not finite."""
+        """Each run's score, by default `self.score`. It is NaN if the run failed or it is not finite."""
         finished = self.data["status"] == FINISHED
-        chosen = score_of(TRIALS_SCORE if score is None and not self.has_episodes else score)
+        chosen = self.score if score is None else score_of(score)
+        if self.remembered and (chosen.name, chosen.code) == (self.score.name, self.score.code):
+            return self.remembered.values.copy()
         if not finished.any():
             return np.full(self.runs, np.nan)
         if chosen.function is None:
@@ -172,7 +194,7 @@ class Result:
 
     def quartiles(self, score: ScoreLike = None) -> Quartiles:
         """The median score and its quartiles, with failed runs ranked worst. Unlike the mean, they outlast a few."""
-        return quartiles(self.scores(score), score_of(score).sign)
+        return quartiles(self.scores(score), (self.score if score is None else chosen_score(score, [self])).sign)
 
     @property
     def is_identical(self) -> bool:
@@ -197,9 +219,10 @@ class Result:
         return " and ".join(f"{count} of {self.runs} runs {what}" for what, count in counts.items() if count)
 
     def notices(self, scores: np.ndarray | None = None, sign: int = 1) -> list[str]:
-        """What a reader must know before trusting the mean of these scores, by default the total rewards."""
+        """What a reader must know before trusting the mean of these scores, by default its own."""
         if scores is None:
-            scores = self.scores() if self.has_episodes else np.zeros(self.runs)
+            scores = self.scores() if self.has_episodes or self.remembered else np.zeros(self.runs)
+            sign = self.score.sign
         notices = []
         if failures := self.failures_among(scores):
             ranked = (
@@ -219,13 +242,22 @@ class Result:
     def summary(self) -> dict[str, Any]:
         """The headline numbers, as JSON. Undefined ones are None."""
         failures = {"runs_diverged": int(self.diverged.sum()), "runs_exhausted": int(self.exhausted.sum())}
+        own = (
+            {"score": {"name": self.score.name or self.score.label} | _finite(self.estimate()._asdict())}
+            if self.remembered
+            else {}
+        )
         means = {name: _finite(mean._asdict()) for name, mean in self._single_numbers().items()}
         if not self.has_episodes:
-            return {"runs": self.runs, "means": means, **failures}
-        total = self.estimate()
-        numbers = {**total._asdict(), **dict(zip(("runs_5%", "runs_95%"), spread(self.scores()), strict=True))}
+            return {"runs": self.runs, **own, "means": means, **failures}
+        total = self.estimate(TOTAL_REWARD)
+        numbers = {
+            **total._asdict(),
+            **dict(zip(("runs_5%", "runs_95%"), spread(self.scores(TOTAL_REWARD)), strict=True)),
+        }
         return {
             "runs": self.runs,
+            **own,
             "total_reward": _finite(numbers),
             "steps": int(self.total("steps").sum()),
             "episodes_cut_off": int(self.total("cut_off").sum()),
@@ -239,17 +271,19 @@ class Result:
 
     def table(self) -> Table:
         if not self.has_episodes:
-            rows = [[name, self.runs, mean, mean.interval] for name, mean in self._single_numbers().items()]
+            means = ({self.score.heading: self.estimate()} if self.remembered else {}) | self._single_numbers()
+            rows = [[name, self.runs, mean, mean.interval] for name, mean in means.items()]
             return Table([self.name, "runs", "mean ± s.e.", "95% interval of the mean"], rows, self.notices())
         score = default_score([self])
         scores = self.scores(score)
         mean = estimate(scores)
         band = " to ".join(number(end, mean.standard_error) for end in spread(scores))
-        header = ["", "runs", f"{score.label} ± s.e.", "95% interval of the mean", "middle 90% of runs", "cut-offs"]
+        header = ["", "runs", f"{score.heading} ± s.e.", "95% interval of the mean", "middle 90% of runs", "cut-offs"]
         row = [self.name, self.runs, mean, mean.interval, "undefined" if np.isnan(mean.mean) else band]
-        notes = why_chosen(score) + self.notices(scores, score.sign)
+        notes = why_chosen(score, [self])
         if score != TOTAL_REWARD and not self.failures:
-            notes.insert(1, f"Total reward: {self.estimate()}.")
+            notes.append(f"Total reward: {self.estimate(TOTAL_REWARD)}.")
+        notes += self.notices(scores, score.sign)
         return Table(header, [[*row, int(self.total("cut_off").sum())]], notes)
 
     def plot(self, path: str | Path | None = None, **options: Any) -> Any:
@@ -258,10 +292,30 @@ class Result:
 
         return plot(self, path=path, **options)
 
-    def to_csv(self, path: str | Path) -> None:
-        """Write a row for each episode: run, episode (from 1), steps, return, cut_off, run_status."""
-        for name in EPISODE_COLUMNS:
-            self.column(name)
+    def parts(self) -> list[Part]:
+        """What a tidy table of it is made from."""
+        return [Part(self)]
+
+    @property
+    def has_every_episode(self) -> bool:
+        """Whether it is neither a trial's result nor thinned of any episode's steps, return or cut-off."""
+        return all(name in self.data for name in EPISODE_COLUMNS)
+
+    def to_frame(self, per: Grain | None = None) -> Any:
+        """A tidy pandas DataFrame with settings, seeds, status and measures.
+
+        Args:
+            per: A row for each "run", "episode" or "measurement". By default "episode", if those are kept.
+        """
+        return to_frame(self.parts(), per or ("episode" if self.has_every_episode else "run"))
+
+    def to_csv(self, path: str | Path, per: Grain | None = None) -> None:
+        """Write `to_frame(per)` as CSV, with no need of pandas.
+
+        Without `per`, episodes have only these columns: run, episode (from 1), steps, return, cut_off, run_status.
+        """
+        if per or not self.has_every_episode:
+            return write_csv(self.parts(), path, per or "run")
         text = io.StringIO()
         writer = csv.writer(text)
         writer.writerow(["run", "episode", "steps", "return", "cut_off", "run_status"])

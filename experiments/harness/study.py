@@ -94,7 +94,7 @@ class Study:
         made = run_all(list(distinct.values()), folders, lock=False, is_scratch=True, **self.options)
         by_key = dict(zip(distinct, made, strict=True))
         return [
-            replace(by_key[key], description=by_key[key].description | {"name": plan.label})
+            replace(by_key[key], description=by_key[key].description | {"name": plan.label}).scored_by(plan.score)
             for key, plan in zip(keys, plans, strict=True)
         ]
 

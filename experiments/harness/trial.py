@@ -16,7 +16,7 @@ class Trial(TrialPlan):
     It suits work that is no agent playing episodes, such as collect, fit and evaluate. `np.random.default_rng(seeds)`
     is the run's generator, and `seeds.agent` and `seeds.environment` are those of an experiment's same run. A function
     with a parameter `compiled` is told the job's mode. The arrays are the result's `measures`, and one called "score"
-    is what `compare` and `sweep` use by default. A call that raises `Diverged` is a failed run.
+    is what `compare` and `sweep` use unless `score` says otherwise. A call that raises `Diverged` is a failed run.
     """
 
     def run(

@@ -9,12 +9,14 @@ import numpy as np
 
 from experiments.harness.analysis.labels import labelled, listed
 from experiments.harness.analysis.scores import (
-    NAMED,
+    MEAN_RETURN,
+    REWARD_RATE,
     TOTAL_REWARD,
     Score,
     ScoreLike,
+    chosen_score,
     default_score,
-    score_of,
+    remembered_score,
     why_chosen,
 )
 from experiments.harness.analysis.statistics import Estimate, corrected, estimate, number
@@ -115,8 +117,8 @@ def compare(
     """Compare results or sweeps, given one by one or as a dict with their labels.
 
     Args:
-        score: A name, or a function from a result to one number for each run, higher being better. The default is the
-            score that the sweeps were tuned on, else the total reward, else where that is fixed one that can differ.
+        score: A name, or a function from a result to one number for each run. The default is the score that the
+            sweeps were tuned on, else the results' own, else the total reward, or where that is fixed one that differs.
         baseline: Contrast each with this label only. Otherwise every pair is contrasted, and intervals are wider.
     """
     results, given = labelled(entries), listed(entries)
@@ -124,7 +126,10 @@ def compare(
         raise SettingsError("A comparison needs at least two results.")
     if baseline is not None and baseline not in results:
         raise SettingsError(f"The baseline {baseline!r} is none of: {', '.join(results)}.")
-    chosen, notices = (score_of(score), []) if score is not None else _shared_score(given, list(results.values()))
+    if score is None:
+        chosen, notices = _shared_score(given, list(results.values()))
+    else:
+        chosen, notices = chosen_score(score, results.values()), []
     scores = {
         label: entry.fresh.scores
         if score is None and chosen.name is None and hasattr(entry, "fresh")
@@ -146,29 +151,45 @@ def compare(
             )
         )
     notices += [notice for label, result in results.items() for notice in result.notices(scores[label], chosen.sign)]
-    notices += _unfairness(results, given, refuses_other_lengths=score is None or chosen.name == TOTAL_REWARD.name)
+    is_asked_for = score is not None or any(result.remembered for result in results.values())
+    notices += _unfairness(results, given, refuses_other_lengths=not is_asked_for or chosen.name == TOTAL_REWARD.name)
     estimates = {label: estimate(values, level) for label, values in scores.items()}
-    return Comparison(results, estimates, contrasts, level, score_name or chosen.label, notices)
+    return Comparison(results, estimates, contrasts, level, score_name or chosen.heading, notices)
 
 
 def _shared_score(entries: Sequence[Any], results: Sequence[Result]) -> tuple[Score, list[str]]:
     """The score that all the sweeps were tuned on, or else the default, with any notice that it needs."""
     sweeps = [entry for entry in entries if hasattr(entry, "fresh")]
+    if any(result.remembered for result in results):
+        judged = [result for entry, result in zip(entries, results, strict=True) if not _is_tuned_otherwise(entry)]
+        own = remembered_score(judged)
+        if own and len(judged) == len(results):
+            return own, []
+        if own and any(sweep.score != own for sweep in sweeps):
+            raise _different_scores([own, *(sweep.score for sweep in sweeps)])
+        results = [result.scored_by(None) for result in results]
     tuned_on = {sweep.score for sweep in sweeps}
     default = default_score(results)
-    if len(tuned_on) != 1 and all(score.name in NAMED for score in tuned_on):
-        return default, why_chosen(default)
+    if not sweeps or (len(tuned_on) > 1 and tuned_on <= {TOTAL_REWARD, REWARD_RATE, MEAN_RETURN}):
+        return default, why_chosen(default)  # each sweep may have chosen its default from its own runs
     score = next((sweep.score for sweep in sweeps if sweep.score.function), sweeps[0].score)
-    is_shared = len(tuned_on) == 1 and (
-        score.function is None
-        or all(np.allclose(sweep.result.scores(score), sweep.fresh.scores, 1e-9, 0, equal_nan=True) for sweep in sweeps)
-    )
-    if not is_shared:
-        labels = ", ".join(sweep.score.label for sweep in sweeps)
-        raise SettingsError(
-            f"The sweeps were tuned on different scores ({labels}). Say which to compare on, as score=."
-        )
+    if len(tuned_on) > 1 or (score.function and not all(_was_tuned_on(sweep, score) for sweep in sweeps)):
+        raise _different_scores([sweep.score for sweep in sweeps])
     return score, why_chosen(default) if score == default else []
+
+
+def _is_tuned_otherwise(entry: Any) -> bool:
+    """Whether it is a sweep that ranked its settings by another score than its experiment's."""
+    return hasattr(entry, "fresh") and not (entry.result.remembered and _was_tuned_on(entry, entry.result.score))
+
+
+def _was_tuned_on(sweep: Any, score: Score) -> bool:
+    return np.allclose(sweep.result.scores(score), sweep.fresh.scores, 1e-9, 0, equal_nan=True)
+
+
+def _different_scores(scores: Sequence[Score]) -> SettingsError:
+    labels = ", ".join(score.heading for score in scores)
+    return SettingsError(f"They were tuned on different scores ({labels}). Say which to use, as score= or --score.")
 
 
 def _unfairness(results: dict[str, Result], entries: Sequence[Any], refuses_other_lengths: bool) -> list[str]:

@@ -90,6 +90,7 @@ class _Job:
     def finish(self) -> Result:
         if self.result is None:
             result = Result(self.description, stack([self.records[run] for run in range(self.plan.runs)]))
+            result = result.scored_by(self.plan.score)
             if self.store:
                 self.store.finish(result)
             self.result, self.unsaved = result, []

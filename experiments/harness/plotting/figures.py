@@ -17,6 +17,8 @@ from rlglue import SettingsError
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
 DASHES = ("-", "--", ":", "-.")
+Bounds = tuple[float | None, float | None]
+UNKNOWN: Bounds = (None, None)
 
 
 def literal(text: object) -> str:
@@ -47,6 +49,10 @@ class Figure(BaseFigure):
             write_atomically(Path(path), self.content(Path(path).suffix.lstrip(".").lower() or "png"))
         return self
 
+    def headline(self, title: str, note: str) -> None:
+        lines = [line for text in (title, note) for line in textwrap.wrap(text, int(self.get_figwidth() * 11.5))]
+        self.suptitle(literal("\n".join(lines)), fontsize=11)
+
     def legend_below(self, columns: int = 3) -> None:
         """One legend under all panels, for every labelled line."""
         lines = {
@@ -68,21 +74,66 @@ def new_figure(
 ) -> tuple[Figure, Any]:
     """A figure and its axes. `note` goes under the title, and should state the run count and the interval."""
     figure = Figure(figsize=size, layout="constrained")
-    lines = [line for text in (title, note) for line in textwrap.wrap(text, int(size[0] * 11.5))]
-    figure.suptitle(literal("\n".join(lines)), fontsize=11)
+    figure.headline(title, note)
     return figure, figure.subplots(rows, columns, **options)
 
 
-def draw_curve(axes: Any, x: Any, runs: Any, label: str, position: int = 0, band: str = "mean") -> None:
-    """Draw the mean of `runs`, shape (runs, len(x)), in style number `position`.
-
-    `band` is "mean" for the 95% confidence interval of each point, or "runs" for the middle 90% of single runs.
-    """
-    runs = np.asarray(runs, float)
+def band_of(runs: np.ndarray, band: str = "mean", bounds: Bounds = UNKNOWN) -> tuple[Any, Any, Any]:
+    """The mean of runs that lie along the first axis, and the two ends of its band."""
     found = estimate(runs)
     low, high = (found.low, found.high) if band == "mean" else spread(runs)
-    colour, dash = COLOURS[position % len(COLOURS)], DASHES[position // len(COLOURS) % len(DASHES)]
-    label = literal(f" {label}" if label.startswith("_") else label)  # matplotlib would hide it
-    axes.plot(x, found.mean, dash, color=colour, lw=1.4, marker="o" if len(x) < 3 else "", label=label)
+    return found.mean, *np.clip([low, high], *possible_range(runs, bounds))
+
+
+def possible_range(values: np.ndarray, bounds: Bounds = UNKNOWN) -> tuple[float, float]:
+    """Where a band may go: between the bounds, of which None is no limit.
+
+    If neither is stated, only what was seen is known to be possible. The lowest and highest of all the values, at
+    any point of the curve, then stand in. Bounds that the values themselves break give way to them.
+    """
+    seen = values[np.isfinite(values)]
+    lowest, highest = (seen.min(), seen.max()) if seen.size else (0.0, 0.0)
+    if tuple(bounds) == UNKNOWN:
+        return lowest, highest
+    least, most = (
+        limit if bound is None else float(bound) for bound, limit in zip(bounds, (-np.inf, np.inf), strict=True)
+    )
+    return min(least, lowest), max(most, highest)
+
+
+def style_of(position: int) -> tuple[str, str]:
+    """The colour and the dash of curve number `position`."""
+    return COLOURS[position % len(COLOURS)], DASHES[position // len(COLOURS) % len(DASHES)]
+
+
+def legend_text(label: object) -> str:
+    return literal(f" {label}" if str(label).startswith("_") else label)  # matplotlib would hide it
+
+
+def draw_curve(
+    axes: Any,
+    x: Any,
+    runs: Any,
+    label: str,
+    position: int = 0,
+    band: str = "mean",
+    bounds: Bounds = UNKNOWN,
+    faint_after: float = np.inf,
+) -> Any:
+    """Draw the mean of `runs`, shape (runs, len(x)), in style number `position`, and return its line.
+
+    Args:
+        band: "mean" for the 95% confidence interval of each point, or "runs" for the middle 90% of single runs.
+        bounds: The least and the most that the quantity can be. See `possible_range`.
+        faint_after: The x beyond which the line is drawn faint.
+    """
+    x, (mean, low, high) = np.asarray(x), band_of(np.asarray(runs, float), band, bounds)
+    colour, dash = style_of(position)
+    firm = len(x) if faint_after == np.inf else int(np.sum(x <= faint_after))
+    marker = "o" if len(x) < 3 else ""
+    [line] = axes.plot(x[:firm], mean[:firm], dash, color=colour, lw=1.4, marker=marker, label=legend_text(label))
+    if firm < len(x):
+        axes.plot(x[max(firm - 1, 0) :], mean[max(firm - 1, 0) :], dash, color=colour, lw=1.1, alpha=0.5)
     axes.fill_between(x, low, high, color=colour, alpha=0.2, linewidth=0)
     axes.grid(visible=True, alpha=0.25)
+    return line

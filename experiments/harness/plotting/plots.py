@@ -6,61 +6,123 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
+from experiments.harness.analysis.curves import Curves, bounds_of, curves_of, default_measure, drawable
 from experiments.harness.analysis.labels import labelled
-from experiments.harness.plotting.figures import Figure, draw_curve, literal, new_figure
+from experiments.harness.analysis.scores import ScoreLike, remembered_score, score_of
+from experiments.harness.plotting.figures import draw_curve, literal
+from experiments.harness.plotting.panel import Panel
 from rlglue import SettingsError
 
 MAX_POINTS = 2000  # longer curves are averaged over blocks of episodes
 _BANDS = {"mean": "pointwise 95% confidence interval", "runs": "middle 90% of single runs"}
-_LABELS = {"returns": "Return per episode", "steps": "Steps per episode", "cumulative_reward": "Cumulative reward"}
+_LABELS = {
+    "returns": "Return per episode",
+    "steps": "Steps per episode",
+    "cumulative_reward": "Cumulative reward",
+    "reward_rate": "Reward per step",
+}
+_BEHIND = {"mean_return": "returns", "final_return": "returns", "reward_rate": "reward_rate", "steps": "steps"}
 
 
 def plot(
     *entries: Any,
     measure: str | None = None,
+    x: str | None = None,
+    score: ScoreLike = None,
     band: str = "mean",
     log: bool = False,
+    log_x: bool = False,
     smooth: int = 1,
     title: str | None = None,
+    ax: Any = None,
     path: str | Path | None = None,
-) -> Figure:
+) -> Any:
     """The mean learning curves of results or sweeps, given one by one or as a dict with their labels.
 
-    A curve ends where one of its runs does, so a diverged run is neither dropped nor averaged in.
+    A curve goes on to the end of the longest run. It is faint where a shorter run has ended and keeps its last value.
+    It ends where a run failed, so that run is neither dropped nor averaged in.
 
     Args:
-        measure: "returns", "steps", "cumulative_reward" or one of the experiment's own measures. The default is
-            returns, or with `total_steps` the cumulative reward.
+        measure: "returns", "steps", "reward_rate", "cumulative_reward" or one of the experiment's own measures. The
+            default is what the score is made from. With no score it is returns, or with `total_steps` and no `x` the
+            cumulative reward.
+        x: "episodes" or "steps". Against steps, each step has the return of the episode that it belongs to.
+        score: Draw what this score is made from, in place of the results' own.
         band: "mean" for the confidence interval of the mean, "runs" for the spread of single runs.
-        log: Use a logarithmic y axis.
+        log, log_x: Use a logarithmic y axis, or x axis.
         smooth: Average each run over this many trailing points first.
+        ax: Draw on these matplotlib axes, and not in a new figure.
     """
     results = labelled(entries)
     if band not in _BANDS or smooth < 1 or not results:
         raise SettingsError('A plot needs a result, a band of "mean" or "runs", and smoothing of at least 1.')
-    first = next(iter(results.values())).description
-    measure = measure or ("cumulative_reward" if first["total_steps"] else "returns")
-    counts = " or ".join(map(str, sorted({result.runs for result in results.values()})))
-    note = f"Mean of {counts} runs; band: {_BANDS[band]}"
-    if smooth > 1:
-        note += f"; trailing mean of {smooth}"
-    environments = " and ".join({result.environment_name: None for result in results.values()})
-    figure, axes = new_figure(
-        title or f"{next(iter(results)) if len(results) == 1 else 'Learning'} on {environments}", note
+    if measure is None:
+        measure, x = _behind_score(list(results.values()), score, x)
+    curves = {label: curves_of(result, measure, x, log_x) for label, result in results.items()}
+    if len({found.unit for found in curves.values()}) > 1:
+        curves = {label: curves_of(result, measure, "steps", log_x) for label, result in results.items()}
+    if log and any((found.values <= 0).any() for found in curves.values()):
+        raise SettingsError(f"A log axis needs positive values, and {measure} has others.")
+    panel = Panel(ax)
+    for label, result in results.items():
+        found, remarks = curves[label], [f"band: {_BANDS[band]}"]
+        if smooth > 1:
+            remarks.append(f"trailing mean of {smooth}")
+        if (found.x > found.first_end).any():
+            remarks.append("faint: runs that have ended keep their last value")
+        name = f"{label} ({result.failures})" if result.failures else label
+        points = _points(found, smooth, log_x)
+        line = draw_curve(panel.axes, *points, name, panel.position, band, bounds_of(result, measure), found.first_end)
+        panel.note(line, [result.runs], remarks)
+    _label_axes(
+        panel.axes, "Episode" if found.unit == "episodes" else "Step", _LABELS.get(measure, measure), log, log_x
     )
-    for position, (label, result) in enumerate(results.items()):
-        x, values, x_label = _series(result, measure)
-        if log and (values <= 0).any():
-            raise SettingsError(f"A log axis needs positive values, and {measure} has others.")
-        if result.failures:
-            label += f" ({result.failures})"
-        draw_curve(axes, _thinned(x), _thinned(trailing_mean(values, smooth)), label, position, band)
-    axes.set(xlabel=x_label, ylabel=literal(_LABELS.get(measure, measure)) + (" (log scale)" if log else ""))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=(1, 2, 5, 10)))
+    environments = " and ".join({result.environment_name: None for result in results.values()})
+    subject = next(iter(results)) if len(results) == 1 and ax is None else "Learning"
+    return panel.finish(title, f"{subject} on {environments}", path)
+
+
+def _behind_score(results: list[Any], given: ScoreLike, x: str | None) -> tuple[str, str | None]:
+    """The quantity that the score summarises, and what to draw it against."""
+    first = results[0]
+    if given is not None:
+        score = score_of(given)
+    elif len({result.remembered.score for result in results if result.remembered}) == 1:
+        score = remembered_score(results) or first.score
+    else:
+        return default_measure(first, x), x
+    by_step = x or ("steps" if first.description["total_steps"] else None)
+    if score.measure and (given is not None or score.measure in drawable(first)):
+        return score.measure, x
+    if score.name in _BEHIND:
+        return _BEHIND[score.name], by_step
+    return default_measure(first, x), x
+
+
+def _points(curves: Curves, smooth: int, log_x: bool) -> tuple[np.ndarray, np.ndarray]:
+    """About `MAX_POINTS` at most. The value before learning is mixed with no other, and a log axis has no 0."""
+    start = int(len(curves.x) > 0 and curves.x[0] == 0)
+    x, values = curves.x[start:], trailing_mean(curves.values[:, start:], smooth)
+    if len(x) > MAX_POINTS:
+        if log_x:
+            starts = np.unique(np.geomspace(1, len(x), MAX_POINTS).astype(int)) - 1
+        else:
+            starts = np.arange(0, len(x), -(-len(x) // MAX_POINTS))
+        x, values = (np.add.reduceat(row, starts, axis=-1) / np.diff(starts, append=len(x)) for row in (x, values))
+    if start and not log_x:
+        return np.append(0, x), np.column_stack([curves.values[:, 0], values])
+    return x, values
+
+
+def _label_axes(axes: Any, x_label: str, y_label: str, log: bool, log_x: bool) -> None:
+    axes.set_xlabel(x_label + (" (log scale)" if log_x else ""))
+    axes.set_ylabel(literal(y_label) + (" (log scale)" if log else ""))
+    if log_x:
+        axes.set_xscale("log")
+    elif axes.get_xscale() == "linear":
+        axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=(1, 2, 5, 10)))
     if log:
         plain_log_axis(axes)
-    figure.legend_below()
-    return figure.save(path)
 
 
 def plain_log_axis(axes: Any) -> None:
@@ -82,30 +144,3 @@ def trailing_mean(values: np.ndarray, window: int) -> np.ndarray:
     sums = np.cumsum(values, axis=-1, dtype=float)
     sums[..., window:] -= sums[..., :-window].copy()
     return sums / np.minimum(np.arange(1, values.shape[-1] + 1), window)
-
-
-def _thinned(values: np.ndarray) -> np.ndarray:
-    length = values.shape[-1]
-    starts = np.arange(0, length, max(1, -(-length // MAX_POINTS)))
-    return np.add.reduceat(values, starts, axis=-1) / np.diff(starts, append=length) if length > MAX_POINTS else values
-
-
-def _series(result: Any, measure: str) -> tuple[np.ndarray, np.ndarray, str]:
-    """The x values, a row of y values for each run, and the x label."""
-    if measure in ("returns", "steps"):
-        values = getattr(result, measure)
-        if result.description["total_steps"]:  # the end of the run cut the last episode short
-            values, last = values.astype(float), (np.arange(result.runs), result.data["episodes"] - 1)
-            values[last] = np.where(result.cut_off[last], np.nan, values[last])
-        return np.arange(1, values.shape[1] + 1), values, "Episode"
-    if measure == "cumulative_reward" and result.description["total_steps"]:
-        return result.curve_steps, result.cumulative_reward, "Step"
-    curves = [name for name, taken in result.description["measures"].items() if taken["every"] != "run"]
-    if measure not in curves or result.measures[measure].ndim != 2:
-        known = ["returns", "steps", *curves]
-        if result.description["total_steps"]:
-            known.append("cumulative_reward")
-        raise SettingsError(f"{result.name} has no curve of single numbers called {measure!r}. Try {', '.join(known)}.")
-    values, every = result.measures[measure], result.description["measures"][measure]["every"]
-    count = np.arange(1, values.shape[1] + 1)
-    return (count, values, "Episode") if every == "episode" else (count * every, values, "Step")

@@ -1,27 +1,38 @@
 """Sensitivity curves and heat maps of a sweep."""
 
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from experiments.harness.analysis.statistics import number
-from experiments.harness.analysis.tables import value_text
-from experiments.harness.plotting.figures import COLOURS, Figure, literal, new_figure
+from experiments.harness.plotting.figures import literal, new_figure
+from experiments.harness.plotting.sensitivity import (
+    MAX_LEVELS,
+    draw_all,
+    levels_of,
+    plot_sensitivity,
+    score_bounds,
+    sweep_curves,
+    tick_text,
+    varied_keys,
+)
 from experiments.harness.search.screening import Row
-from experiments.harness.search.spaces import are_numbers
-
-MAX_LEVELS = 16  # a setting with more values than this was sampled, and is drawn as points
 
 
-def plot_sweep(tried: list[Row], path: str | Path | None = None, title: str | None = None) -> Figure:
+def plot_sweep(tried: list[Row], path: str | Path | None = None, title: str | None = None, **options: Any) -> Any:
     """A panel for each varied setting, and a heat map of the first two that lie on a grid.
 
-    Each point or cell is the best over the other settings.
+    Each point or cell is the best over the agent's other settings. With any of `plot_sensitivity`'s options, such as
+    `setting`, `by` or `ax`, there is only that function's one panel.
     """
-    keys = list({key: None for row in tried for key in row.settings})
-    keys = [key for key in keys if len(_levels(tried, key)) > 1] or keys[:1]
+    if options:
+        return plot_sensitivity(SimpleNamespace(rows=tried), path=path, title=title, **options)
+    keys = varied_keys(tried) or [key for row in tried for key in row.settings][:1]
     on_grid = [key for key in keys if len(_levels(tried, key)) <= MAX_LEVELS][:2]
+    if any(key.startswith("env.") and key not in on_grid for key in keys):
+        on_grid = []  # a cell would be the best of several conditions
     panels = len(keys) + 1 if len(on_grid) == 2 else len(keys)
     columns, first = min(panels, 3), tried[0].result
     rows = -(-panels // columns)
@@ -39,12 +50,13 @@ def plot_sweep(tried: list[Row], path: str | Path | None = None, title: str | No
         draw_heat_map(grid.flat[len(keys)], tried, *on_grid)
     for axes in grid.flat[panels:]:
         axes.remove()
+    if any(axes.get_legend_handles_labels()[1] for axes in figure.axes):
+        figure.legend_below()
     return figure.save(path)
 
 
 def _levels(rows: list[Row], key: str) -> list[Any]:
-    values = list({value_text(row.settings.get(key)): row.settings.get(key) for row in rows}.values())
-    return sorted(values) if are_numbers(values) else values
+    return levels_of([row.settings.get(key) for row in rows])
 
 
 def _best(rows: list[Row], fixed: dict[str, Any]) -> Row | None:
@@ -55,28 +67,9 @@ def _best(rows: list[Row], fixed: dict[str, Any]) -> Row | None:
 
 def draw_sensitivity(axes: Any, tried: list[Row], key: str, position: int = 0, label: str | None = None) -> None:
     """Draw the score against one setting."""
-    levels = _levels(tried, key)
-    mean, _, low, high = np.array([_best(tried, {key: level}).estimate for level in levels]).T  # type: ignore[union-attr]
-    is_numeric = are_numbers(levels)
-    x = np.array(levels if is_numeric else range(len(levels)))
-    style = "o-" if is_numeric and len(levels) <= MAX_LEVELS else "o"
-    colour = COLOURS[position % len(COLOURS)]
-    bars = {"capsize": 2} if len(levels) <= MAX_LEVELS else {"elinewidth": 0.6, "ecolor": (colour, 0.3)}
-    axes.errorbar(x, mean, [mean - low, high - mean], fmt=style, color=colour, markersize=4, label=label, **bars)
-    failed = x[np.isnan(mean)]
-    axes.plot(failed, np.full(len(failed), 0.03), "x", color=colour, transform=axes.get_xaxis_transform())
-    if is_numeric and x[0] > 0 and x[-1] / x[0] >= 10:
-        axes.set_xscale("log")
-    if len(levels) <= 7 or not is_numeric:
-        axes.set_xticks(x, [_tick(level) for level in levels], rotation=90 if len(levels) > 4 and not is_numeric else 0)
-        axes.set_xticks([], minor=True)
-    axes.margins(x=0.05 if is_numeric else 0.5 / len(levels))
-    axes.set(xlabel=literal(key), ylabel=literal(tried[0].score.label))
-    axes.grid(visible=True, alpha=0.25)
-
-
-def _tick(level: Any) -> str:
-    return f"{level:.3g}" if isinstance(level, float) else literal(value_text(level))
+    curves = {", ".join(filter(None, [label, within])): points for within, points in sweep_curves(tried, key).items()}
+    draw_all(axes, curves, position, score_bounds([row.result for row in tried], tried[0].score))
+    axes.set(xlabel=literal(key), ylabel=literal(tried[0].score.heading))
 
 
 def draw_heat_map(axes: Any, tried: list[Row], across: str, up: str) -> None:
@@ -92,7 +85,7 @@ def draw_heat_map(axes: Any, tried: list[Row], across: str, up: str) -> None:
             colour = "black" if image.norm(mean) > 0.6 else "white"
             text = number(mean, cell.estimate.standard_error * 10)
             axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=7)
-    axes.set_xticks(range(len(columns)), map(_tick, columns), rotation=45 if len(columns) > 5 else 0)
-    axes.set_yticks(range(len(rows)), map(_tick, rows))
+    axes.set_xticks(range(len(columns)), map(tick_text, columns), rotation=45 if len(columns) > 5 else 0)
+    axes.set_yticks(range(len(rows)), map(tick_text, rows))
     axes.set(xlabel=literal(across), ylabel=literal(up))
-    axes.figure.colorbar(image, ax=axes, label=literal(tried[0].score.label))
+    axes.figure.colorbar(image, ax=axes, label=literal(tried[0].score.heading))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from experiments.harness.analysis.remembered import Remembered
 from experiments.harness.record import RUN_COLUMNS, Record, stack, unstack
 from experiments.harness.result import Result
 from experiments.harness.seeding import seeds_of
@@ -30,6 +31,7 @@ from experiments.harness.storage.format_1 import UNKNOWN_PROCESSOR, upgraded, wi
 from experiments.harness.storage.identity import LENGTHS, differences, roles_of, task_of
 
 DATA_FILES, EARLIER = "data_files", "earlier"
+SCORE = "score.json"  # apart from the manifest, since the same runs can be given another score
 _SEEDS = ("agent_seed", "environment_seed")
 
 
@@ -83,7 +85,7 @@ class Store:
         landmark = next(path for path in (folder, *folder.parents) if path.is_dir())
         self.checkpoints = CheckpointFiles(folder.absolute(), self.manifest, landmark.absolute())
         if self.stored is None:
-            refuse_occupied(folder, RUNS, SUMMARY, PARTIAL, SWEEP)
+            refuse_occupied(folder, RUNS, SUMMARY, SCORE, PARTIAL, SWEEP)
             return
         refuse_other_task(folder, self.stored, description)
         if (folder / RUNS).exists():
@@ -113,6 +115,10 @@ class Store:
     def finish(self, result: Result) -> None:
         """Make these the folder's runs, unless it has more already."""
         self._claim()
+        if result.runs >= self.complete and result.remembered:
+            write_json(self.folder / SCORE, result.remembered.as_json())
+        elif result.runs >= self.complete:
+            (self.folder / SCORE).unlink(missing_ok=True)
         if result.runs > self.complete:
             seeds = np.array([seeds_of(self.manifest["seed"], run)[:2] for run in range(result.runs)])
             write_arrays(self.folder / RUNS, {**result.data, **dict(zip(_SEEDS, seeds.T, strict=True))})
@@ -124,7 +130,7 @@ class Store:
     def clear(self) -> None:
         """Delete all that is stored, so that the folder is as new."""
         shutil.rmtree(self.folder / PARTIAL, ignore_errors=True)
-        for name in (RUNS, SUMMARY, MANIFEST):
+        for name in (RUNS, SUMMARY, SCORE, MANIFEST):
             (self.folder / name).unlink(missing_ok=True)
         self.records.clear()
         self.stored, self.complete = None, 0
@@ -155,4 +161,18 @@ def load_result(folder: Path) -> Result:
         # The runs that finish first are the short ones, so a part is no fair sample.
         raise Unfinished(f"The job in {folder} has not finished. Run the same command again to complete it.")
     data = read_runs(folder / RUNS)
-    return Result({**description, "runs": len(data["run"])}, data)
+    return Result({**description, "runs": len(data["run"])}, data, _read_score(folder / SCORE, len(data["run"])))
+
+
+def _read_score(file: Path, runs: int) -> Remembered | None:
+    """It is written before the runs, so after a crash it may hold more values than there are runs."""
+    if not file.exists():
+        return None
+    stored = read_json(file, "name", "label", "lower_is_better", "code", "values")
+    try:
+        remembered = Remembered.from_json(stored).first(runs)
+    except (TypeError, ValueError, IndexError) as error:
+        raise StoreError(f"{file} is damaged or not ours: {error}") from None
+    if remembered.values.shape != (runs,):
+        raise StoreError(f"{file} is damaged or not ours: it lacks a score for each of the {runs} runs.")
+    return remembered

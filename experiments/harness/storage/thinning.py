@@ -37,4 +37,4 @@ def thinned(result: Result, arrays: Iterable[str] = (), derived: Derivations | N
     functions = {
         name: {"function": function.__name__, "code": reach(function).digest} for name, function in derived.items()
     }
-    return Result(result.description | {"thinned": {"arrays": arrays, "derived": functions}}, data)
+    return Result(result.description | {"thinned": {"arrays": arrays, "derived": functions}}, data, result.remembered)
