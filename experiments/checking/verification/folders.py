@@ -13,6 +13,7 @@ import numpy as np
 from experiments.checking.inspection import error_text
 from experiments.checking.verification.rebuilding import Library, NotRebuilt
 from experiments.checking.verification.rerunning import changes_since, json_differences, rerun
+from experiments.checking.verification.scoring import score_at_hand, score_differences
 from experiments.checking.verification.verdicts import MATCH, MISMATCH, NOT_RERUN, Verdict, Verification
 from experiments.harness.analysis.scores import Score
 from experiments.harness.catalogue import studies
@@ -110,15 +111,26 @@ class _Verifier:
             result = load_result(folder)
             edits = json_differences(read_json(folder / SUMMARY), result.summary(), f"{SUMMARY}: ")
             verdict.compare(edits + _dropped_runs(folder, result), f"the summary follows from its {result.runs} runs")
+            score = self.score(result, verdict) if result.remembered else None
             count = result.runs if sample is None else min(sample, result.runs)
             if count:
-                self.rerun(result, sorted(self.rng.choice(result.runs, count, replace=False).tolist()), verdict)
+                self.rerun(result, sorted(self.rng.choice(result.runs, count, replace=False).tolist()), score, verdict)
             elif self.sample == 0:
                 verdict.add(NOT_RERUN, "no run was made again, as asked")
             return result
         return None
 
-    def rerun(self, result: Result, runs: list[int], verdict: Verdict) -> None:
+    def score(self, result: Result, verdict: Verdict) -> Score | None:
+        """Recompute the remembered score, and return it. A thinned result's is confirmed by the runs made again."""
+        score = score_at_hand(result, self.library)
+        if score is None:
+            verdict.add(NOT_RERUN, f"the scores ({result.score.label}) come from a function that no named file holds")
+        elif "thinned" not in result.description:
+            edits = list(score_differences(result, result, score, range(result.runs)).values())
+            verdict.compare(edits[:3], f"the scores ({score.label}) follow from the runs")
+        return score
+
+    def rerun(self, result: Result, runs: list[int], score: Score | None, verdict: Verdict) -> None:
         try:
             experiments = self.library.experiments(result.description)
         except NotRebuilt as reason:
@@ -128,7 +140,7 @@ class _Verifier:
         crashes = []
         for experiment in experiments:
             try:
-                attempts.append(rerun(experiment, result, derived, runs, self.workers))
+                attempts.append(rerun(experiment, result, derived, runs, self.workers, score))
             except ImportError as error:
                 return verdict.add(NOT_RERUN, f"no run was made again: {error}")
             except (Exception, SystemExit) as error:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
 
+from experiments.checking.verification.scoring import score_differences
+from experiments.harness.analysis.scores import Score
 from experiments.harness.execution.preflight import runner_for
 from experiments.harness.execution.processor import processor_name
 from experiments.harness.execution.replay import no_longer_than
@@ -41,20 +43,30 @@ def json_differences(stored: Any, computed: Any, path: str = "") -> list[str]:
 
 
 def rerun(
-    plan: AnyPlan, result: Result, derived: Derivations, runs: Sequence[int], workers: int | None
+    plan: AnyPlan,
+    result: Result,
+    derived: Derivations,
+    runs: Sequence[int],
+    workers: int | None,
+    score: Score | None = None,
 ) -> dict[int, str]:
     """For each of these runs that differs from the stored one, how it does."""
     stored = unstack(result.data)
     runner = runner_for(no_longer_than(plan, [stored[run] for run in runs]), is_compiled_in(result.description))
     with closing(make_runs([(runner, runs)], workers)) as batches:
         made = sorted((record for batch in batches for _, record in batch), key=lambda record: record.run)
+    wrong_scores = {}
     if thinning := result.description.get("thinned"):
         whole = Result(describe(plan, runner.compiled) | {"runs": len(made)}, stack(made))
         at_hand = [
             name for name in thinning["arrays"] if name in plan.measures or name not in result.description["measures"]
         ]
+        if score and whole.measures.keys() >= result.description["measures"].keys():
+            wrong_scores = score_differences(result, whole, score, [record.run for record in made])
         made = unstack(thinned(whole, at_hand, derived).data)
-    return {record.run: text for record in made if (text := first_difference(stored[record.run], record, ROUNDING))}
+    return wrong_scores | {
+        record.run: text for record in made if (text := first_difference(stored[record.run], record, ROUNDING))
+    }
 
 
 def changes_since(result: Result, plan: AnyPlan, runs: Sequence[int]) -> dict[str, list[str]]:
