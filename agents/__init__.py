@@ -5,14 +5,17 @@ from agents.double_q_learning import DoubleQLearning
 from agents.dyna_q import DynaQ
 from agents.dyna_q_plus import DynaQPlus
 from agents.dynamic_programming import policy_evaluation, policy_iteration, value_iteration
+from agents.emphatic_td import EmphaticTD
 from agents.epsilon_greedy_bandit import EpsilonGreedyBandit
 from agents.expected_sarsa import ExpectedSarsa
 from agents.fitted_q_iteration import FittedQIteration
 from agents.fixed_policy import FixedPolicy
 from agents.gradient_bandit import GradientBandit
+from agents.gtd2 import GTD2
 from agents.lambda_return import OfflineLambdaReturn
 from agents.linear_dyna import LinearDyna
 from agents.lstd import LSTD
+from agents.monte_carlo_control import MonteCarloControl
 from agents.monte_carlo_prediction import MonteCarloPrediction
 from agents.n_step_sarsa import NStepSarsa
 from agents.neural_expected_sarsa import NeuralExpectedSarsa
@@ -22,23 +25,28 @@ from agents.q_learning import QLearning
 from agents.random_agent import RandomAgent
 from agents.sarsa import Sarsa
 from agents.td import TD
+from agents.tdc import TDC
 from agents.tree_backup import TreeBackup
 from agents.ucb import UCB
 
 __all__ = [
+    "GTD2",
     "LSTD",
     "TD",
+    "TDC",
     "UCB",
     "DifferentialSarsa",
     "DoubleQLearning",
     "DynaQ",
     "DynaQPlus",
+    "EmphaticTD",
     "EpsilonGreedyBandit",
     "ExpectedSarsa",
     "FittedQIteration",
     "FixedPolicy",
     "GradientBandit",
     "LinearDyna",
+    "MonteCarloControl",
     "MonteCarloPrediction",
     "NStepSarsa",
     "NeuralExpectedSarsa",
