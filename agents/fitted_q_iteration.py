@@ -15,6 +15,8 @@ MOST_DIMENSIONS = 4  # that the default number of transitions can cover
 
 
 class FittedQSettings(DiscountSettings, RegressorSettings):
+    obeys_legal_actions = False
+
     gamma: float = Field(0.95, ge=0, le=1, description=DiscountSettings.model_fields["gamma"].description)
     stopping: Literal["bound", "plateau"] = Field("bound", description="The stopping rule.")
     tolerance: float = Field(0.05, gt=0, lt=1, description="Bound: stop once gamma^N is at most this.")

@@ -14,6 +14,8 @@ MAX_ACTIONS = 2**20
 
 
 class GradientBanditSettings(AgentSettings):
+    obeys_legal_actions = False
+
     alpha: float = Field(2**-8, gt=0, description="Step size of the preferences.")
     baseline_rate: float = Field(1e-3, ge=0, le=1, description="Rate of the average reward; 0 is the plain mean.")
     unbiased_baseline: bool = Field(True, description="Correct that average for starting at 0 (exercise 2.7).")

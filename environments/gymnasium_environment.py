@@ -35,6 +35,7 @@ class GymnasiumSettings(Settings):
     id: str = Field("CartPole-v1", min_length=1, description="The environment's name in Gymnasium's registry.")
     options: dict[str, Any] = Field({}, description="Arguments for gymnasium.make, such as max_episode_steps.")
     max_states: int = Field(100_000, ge=0, description="A Tuple of Discrete spaces with more states is a vector.")
+    action_mask: bool = Field(False, description="Make the actions illegal that action_mask(state) masks, as in Taxi.")
     registration: Any = Field(None, description="The id's EnvSpec. An experiment passes it on to its workers.")
 
 
@@ -63,12 +64,20 @@ def _with_seeded_map(registration: Any, options: dict[str, Any], seed: int | Non
     return options | {"desc": generate_random_map(seed=seed)}
 
 
+def _bounds(box: Any) -> tuple[tuple[float, ...], tuple[float, ...]]:
+    """The range of each entry of a Box."""
+    low, high = box.low.astype(float).ravel(), box.high.astype(float).ravel()
+    low[low <= -NO_BOUND], high[high >= NO_BOUND] = -np.inf, np.inf
+    high = np.where(high > low, high, low + 1)  # a constant entry still needs a range
+    return tuple(low), tuple(high)
+
+
 class GymnasiumEnvironment(BaseEnvironment):
-    """Any Gymnasium environment with discrete actions.
+    """Any Gymnasium environment whose actions are Discrete, or a Box of real numbers.
 
     Observation: a Discrete space, or a small Tuple of them, gives an index from 0. Any other gives a float64 vector: a
         Box is flattened, and discrete parts are one-hot. Unbounded entries have infinite bounds in the spec.
-    Actions: indices from 0, whatever the space starts at.
+    Actions: indices from 0, whatever the space starts at. A Box is flattened, and an action is clipped to it.
     Start: the run's seed goes to the first reset, and later episodes continue that stream.
     End: `terminated` is terminal. `truncated`, as at Gymnasium's time limit, is a cut-off.
 
@@ -84,6 +93,8 @@ class GymnasiumEnvironment(BaseEnvironment):
         settings: Any = self.Settings.read(self, env_info)
         self.max_states = settings.max_states
         self.open(settings.id, settings.options, settings.seed, settings.registration)
+        if settings.action_mask:
+            self.spec = replace(self.spec, legal_actions=self._masks(settings.id))
 
     @classmethod
     def look_up(cls, env_info: Mapping[str, Any]) -> dict[str, Any]:
@@ -110,22 +121,28 @@ class GymnasiumEnvironment(BaseEnvironment):
             raise SettingsError(f"Gymnasium cannot make {name!r}: {reason}") from None
         self.spaces, self.pending_seed = gymnasium.spaces, seed
         self.space, actions = self.gym.observation_space, self.gym.action_space
-        if not isinstance(actions, self.spaces.Discrete):
+        if isinstance(actions, self.spaces.Discrete):
+            self.first_action = int(actions.start)
+            self.spec = Spec(num_actions=int(actions.n), **self._observations(name))
+        elif isinstance(actions, self.spaces.Box) and actions.dtype.kind == "f":
+            low, high = _bounds(actions)
+            self.spec = Spec(action_low=low, action_high=high, **self._observations(name))
+        else:
             raise SettingsError(
-                f"{name} has the actions {actions}, but agents here choose among Discrete ones. Use a discrete "
-                "version, or register one wrapped in gymnasium.wrappers.DiscretizeAction."
+                f"{name} has the actions {actions}, which are neither Discrete nor a Box of real numbers. Register a "
+                "version wrapped in gymnasium.wrappers.TransformAction that takes one of those."
             )
-        self.first_action, self.spec = int(actions.start), self._describe(name, int(actions.n))
         self.info: dict[str, Any] = {}
         self.drawing = False
 
-    def _describe(self, name: str, num_actions: int) -> Spec:
+    def _observations(self, name: str) -> dict[str, Any]:
+        """The spec's fields that describe them."""
         if isinstance(self.space, self.spaces.Discrete):
-            return Spec(num_actions=num_actions, num_states=int(self.space.n))
+            return {"num_states": int(self.space.n)}
         parts = self.space.spaces if isinstance(self.space, self.spaces.Tuple) else [self.space]
         count = math.prod(int(part.n) if isinstance(part, self.spaces.Discrete) else math.inf for part in parts)
         if count <= self.max_states:
-            return Spec(num_actions=num_actions, num_states=int(count))
+            return {"num_states": int(count)}
         try:
             box = self.spaces.flatten_space(self.space)
         except NotImplementedError:
@@ -135,10 +152,19 @@ class GymnasiumEnvironment(BaseEnvironment):
                 f"{name} has the observations {self.space}, which are no vector of fixed length. Register a version "
                 "wrapped in gymnasium.wrappers.TransformObservation that gives a Box or Discrete."
             )
-        low, high = box.low.astype(float), box.high.astype(float)
-        low[low <= -NO_BOUND], high[high >= NO_BOUND] = -np.inf, np.inf
-        high = np.where(high > low, high, low + 1)  # a constant entry still needs a range
-        return Spec(num_actions=num_actions, low=tuple(low), high=tuple(high))
+        low, high = _bounds(box)
+        return {"low": low, "high": high}
+
+    def _masks(self, name: str) -> list[Any]:
+        """The mask of each state. One that comes only in `info` would be unknown for the states not yet seen."""
+        mask_of = self.gym.has_wrapper_attr("action_mask") and self.gym.get_wrapper_attr("action_mask")
+        is_finite = self.spec.num_actions and isinstance(self.space, self.spaces.Discrete)
+        if not (is_finite and callable(mask_of)):
+            raise SettingsError(
+                f"action_mask=True needs Discrete states and actions, and a method action_mask(state) as Taxi has. "
+                f"{name} lacks that."
+            )
+        return [np.array(mask_of(int(self.space.start) + state)) for state in range(self.space.n)]
 
     def observe(self, observation: Any) -> Any:
         """One of Gymnasium's observations as one of ours."""
@@ -160,9 +186,14 @@ class GymnasiumEnvironment(BaseEnvironment):
         self.pending_seed, self.truncated = None, False
         return self.observe(observation)
 
-    def env_step(self, action: int) -> tuple[float, Any, bool]:
-        check_action(action, self.spec.num_actions)
-        observation, reward, terminated, truncated, self.info = self.gym.step(int(action) + self.first_action)
+    def env_step(self, action: Any) -> tuple[float, Any, bool]:
+        if self.spec.num_actions:
+            check_action(action, self.spec.num_actions)
+            action = int(action) + self.first_action
+        else:
+            box = self.gym.action_space
+            action = np.asarray(np.clip(np.asarray(action).reshape(box.shape), box.low, box.high), box.dtype)
+        observation, reward, terminated, truncated, self.info = self.gym.step(action)
         self.truncated = bool(truncated and not terminated)
         return float(reward), self.observe(observation), bool(terminated)
 

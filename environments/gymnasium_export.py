@@ -8,6 +8,8 @@ import numpy as np
 
 from environments.gymnasium_environment import import_gymnasium
 from rlglue import ContractError, SettingsError, Spec
+from rlglue.actions import real_actions, require_legal_in
+from rlglue.breaches import actions_of, has_form_of_action
 from rlglue.pairing import spec_of
 
 FAR = float(np.finfo(np.float32).max)  # Gymnasium's custom for "no bound": its checker warns of infinity
@@ -24,6 +26,7 @@ def to_gymnasium(
     """A `gymnasium.Env` that runs an environment class as plain Python. It adds no time limit.
 
     `reset(seed=...)` starts a new run, as `env_init` does; `reset()` starts the next episode. A cut-off is `truncated`.
+    Real-valued actions are a Box, and are clipped to it. Legal actions come as `info["action_mask"]`, as in Taxi.
 
     Args:
         env_info: The environment's settings.
@@ -70,7 +73,11 @@ class _Exported:
                 "or spec=Spec(num_actions=..., low=..., high=...)."
             )
         spaces = import_gymnasium().spaces
-        self.action_space = spaces.Discrete(spec.num_actions)
+        self.description, self.real, self.legal, self.state = spec, real_actions(spec), spec.legal_table(), 0
+        if self.real is None:
+            self.action_space = spaces.Discrete(spec.num_actions)
+        else:
+            self.action_space = spaces.Box(self.real.low, self.real.high, dtype=np.float64)
         self.is_discrete, self.clips, self.over = spec.num_states is not None, clips, True
         if self.is_discrete:
             self.observation_space = spaces.Discrete(spec.num_states)
@@ -87,21 +94,46 @@ class _Exported:
             self.close()
             self.environment.env_init({**self.env_info, "seed": seed})
         self.environment.truncated = self.over = False
-        return self._observe(self.environment.env_start()), {}
+        observation = self._observe(self.environment.env_start())
+        return observation, self._info()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         if self.over:
             raise ContractError("No episode is under way: call reset() first.")
-        if not self.action_space.contains(action):
-            raise ContractError(f"Action {action!r} is out of range: the actions are 0 to {self.action_space.n - 1}.")
-        reward, observation, terminal = self.environment.env_step(int(action))
+        reward, observation, terminal = self.environment.env_step(self._admit(action))
         truncated = bool(self.environment.truncated and not terminal)
         self.over = bool(terminal) or truncated
-        return self._observe(observation), float(reward), bool(terminal), truncated, {}
+        observation = self._observe(observation)
+        return observation, float(reward), bool(terminal), truncated, self._info()
+
+    def action_mask(self, state: int) -> np.ndarray:
+        """1 for each action that is legal in the state, and 0 for the others."""
+        if self.legal is None or not 0 <= state < len(self.legal):  # a terminal observation may be no state
+            return np.ones(self.description.num_actions, np.int8)
+        return self.legal[state].astype(np.int8)
+
+    def action_masks(self) -> np.ndarray:
+        """The present state's mask, under the name that Stable-Baselines3's MaskablePPO calls."""
+        return self.action_mask(self.state).astype(bool)
+
+    def _info(self) -> dict[str, Any]:
+        return {} if self.legal is None else {"action_mask": self.action_mask(self.state)}
+
+    def _admit(self, action: Any) -> Any:
+        if self.real is not None:
+            if not has_form_of_action(action, self.description):
+                raise ContractError(f"The action is {action!r}, but {actions_of(self.description)}.")
+            return self.real.admit(action)
+        if not self.action_space.contains(action):
+            raise ContractError(f"Action {action!r} is out of range: the actions are 0 to {self.action_space.n - 1}.")
+        if self.legal is not None:
+            require_legal_in(self.legal, self.state, action)
+        return int(action)
 
     def _observe(self, observation: Any) -> Any:
         if self.is_discrete:
-            return int(observation)
+            self.state = int(observation)
+            return self.state
         vector = np.array(observation, np.float64, ndmin=1)
         return vector.clip(self.observation_space.low, self.observation_space.high) if self.clips else vector
 

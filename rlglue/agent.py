@@ -6,15 +6,15 @@ from typing import Any
 class BaseAgent:
     """An RL-Glue agent. As in the course, any method may be left out, and the constructor takes no arguments.
 
-    A value-based agent also offers `action_values(observation)`. An agent whose update is no longer finite
-    raises `Diverged`.
+    A value-based agent also offers `action_values(observation)`, and a policy-based one
+    `greedy_action(observation)`. An agent whose update is no longer finite raises `Diverged`.
     """
 
     def agent_init(self, agent_info: dict[str, Any]) -> None:
         """Start a run: forget everything learned.
 
-        Beside the user's settings, `agent_info` holds the environment's `spec`, `num_actions` and `num_states`,
-        and in an experiment the run's `seed`.
+        Beside the user's settings, `agent_info` holds the environment's `spec`, `num_actions` and `num_states`
+        where these are discrete, and in an experiment the run's `seed`.
         """
 
     def agent_start(self, observation: Any) -> Any:

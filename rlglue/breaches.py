@@ -11,6 +11,7 @@ import numpy as np
 from rlglue.errors import CompileError, ContractError, RLGlueError
 from rlglue.pairing import spec_of
 from rlglue.protocols import Agent, Environment
+from rlglue.spec import Spec
 
 _ARGUMENTS = {
     "agent_init": ("agent_info",),
@@ -59,6 +60,7 @@ def raise_breach(error: Exception, environment: Environment, agent: Agent) -> No
     for frame, _ in traceback.walk_tb(error.__traceback__):
         if frame.f_globals.get("__name__") in ("rlglue.loop", "rlglue.rl_glue"):
             _examine(frame.f_locals, environment)
+    _examine_use_of_real_action(error, environment)
 
 
 def _examine(variables: Mapping[str, Any], environment: Environment) -> None:
@@ -70,15 +72,41 @@ def _examine(variables: Mapping[str, Any], environment: Environment) -> None:
         if not is_number(outcome[0]):
             order = "(reward, observation, terminal), in that order"
             raise ContractError(f"env_step returned the reward {outcome[0]!r}. It must return {order}.") from None
-    if spec and "action" in variables and not is_number(variables["action"]):
-        actions = f"the actions are the integers 0 to {spec.num_actions - 1}"
-        raise ContractError(f"The agent chose action {variables['action']!r}, but {actions}.") from None
+    if spec and "action" in variables and not has_form_of_action(variables["action"], spec):
+        raise ContractError(f"The agent chose action {variables['action']!r}, but {actions_of(spec)}.") from None
     if spec and "observation" in variables:
         observation = variables["observation"]
         if spec.num_states and not is_number(observation):
             raise ContractError(f"The observation {observation!r} is no state index, as the spec promises.") from None
         if spec.low and not hasattr(observation, "__len__"):
             raise ContractError(f"The observation {observation!r} is no vector, as the spec promises.") from None
+
+
+def _examine_use_of_real_action(error: Exception, environment: Environment) -> None:
+    """Explain an `env_step` that takes a float for an array, or an array for a float."""
+    spec = spec_of(environment)
+    is_in_step = any(frame.f_code.co_name == "env_step" for frame, _ in traceback.walk_tb(error.__traceback__))
+    if is_in_step and spec and len(spec.action_low) == 1 and isinstance(error, TypeError | ValueError):
+        error.add_note(
+            "env_step gets a real action in the form of the spec's bounds: a float for action_low=-1, and an "
+            f"array for action_low=(-1,). Here it is {'a float' if spec.scalar_action else 'an array'}."
+        )
+
+
+def actions_of(spec: Spec) -> str:
+    """A clause that says what the actions are."""
+    if not spec.action_low:
+        return f"the actions are the integers 0 to {spec.num_actions - 1}"
+    count = len(spec.action_low)
+    return "an action is a real number" if count == 1 else f"an action is an array of {count} real numbers"
+
+
+def has_form_of_action(action: Any, spec: Spec) -> bool:
+    """Whether a value is as many numbers as an action has, whatever their size."""
+    if not spec.action_low:
+        return is_number(action)
+    entries = np.array(action, object).ravel()
+    return len(entries) == len(spec.action_low) and all(map(is_number, entries))
 
 
 def is_number(value: Any) -> bool:

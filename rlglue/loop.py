@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
+from rlglue.actions import real_actions, require_legal_in
 from rlglue.breaches import check_first_observation, raise_breach
 from rlglue.errors import ContractError
 from rlglue.fingerprint import instructions, reach
@@ -15,6 +16,7 @@ from rlglue.protocols import Agent, Environment
 
 UNLIMITED = 2**62
 FIRST_STRETCH = 256
+NO_ACTION = "The agent returned None for an action: agent_start and agent_step must return one."
 
 
 @compiled(checked=False)
@@ -23,6 +25,7 @@ class Loop:
 
     Attributes:
         action: The agent's latest choice.
+        state: Where that was made. It is kept only where some actions are illegal.
         steps: Transitions made in this episode.
         total: Their rewards, summed.
         terminal, over: Whether the episode has terminated; whether it has ended in either way.
@@ -36,6 +39,8 @@ class Loop:
         self.agent = agent
         spec = spec_of(environment)
         self.num_actions = spec.num_actions if spec else 0
+        self.real, self.legal = real_actions(spec), spec.legal_table() if spec else None
+        self.state: Any = 0
         self.needs_action = spec is not None or _reads_its_argument(environment.env_step)
         self.action: Any = 0
         self.steps = 0
@@ -48,6 +53,7 @@ class Loop:
         self.environment.truncated = False
         observation = self.environment.env_start()
         check_first_observation(observation)
+        self.arrive(observation)
         if self.takes_notes:
             self.note_start(observation)
         self.action = self.agent.agent_start(observation)
@@ -59,9 +65,11 @@ class Loop:
         """Make up to `count` more transitions, and cut the episode off once it has `cap` of them."""
         environment, agent, num_actions = self.environment, self.agent, self.num_actions
         action, steps, total = self.action, self.steps, self.total
-        stop, takes_notes = min(steps + count, cap), self.takes_notes
+        stop, takes_notes, real, legal = min(steps + count, cap), self.takes_notes, self.real, self.legal
         while steps < stop:
-            if num_actions or action is None:  # else there is nothing to check, and Python is spared a call
+            if real is not None:
+                action = self.admit(action)
+            elif num_actions or action is None:  # else there is nothing to check, and Python is spared a call
                 self.require_legal(action)
             outcome = environment.env_step(action)
             reward, observation, terminal = outcome
@@ -73,6 +81,8 @@ class Loop:
                 agent.agent_end(reward)
                 self.terminal = self.over = True
                 break
+            if legal is not None:
+                self.arrive(observation)
             action = agent.agent_step(reward, observation)
             if environment.truncated:
                 cap = steps
@@ -100,17 +110,34 @@ class Loop:
     def note(self, time: int, action: Any, reward: float, observation: Any, terminal: bool) -> None:
         """See the episode's transition number `time`, from 0, before the agent does."""
 
+    def arrive(self, observation: Any) -> None:
+        """Take the observation as the state in which the next action must be legal."""
+        if self.legal is not None:
+            self.state = observation
+
+    def admit(self, action: Any) -> Any:
+        """The action as the environment takes it, or an error. A real-valued one is clipped to its range."""
+        real = self.real
+        if real is None:
+            self.require_legal(action)
+            return action
+        if action is None:
+            raise ContractError(NO_ACTION)
+        return real.admit(action)
+
     def require_legal(self, action: Any) -> None:
-        """Refuse an action that the spec does not allow. Without a spec, only None can be wrong."""
+        """Refuse a discrete action that the spec does not allow. Without a spec, only None can be wrong."""
         if action is None or (self.num_actions and (not 0 <= action < self.num_actions or action % 1)):
             self.refuse(action)
+        elif self.legal is not None:
+            require_legal_in(self.legal, self.state, action)
 
     def refuse(self, action: Any) -> None:
         """Raise the error for an action that the environment cannot take."""
         if action is not None:
             raise ContractError(f"The agent chose action {action}, but the actions are 0 to {self.num_actions - 1}.")
         if self.needs_action:
-            raise ContractError("The agent returned None for an action: agent_start and agent_step must return one.")
+            raise ContractError(NO_ACTION)
 
 
 def _reads_its_argument(method: Any) -> bool:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from rlglue.agent import BaseAgent
 from rlglue.environment import BaseEnvironment
 from rlglue.errors import ContractError, SettingsError
+from rlglue.fingerprint import reach
 from rlglue.marks import is_compiled
 from rlglue.protocols import Agent, Environment
 from rlglue.spec import Spec
@@ -72,12 +73,17 @@ def spec_of(environment: Environment) -> Spec | None:
     return spec if isinstance(spec, Spec) else None
 
 
-def with_spec(agent_info: dict[str, Any], environment: Environment) -> dict[str, Any]:
+def with_spec(agent_info: dict[str, Any], environment: Environment, agent: type | None = None) -> dict[str, Any]:
     """The agent's settings with the initialised environment's description. The caller's dict is left alone."""
     spec = spec_of(environment)
     if spec is None:
         return agent_info
-    facts = {"num_actions": spec.num_actions}
+    facts = {"num_actions": spec.num_actions} if spec.num_actions else {}
+    if spec.action_low and agent and "num_actions" not in agent_info and _counts_on_discrete_actions(agent):
+        raise SettingsError(
+            f"{agent.__name__} reads num_actions, but the actions of {type(environment).__name__} are real numbers. "
+            'Their range is action_low to action_high of agent_info["spec"].'
+        )
     if spec.num_states is not None:
         facts["num_states"] = spec.num_states
     for key, fact in facts.items():
@@ -85,6 +91,17 @@ def with_spec(agent_info: dict[str, Any], environment: Environment) -> dict[str,
             if given is not None and given != fact:
                 raise SettingsError(f"The agent is given {key}={given}, but {type(environment).__name__} has {fact}.")
     return {"spec": spec, **agent_info, **facts}
+
+
+def reads_action_range(agent: type) -> bool:
+    """Whether the class's code mentions the range of real-valued actions."""
+    found = reach(agent)
+    return not {"action_low", "action_high"}.isdisjoint(found.names | found.strings)
+
+
+def _counts_on_discrete_actions(agent: type) -> bool:
+    """A class with a settings model gives its own reason."""
+    return not hasattr(agent, "Settings") and "num_actions" in reach(agent).strings and not reads_action_range(agent)
 
 
 def callable_side(side: Any, methods: tuple[str, ...], compiled: bool) -> Any:

@@ -43,7 +43,8 @@ class RLGlue:
     ) -> None:
         """Start a run: initialise the environment, then the agent."""
         self.environment.env_init({} if env_init_info is None else env_init_info)
-        self.agent.agent_init(with_spec({} if agent_init_info is None else agent_init_info, self.environment))
+        agent_info = {} if agent_init_info is None else agent_init_info
+        self.agent.agent_init(with_spec(agent_info, self.environment, type(self.agent)))
         self.total_reward, self.num_steps, self.num_episodes = 0.0, 0, 0
         self._connect()
 
@@ -56,7 +57,7 @@ class RLGlue:
         self._loop = Loop(self.environment, self.agent)
         self._mirror = runnable(self._loop, "episode", self._compiled)
         self._mirror_in_use = mirror_in(self._loop, self._mirror)
-        self._num_actions = self._loop.num_actions
+        self._num_actions, self._real, self._legal = self._loop.num_actions, self._loop.real, self._loop.legal
 
     def _reset(self) -> None:
         if self.environment is not self._pair[0] or self.agent is not self._pair[1]:
@@ -70,6 +71,7 @@ class RLGlue:
         self._reset()
         observation = self._environment.env_start()
         check_first_observation(observation)
+        self._loop.arrive(observation)
         self.last_action = self._agent.agent_start(observation)
         self._running = True
         return observation, self.last_action
@@ -80,7 +82,9 @@ class RLGlue:
             raise ContractError("No episode is under way: it has terminated or was cut off. Call rl_start first.")
         action = self.last_action
         try:
-            if self._num_actions or action is None:  # as in `Loop.play`
+            if self._real is not None:  # as in `Loop.play`
+                action = self._loop.admit(action)
+            elif self._num_actions or action is None:
                 self._loop.require_legal(action)
             outcome = self._environment.env_step(action)
             reward, observation, terminal = outcome
@@ -91,6 +95,8 @@ class RLGlue:
                 self._agent.agent_end(reward)
                 return reward, observation, None, terminal
             self.num_steps += 1
+            if self._legal is not None:
+                self._loop.arrive(observation)
             action = self.last_action = self._agent.agent_step(reward, observation)
         except Exception as error:
             raise_breach(error, self.environment, self.agent)
@@ -130,14 +136,17 @@ class RLGlue:
         self._reset()
         self.total_reward, self.num_steps = 0.0, 1
         self._running = True
-        return self._environment.env_start()
+        observation = self._environment.env_start()
+        self._loop.arrive(observation)
+        return observation
 
     def rl_env_step(self, action: Any) -> Any:
         """Step the environment alone, counting as `rl_step` does, and return (reward, observation, terminal)."""
         try:
-            self._loop.require_legal(action)
-        except TypeError:  # it is no number at all
-            self._loop.refuse(action)
+            action = self._loop.admit(action)
+        except (TypeError, ValueError) as error:
+            raise_breach(error, self.environment, self.agent)
+            raise
         outcome = self._environment.env_step(action)
         if len(outcome) != 3:
             raise wrong_outcome(len(outcome))
@@ -147,6 +156,7 @@ class RLGlue:
             self.num_episodes += 1
         else:
             self.num_steps += 1
+            self._loop.arrive(outcome[1])
         self.truncated = self.environment.truncated and not terminal
         return outcome
 

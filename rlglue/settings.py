@@ -52,14 +52,33 @@ class Settings(BaseModel):
 
 
 class AgentSettings(Settings):
-    """What every agent is told. With a course environment, which has no spec, the user gives one of these."""
+    """What every agent is told. With a course environment, which has no spec, the user gives one of these.
+
+    Two class attributes say which actions the agent can deal with. `environment` refuses a spec that has others.
+    """
+
+    takes_real_actions: ClassVar[bool] = False
+    obeys_legal_actions: ClassVar[bool] = True
 
     spec: SkipValidation[Any] = Field(None, description="The environment's Spec.")
     num_actions: int | None = Field(None, ge=1, description="Number of actions.")
     num_states: int | None = Field(None, ge=1, description="Number of discrete states.")
 
     def environment(self, owner: object) -> Spec:
-        """The spec of the environment that `owner` will run on."""
+        """The spec of the environment that `owner` will run on, or an error if its actions do not suit."""
+        spec, name = self._given_spec(owner), type(owner).__name__
+        if spec.action_low and not self.takes_real_actions:
+            raise SettingsError(
+                f"{name} needs discrete actions, but the environment's are real numbers. Try ActorCritic."
+            )
+        if spec.legal_actions is not None and not self.obeys_legal_actions:
+            raise SettingsError(
+                f"{name} needs every action to be legal in every state, but the environment has legal_actions. "
+                "Try QLearning."
+            )
+        return spec
+
+    def _given_spec(self, owner: object) -> Spec:
         if isinstance(self.spec, Spec):
             return self.spec
         if isinstance(self.spec, Mapping):
@@ -88,7 +107,7 @@ class DiscountSettings(AgentSettings):
         settings = super().read(owner, info)
         if "gamma" in settings.model_fields_set or settings.spec is None:
             return settings
-        discount = settings.environment(owner).discount
+        discount = settings._given_spec(owner).discount
         if discount is None or (discount == 1 and cls.needs_discount):
             return settings
         return settings.model_copy(update={"gamma": discount})

@@ -17,6 +17,7 @@ class Spec:
     Attributes:
         num_actions: Actions are the indices 0 to num_actions − 1. It is 0 where they are real numbers.
         action_low, action_high: For real-valued actions, the range of each entry. Give them in place of num_actions.
+        scalar_action: Whether `env_step` gets a float, not an array. It does when those two are plain numbers.
         legal_actions: For discrete states, whether each action may be taken in each state: a row for each state.
         num_states: For discrete observations, which are the indices 0 to num_states − 1.
         low, high: For vector observations, the nominal range of each entry. It serves to scale features;
@@ -34,10 +35,15 @@ class Spec:
     action_low: tuple[float, ...] = ()
     action_high: tuple[float, ...] = ()
     legal_actions: Any = field(default=None, repr=False)
+    scalar_action: bool | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         self._read_range("low", "high")
+        if self.scalar_action is None and isinstance(self.action_low, Real):
+            object.__setattr__(self, "scalar_action", True)
         self._read_range("action_low", "action_high")
+        if self.scalar_action and len(self.action_low) != 1:
+            raise SettingsError("Spec: scalar_action needs one number each for action_low and action_high.")
         if self.action_low and self.num_actions:
             raise SettingsError("Spec: give num_actions for discrete actions or action_low and action_high, not both.")
         counts = ([] if self.action_low else ["num_actions"]) + ([] if self.num_states is None else ["num_states"])
@@ -63,14 +69,21 @@ class Spec:
     def _read_range(self, *names: str) -> None:
         for name in names:
             bounds = getattr(self, name)
-            object.__setattr__(self, name, tuple(map(float, bounds if hasattr(bounds, "__len__") else [bounds])))
+            try:
+                entries = tuple(map(float, [bounds] if isinstance(bounds, Real) else bounds))
+            except (TypeError, ValueError):
+                raise SettingsError(f"Spec: {name} must be a number or a sequence of them, not {bounds!r}.") from None
+            object.__setattr__(self, name, entries)
         low, high = (getattr(self, name) for name in names)
         if len(low) != len(high) or not all(map(float.__lt__, low, high)):
             raise SettingsError(f"Spec: each entry of {names[0]}={low} needs a larger entry in {names[1]}={high}.")
 
     def _read_legal_actions(self) -> None:
-        table = np.asarray(self.legal_actions)
-        if table.shape != (self.num_states, self.num_actions) or not np.isin(table, (0, 1)).all():
+        try:
+            table = np.asarray(self.legal_actions)
+        except ValueError:  # rows of unlike lengths
+            table = np.empty(0)
+        if table.shape != (self.num_states, self.num_actions) or not ((table == 0) | (table == 1)).all():
             raise SettingsError("Spec: legal_actions needs a truth value for each of num_states × num_actions.")
         object.__setattr__(self, "legal_actions", tuple(map(tuple, table.astype(bool).tolist())))
 

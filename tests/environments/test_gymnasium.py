@@ -117,8 +117,8 @@ def test_other_spaces_become_vectors(echo, space, length):
 
 
 def test_what_cannot_run_says_what_to_do(echo):
-    with pytest.raises(SettingsError, match="DiscretizeAction"):
-        make("Pendulum-v1")
+    with pytest.raises(SettingsError, match=r"action_mask\(state\)"):
+        GymnasiumEnvironment().env_init({"id": "FrozenLake-v1", "action_mask": True})
     with pytest.raises(SettingsError, match="TransformObservation"):
         echo(spaces.Sequence(spaces.Discrete(2)))
     with pytest.raises(SettingsError, match=r"Did you mean.*Acrobot"):

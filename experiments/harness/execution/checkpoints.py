@@ -17,7 +17,7 @@ from rlglue.state import Snapshot
 
 LEAST_SECONDS, MOST_SECONDS = 5.0, 60.0  # between two checkpoints
 WORK_PER_SAVE = 50  # so that saving takes a fiftieth of the time
-_PROGRESS = ("action", "steps", "total", "terminal", "over", "clock", "marked", "earned", "curve")
+_PROGRESS = ("action", "state", "steps", "total", "terminal", "over", "clock", "marked", "earned", "curve")
 
 
 def wait_after(cost: float) -> float:

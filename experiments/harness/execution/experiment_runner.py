@@ -41,7 +41,7 @@ def initialise(plan: Plan, seeds: Seeds, wrap: Any = dict) -> tuple[Any, Any]:
     environment, agent = create(plan.environment, plan.agent)
     try:
         environment.env_init(wrap(run_settings(plan.env_info, seeds.environment)))
-        agent.agent_init(wrap(with_spec(agent_settings(plan.agent, plan.agent_info, seeds), environment)))
+        agent.agent_init(wrap(with_spec(agent_settings(plan.agent, plan.agent_info, seeds), environment, plan.agent)))
     except TypeError as error:
         raise_breach(error, environment, agent)
         raise
