@@ -106,7 +106,7 @@ class Plan:
 
     def portable(self) -> Self:
         """The same, with all that another process needs to run it."""
-        return replace(self, env_info={**self.env_info, **self.borrowed_settings()})
+        return replace(self, env_info={**self.env_info, **self.borrowed_settings()}, score=None)
 
     def borrowed_settings(self) -> dict[str, Any]:
         """What the environment looks up in this process, such as a Gymnasium registration, and other processes lack."""
@@ -151,7 +151,7 @@ class TrialPlan:
         return replace(self, settings=merged(self.settings, setting))
 
     def portable(self) -> Self:
-        return self
+        return replace(self, score=self.score if score_of(self.score).name else None)  # a function stays here
 
     def borrowed_settings(self) -> dict[str, Any]:
         return {}

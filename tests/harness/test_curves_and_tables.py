@@ -120,6 +120,8 @@ def test_a_bad_score_is_refused_before_any_run():
             replace(JOB, score=score)
     with pytest.raises(SettingsError, match="A trial has no episodes"):
         Trial(noisy, score="steps")
+    with pytest.raises(SettingsError, match="It has: error, path"):  # only its first run can tell
+        Trial(noisy, runs=10**5, score="final:eror").run(workers=1)
 
 
 def test_a_measures_direction_holds_everywhere():
@@ -202,6 +204,11 @@ def test_a_curve_covers_the_longest_run_and_ends_where_one_failed():
     assert np.isfinite(line.get_ydata()).sum() == 8 and "1 of 2 runs diverged" in line.get_label()
 
 
+def test_smoothing_recovers_after_a_gap():
+    [line] = run(TIMED, measures={"error": error}).plot(measure="error", x="steps", smooth=2).axes[0].lines
+    assert np.isnan(line.get_ydata()[:8]).all() and line.get_ydata()[8] == (4 + 4 + 1 / 2 + 1 / 4) / 4
+
+
 def test_plots_share_axes_and_take_log_scales(tmp_path):
     axes, other = Figure().subplots(2)
     assert plot(run(), measure="error", ax=axes, smooth=2) is axes.figure
@@ -221,7 +228,7 @@ def band(axes):
 def test_no_band_leaves_the_possible_range():
     assert band(run(max_steps=9).plot(measure="steps").axes[0]) == (1, 9)
     assert band(run().plot(measure="steps").axes[0])[1] > 20  # with no cap, nothing is cut off above
-    assert band(run().plot().axes[0]) == (-8, -1)
+    assert band((figure := run().plot()).axes[0]) == (-8, -1) and "cut at" in figure.get_suptitle().replace("\n", " ")
     assert band(run(TIMED).plot(measure="error").axes[0])[0] == 0
     draw_curve(axes := Figure().subplots(), [1, 2], [[0, 1], [1, 1], [0, 0]], "a share")
     assert band(axes) == (0, 1)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from experiments.harness.analysis.scores import require_measure, score_of
 from experiments.harness.execution.processor import processor_name
 from experiments.harness.execution.runner import Runner
 from experiments.harness.plan import TrialPlan
@@ -59,4 +60,6 @@ class TrialRunner(Runner):
         if not arrays or any(array.dtype.kind not in "biuf" for array in arrays.values()):
             name = self.plan.function.__name__
             raise ContractError(f"{name} must return a dict of numbers and arrays of numbers, not {returned!r:.80}.")
+        if (scored := score_of(self.plan.score).measure) is not None:
+            require_measure(self.plan.label, scored, returned)
         return arrays

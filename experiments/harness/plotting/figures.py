@@ -19,6 +19,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 DASHES = ("-", "--", ":", "-.")
 Bounds = tuple[float | None, float | None]
 UNKNOWN: Bounds = (None, None)
+CUT = "cut at the extremes of the runs"
 
 
 def literal(text: object) -> str:
@@ -99,6 +100,12 @@ def possible_range(values: np.ndarray, bounds: Bounds = UNKNOWN) -> tuple[float,
         limit if bound is None else float(bound) for bound, limit in zip(bounds, (-np.inf, np.inf), strict=True)
     )
     return min(least, lowest), max(most, highest)
+
+
+def leaves_range(runs: np.ndarray, seen: np.ndarray | None = None) -> bool:
+    """Whether an interval of the mean reaches past all values seen, by default those of these runs."""
+    found, (lowest, highest) = estimate(runs), possible_range(runs if seen is None else seen)
+    return bool(np.any(found.low < lowest) or np.any(found.high > highest))
 
 
 def style_of(position: int) -> tuple[str, str]:

@@ -9,7 +9,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodF
 from experiments.harness.analysis.curves import Curves, bounds_of, curves_of, default_measure, drawable
 from experiments.harness.analysis.labels import labelled
 from experiments.harness.analysis.scores import ScoreLike, remembered_score, score_of
-from experiments.harness.plotting.figures import draw_curve, literal
+from experiments.harness.plotting.figures import CUT, UNKNOWN, draw_curve, leaves_range, literal
 from experiments.harness.plotting.panel import Panel
 from rlglue import SettingsError
 
@@ -72,6 +72,8 @@ def plot(
             remarks.append("faint: runs that have ended keep their last value")
         name = f"{label} ({result.failures})" if result.failures else label
         points = _points(found, smooth, log_x)
+        if band == "mean" and bounds_of(result, measure) == UNKNOWN and leaves_range(points[1]):
+            remarks.insert(1, CUT)
         line = draw_curve(panel.axes, *points, name, panel.position, band, bounds_of(result, measure), found.first_end)
         panel.note(line, [result.runs], remarks)
     _label_axes(
@@ -141,6 +143,7 @@ def trailing_mean(values: np.ndarray, window: int) -> np.ndarray:
     """Along the last axis, the mean of each point and up to `window` − 1 before it."""
     if window == 1:
         return values
-    sums = np.cumsum(values, axis=-1, dtype=float)
-    sums[..., window:] -= sums[..., :-window].copy()
-    return sums / np.minimum(np.arange(1, values.shape[-1] + 1), window)
+    is_gap = ~np.isfinite(values)  # a gap spoils the windows that hold it, and no later one
+    sums, gaps = both = np.cumsum([np.where(is_gap, 0, values), is_gap], axis=-1, dtype=float)
+    both[..., window:] -= both[..., :-window].copy()
+    return np.where(gaps > 0, np.nan, sums) / np.minimum(np.arange(1, values.shape[-1] + 1), window)

@@ -11,7 +11,16 @@ from experiments.harness.analysis.labels import listed
 from experiments.harness.analysis.scores import Score, ScoreLike, chosen_score
 from experiments.harness.analysis.statistics import estimate
 from experiments.harness.analysis.tables import settings_text, value_text
-from experiments.harness.plotting.figures import UNKNOWN, Bounds, legend_text, literal, possible_range, style_of
+from experiments.harness.plotting.figures import (
+    CUT,
+    UNKNOWN,
+    Bounds,
+    leaves_range,
+    legend_text,
+    literal,
+    possible_range,
+    style_of,
+)
 from experiments.harness.plotting.panel import Panel
 from experiments.harness.plotting.plots import plain_log_axis
 from experiments.harness.search.spaces import are_numbers
@@ -30,6 +39,7 @@ def plot_sensitivity(
     by: str | None = None,
     score: ScoreLike = None,
     score_name: str | None = None,
+    lower_is_better: bool = False,
     bounds: Bounds | None = None,
     log: bool = False,
     log_x: bool | None = None,
@@ -45,6 +55,7 @@ def plot_sensitivity(
         setting: What goes along the x axis. A sweep's point is the best over its other settings.
         by: Give each value of this setting a curve of its own. The environment's settings always get that.
         score, score_name: By default what the sweeps were tuned on, or the results' own.
+        lower_is_better: The direction of bare per-run scores. The × of a failure stands at the worse edge.
         bounds: The least and the most that the score can be.
         log, log_x: Logarithmic y and x axes. By default x is one if its values span a factor of ten.
         ax: Draw on these matplotlib axes, and not in a new figure.
@@ -68,13 +79,20 @@ def plot_sensitivity(
         remarks.append("on the selection seeds")
         if any(key not in (setting, by) and not key.startswith("env.") for key in varied_keys(entry.rows)):
             remarks.append("the best over the other settings")
-    if any(np.isnan(scores).any() for points in curves.values() for _, scores in points):
+    every_point = [scores for points in curves.values() for _, scores in points]
+    if any(np.isnan(scores).any() for scores in every_point):
         remarks.append(FAILED)
-    if log and any((scores <= 0).any() for points in curves.values() for _, scores in points):
+    if log and any((scores <= 0).any() for scores in every_point):
         raise SettingsError("A log axis needs positive values, and the scores have others.")
     panel = Panel(ax)
     limits = bounds or (score_bounds(results, chosen) if chosen else UNKNOWN)
-    for line, points in zip(draw_all(panel.axes, curves, panel.position, limits, log_x), curves.values(), strict=True):
+    seen = np.concatenate(every_point)
+    if tuple(limits) == UNKNOWN and any(leaves_range(scores, seen) for scores in every_point):
+        remarks.insert(1, CUT)
+    lines = draw_all(
+        panel.axes, curves, panel.position, limits, log_x, chosen.lower_is_better if chosen else lower_is_better
+    )
+    for line, points in zip(lines, curves.values(), strict=True):
         panel.note(line, [len(scores) for _, scores in points], remarks)
     y_label = literal(score_name or (chosen.heading if chosen else "score")) + (" (log scale)" if log else "")
     panel.axes.set(xlabel=literal(setting or "setting"), ylabel=y_label)
@@ -154,7 +172,12 @@ def sweep_curves(rows: Sequence[Any], key: str, by: str | None = None, score: Sc
 
 
 def draw_all(
-    axes: Any, curves: Mapping[str, Points], position: int = 0, bounds: Bounds = UNKNOWN, log_x: bool | None = None
+    axes: Any,
+    curves: Mapping[str, Points],
+    position: int = 0,
+    bounds: Bounds = UNKNOWN,
+    log_x: bool | None = None,
+    lower_is_better: bool = False,
 ) -> list[Any]:
     """Draw the curves in the styles from `position` on, and return their lines."""
     levels = levels_of([value for points in curves.values() for value, _ in points])
@@ -166,7 +189,8 @@ def draw_all(
     lines = []
     for at, (label, points) in enumerate(curves.items(), position):
         placed = {places[value_text(value)]: scores for value, scores in points}
-        lines.append(draw_scores(axes, placed, label, at, limits, is_joined=are_numbers(levels) and _is_grid(placed)))
+        is_joined = are_numbers(levels) and _is_grid(placed)
+        lines.append(draw_scores(axes, placed, label, at, limits, is_joined, lower_is_better))
     if log_x or (log_x is None and is_numeric and levels[0] > 0 and levels[-1] / levels[0] >= 10):
         axes.set_xscale("log")
     if (len(levels) <= MAX_TICKS and not position) or not is_numeric:
@@ -191,10 +215,11 @@ def draw_scores(
     position: int = 0,
     bounds: Bounds = UNKNOWN,
     is_joined: bool = True,
+    lower_is_better: bool = False,
 ) -> Any:
     """Draw one curve from each x's per-run scores, with 95% intervals, and return its line.
 
-    Where a score is NaN the line has a gap, and a cross stands at the foot of the axes.
+    Where a score is NaN the line has a gap, and a cross stands at the worse edge of the axes.
     """
     x = np.array(sorted(scores))
     runs = [_scores_in(scores[value], None) for value in sorted(scores)]
@@ -207,6 +232,7 @@ def draw_scores(
     bars = {"capsize": 2} if len(x) <= MAX_LEVELS else {"elinewidth": 0.6, "alpha": 0.4}
     axes.errorbar(x, mean, np.maximum([mean - low, high - mean], 0), fmt="none", color=colour, **bars)
     failed, height = x[np.isnan(mean)], 0.03 + 0.025 * (position % 8)
+    height = 1 - height if lower_is_better else height
     axes.plot(failed, np.full(len(failed), height), "x", color=colour, transform=axes.get_xaxis_transform())
     axes.grid(visible=True, alpha=0.25)
     return line

@@ -68,8 +68,10 @@ def _best(rows: list[Row], fixed: dict[str, Any]) -> Row | None:
 def draw_sensitivity(axes: Any, tried: list[Row], key: str, position: int = 0, label: str | None = None) -> None:
     """Draw the score against one setting."""
     curves = {", ".join(filter(None, [label, within])): points for within, points in sweep_curves(tried, key).items()}
-    draw_all(axes, curves, position, score_bounds([row.result for row in tried], tried[0].score))
-    axes.set(xlabel=literal(key), ylabel=literal(tried[0].score.heading))
+    score = tried[0].score
+    bounds = score_bounds([row.result for row in tried], score)
+    draw_all(axes, curves, position, bounds, lower_is_better=score.lower_is_better)
+    axes.set(xlabel=literal(key), ylabel=literal(score.heading))
 
 
 def draw_heat_map(axes: Any, tried: list[Row], across: str, up: str) -> None:
