@@ -7,7 +7,7 @@ from pydantic import Field
 
 from agents.features import Features, FeatureSettings, check_replacing, constant_weights, make_features
 from agents.features.vectors import scratch
-from agents.linear.rules import OneStep, ReplacingTraces, Rule, TrueOnlineTraces
+from agents.linear.rules import TRACE_RULES, OneStep, Rule
 from agents.linear.traces import Traces
 from agents.policies import EpsilonGreedy
 from rlglue import BaseAgent, Fixed
@@ -27,7 +27,9 @@ class ControlSettings(FeatureSettings):
 
 class LinearSettings(DiscountSettings, ControlSettings):
     lambda_: float = Field(0.0, ge=0, le=1, description="Trace decay; 0 is the one-step method.")
-    trace: Literal["replacing", "true_online"] = Field("replacing", description="Kind of trace, when lambda_ > 0.")
+    trace: Literal["replacing", "accumulating", "clearing", "true_online"] = Field(
+        "replacing", description="Kind of trace, when lambda_ > 0; clearing replaces, and clears the other actions'."
+    )
     trace_cutoff: float = Field(1e-4, ge=0, lt=1, description="Traces that decay below this are dropped.")
 
 
@@ -113,8 +115,7 @@ class LinearControl(BaseAgent):
 def _new_rule(settings: ControlSettings, features: Features, num_actions: int) -> Rule:
     if not isinstance(settings, LinearSettings) or settings.lambda_ == 0:
         return OneStep()
+    if settings.trace in ("replacing", "clearing"):
+        check_replacing(features)
     z, decay = Traces(features.size, num_actions, settings.trace_cutoff), settings.gamma * settings.lambda_
-    if settings.trace == "true_online":
-        return TrueOnlineTraces(z, decay)
-    check_replacing(features)
-    return ReplacingTraces(z, decay)
+    return TRACE_RULES[settings.trace](z, decay)
