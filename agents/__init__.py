@@ -10,17 +10,24 @@ from agents.expected_sarsa import ExpectedSarsa
 from agents.fitted_q_iteration import FittedQIteration
 from agents.fixed_policy import FixedPolicy
 from agents.gradient_bandit import GradientBandit
+from agents.lambda_return import OfflineLambdaReturn
 from agents.linear_dyna import LinearDyna
+from agents.lstd import LSTD
+from agents.monte_carlo_prediction import MonteCarloPrediction
 from agents.n_step_sarsa import NStepSarsa
 from agents.neural_expected_sarsa import NeuralExpectedSarsa
 from agents.parametric_q_learning import ParametricQLearning
+from agents.prioritised_sweeping import PrioritisedSweeping
 from agents.q_learning import QLearning
 from agents.random_agent import RandomAgent
 from agents.sarsa import Sarsa
+from agents.td import TD
 from agents.tree_backup import TreeBackup
 from agents.ucb import UCB
 
 __all__ = [
+    "LSTD",
+    "TD",
     "UCB",
     "DifferentialSarsa",
     "DoubleQLearning",
@@ -32,9 +39,12 @@ __all__ = [
     "FixedPolicy",
     "GradientBandit",
     "LinearDyna",
+    "MonteCarloPrediction",
     "NStepSarsa",
     "NeuralExpectedSarsa",
+    "OfflineLambdaReturn",
     "ParametricQLearning",
+    "PrioritisedSweeping",
     "QLearning",
     "RandomAgent",
     "Sarsa",

@@ -20,6 +20,8 @@ class Spec:
         scalar_action: Whether `env_step` gets a float, not an array. It does when those two are plain numbers.
         legal_actions: For discrete states, whether each action may be taken in each state: a row for each state.
         num_states: For discrete observations, which are the indices 0 to num_states − 1.
+        features: For discrete states, the problem's own features: a row for each state. The linear agents use them
+            with features="matrix".
         low, high: For vector observations, the nominal range of each entry. It serves to scale features;
             an observation may go beyond it.
         names: Optional axis labels, one for each entry of a vector observation.
@@ -36,6 +38,7 @@ class Spec:
     action_high: tuple[float, ...] = ()
     legal_actions: Any = field(default=None, repr=False)
     scalar_action: bool | None = field(default=None, repr=False)
+    features: Any = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         self._read_range("low", "high")
@@ -61,6 +64,8 @@ class Spec:
             object.__setattr__(self, "discount", float(self.discount))
         if self.legal_actions is not None:
             self._read_legal_actions()
+        if self.features is not None:
+            self._read_features()
 
     def legal_table(self) -> np.ndarray | None:
         """`legal_actions` as a new array, or None where every action is always legal."""
@@ -77,6 +82,15 @@ class Spec:
         low, high = (getattr(self, name) for name in names)
         if len(low) != len(high) or not all(map(float.__lt__, low, high)):
             raise SettingsError(f"Spec: each entry of {names[0]}={low} needs a larger entry in {names[1]}={high}.")
+
+    def _read_features(self) -> None:
+        try:
+            rows = np.array(self.features, float)
+        except (TypeError, ValueError):
+            rows = np.empty(0)
+        if rows.ndim != 2 or len(rows) != self.num_states or not rows.size or not np.isfinite(rows).all():
+            raise SettingsError("Spec: features needs a row of finite numbers for each of num_states.")
+        object.__setattr__(self, "features", tuple(map(tuple, rows.tolist())))
 
     def _read_legal_actions(self) -> None:
         try:

@@ -5,9 +5,9 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from agents.features import FeatureSettings, make_features
+from agents.features import Features, FeatureSettings, check_replacing, constant_weights, make_features
 from agents.features.vectors import scratch
-from agents.linear.rules import OneStep, ReplacingTraces, Rule, TrueOnlineTraces
+from agents.linear.rules import TRACE_RULES, OneStep, Rule
 from agents.linear.traces import Traces
 from agents.policies import EpsilonGreedy
 from rlglue import BaseAgent, Fixed
@@ -27,7 +27,9 @@ class ControlSettings(FeatureSettings):
 
 class LinearSettings(DiscountSettings, ControlSettings):
     lambda_: float = Field(0.0, ge=0, le=1, description="Trace decay; 0 is the one-step method.")
-    trace: Literal["replacing", "true_online"] = Field("replacing", description="Kind of trace, when lambda_ > 0.")
+    trace: Literal["replacing", "accumulating", "clearing", "true_online"] = Field(
+        "replacing", description="Kind of trace, when lambda_ > 0; clearing replaces, and clears the other actions'."
+    )
     trace_cutoff: float = Field(1e-4, ge=0, lt=1, description="Traces that decay below this are dropped.")
 
 
@@ -52,7 +54,7 @@ class LinearControl(BaseAgent):
         self.features = make_features(settings, self)
         self.rng = np.random.default_rng(settings.seed)
         self.policy = EpsilonGreedy(self.num_actions, settings.epsilon, self.rng, spec.legal_table())
-        self.rule = _new_rule(settings, self.features.size, self.num_actions)
+        self.rule = _new_rule(settings, self.features, self.num_actions)
         self.alpha = settings.alpha / self.features.step_divisor
         self.alpha_decay = settings.alpha_decay
         self.gamma = settings.gamma if isinstance(settings, DiscountSettings) else 1.0
@@ -60,7 +62,7 @@ class LinearControl(BaseAgent):
         start = settings.initial_weights
         low, high = sorted(start) if isinstance(start, tuple) else (start, start)
         self.weights = self.rng.uniform(low, high, (self.features.size, self.num_actions))
-        self.weights += settings.initial_value / self.features.total
+        self.weights += constant_weights(self.features, settings.initial_value)[:, None]
 
         self.x, self.next_x = self.features.new_vector(), self.features.new_vector()
         self.next_q = scratch(self.num_actions)
@@ -110,10 +112,10 @@ class LinearControl(BaseAgent):
         self.policy.epsilon = epsilon
 
 
-def _new_rule(settings: ControlSettings, num_features: int, num_actions: int) -> Rule:
+def _new_rule(settings: ControlSettings, features: Features, num_actions: int) -> Rule:
     if not isinstance(settings, LinearSettings) or settings.lambda_ == 0:
         return OneStep()
-    z, decay = Traces(num_features, num_actions, settings.trace_cutoff), settings.gamma * settings.lambda_
-    if settings.trace == "true_online":
-        return TrueOnlineTraces(z, decay)
-    return ReplacingTraces(z, decay)
+    if settings.trace in ("replacing", "clearing"):
+        check_replacing(features)
+    z, decay = Traces(features.size, num_actions, settings.trace_cutoff), settings.gamma * settings.lambda_
+    return TRACE_RULES[settings.trace](z, decay)
