@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal, Self, TypeVar
 from rlglue import ContractError, SettingsError
 
 LONGEST_EPISODE = 1_000_000  # the default budget. A random walk on Mountain Car needs about 40,000 steps.
+ENV_PREFIX = "env."  # marks an environment's setting among an agent's
 
 
 @dataclass(frozen=True)
@@ -98,8 +99,10 @@ class Plan:
         return {"environment": (self.environment, self.env_info), "agent": (self.agent, self.agent_info)}
 
     def varied(self, setting: Mapping[str, Any]) -> Self:
-        """The same, with some of the agent's settings replaced."""
-        return replace(self, agent_info=merged(self.agent_info, setting))
+        """The same, with some settings replaced. They are the agent's, but for keys such as "env.noise"."""
+        condition, own = split_condition(setting)
+        env_info = merged(self.env_info, without_prefix(condition))
+        return replace(self, env_info=env_info, agent_info=merged(self.agent_info, own))
 
     def portable(self) -> Self:
         """The same, with all that another process needs to run it."""
@@ -161,6 +164,17 @@ SomePlan = TypeVar("SomePlan", bound=AnyPlan)
 
 def all_settings(plan: AnyPlan) -> list[Mapping[str, Any]]:
     return [settings for _, settings in plan.portable().parts().values()]
+
+
+def split_condition(setting: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The keys that belong to the environment, and the others."""
+    condition = {key: value for key, value in setting.items() if key.startswith(ENV_PREFIX)}
+    return condition, {key: value for key, value in setting.items() if key not in condition}
+
+
+def without_prefix(condition: Mapping[str, Any]) -> dict[str, Any]:
+    """A condition under the environment's own keys."""
+    return {key.removeprefix(ENV_PREFIX): value for key, value in condition.items()}
 
 
 def merged(info: Mapping[str, Any], setting: Mapping[str, Any]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ import numpy as np
 
 SEED_KEYS = ("seed", "random_seed", "planning_random_seed", "network_config.seed")  # each run sets these
 _GLOBAL_GENERATORS = threading.RLock()
-_SELECTION, _SAMPLING, _EVALUATION = 1, 2, 3  # streams beside that of the runs
+_SELECTION, _SAMPLING, _EVALUATION, _NAMED = 1, 2, 3, 4  # streams beside that of the runs
 _BLOCK = 32  # runs
 
 
@@ -53,6 +53,12 @@ def evaluation_seeds(seed: int, run: int) -> Seeds:
     return Seeds(
         *np.random.SeedSequence(seed, spawn_key=(run, _EVALUATION)).generate_state(len(Seeds._fields)).tolist()
     )
+
+
+def named_seed(seed: int, name: str) -> int:
+    """The seed of a benchmark's environment, so that its runs share no luck with those of another."""
+    sequence = np.random.SeedSequence(seed, spawn_key=(0, _NAMED, *name.encode(errors="replace")))
+    return int(sequence.generate_state(1, np.uint64)[0] >> 11)
 
 
 def sampling_generator(seed: int) -> np.random.Generator:

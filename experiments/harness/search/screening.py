@@ -57,9 +57,29 @@ def ranked(candidates: Iterable[AnyCandidate]) -> list[AnyCandidate]:
     return sorted(candidates, key=lambda candidate: -candidate.merit)
 
 
-def doubts(candidates: Sequence[Candidate]) -> list[str]:
+def best_of(candidates: Sequence[Candidate]) -> int | None:
+    """The position of a sweep's winner, if it has one."""
+    return None if no_winner(candidates) else candidates.index(ranked(candidates)[0])
+
+
+def best_across(tasks: Sequence[Sequence[Candidate]]) -> int:
+    """The position of the one setting to use on all these tasks, each of which tried the same settings.
+
+    It is the best of those with the fewest failed runs. On one task that is by the mean score of the other runs. The
+    scores of several tasks have no common scale, so it is by the mean rank of its runs among all runs on their task.
+    """
+    merits = np.array([[candidate.score.sign * candidate.scores for candidate in task] for task in tasks])
+    failed = np.isnan(merits)
+    if len(tasks) > 1:
+        from scipy.stats import rankdata
+
+        merits = rankdata(np.where(failed, -np.inf, merits).reshape(len(tasks), -1), axis=1).reshape(merits.shape)
+    return int(np.lexsort([-np.nansum(merits, axis=(0, 2)), failed.sum(axis=(0, 2))])[0])
+
+
+def doubts(candidates: Sequence[Candidate], best: Candidate | None = None) -> list[str]:
     """A notice for each setting that did not decide the best candidate, or whose best value is at an edge."""
-    best, notices = ranked(candidates)[0], []
+    best, notices = best or ranked(candidates)[0], []
     twins = [candidate.settings for candidate in candidates if np.array_equal(candidate.scores, best.scores)]
     for key, value in best.settings.items():
         tried = [candidate.settings[key] for candidate in candidates if key in candidate.settings]
@@ -90,11 +110,16 @@ def rows_table(rows: Sequence[Row], score_name: str, notes: Sequence[str]) -> Ta
     return Table([*keys, f"{score_name} ± s.e."], lines, notes)
 
 
+def for_selection(plan: AnyPlan, runs: int) -> AnyPlan:
+    """The experiment on the selection seeds that go with its own seed."""
+    return replace(plan, runs=runs, seed=selection_seed(plan.seed))
+
+
 def screen(
     build: Build, settings: Sequence[dict[str, Any]], runs: int, score: ScoreLike = None, run: RunAll = run_all
 ) -> list[Row]:
     """Make `runs` runs of each setting's experiment, on the selection seeds that go with its own seed."""
-    results = run([replace(plan, runs=runs, seed=selection_seed(plan.seed)) for plan in map(build, settings)])
+    results = run([for_selection(plan, runs) for plan in map(build, settings)])
     chosen = default_score(results) if score is None else score_of(score)
     return [
         Row(setting, result.scores(chosen), chosen, result) for setting, result in zip(settings, results, strict=True)

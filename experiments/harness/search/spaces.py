@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from experiments.harness.plan import whole_number
+from experiments.harness.plan import split_condition, whole_number, without_prefix
 from experiments.harness.seeding import SEED_KEYS, sampling_generator
 from experiments.harness.storage.identity import jsonable
 from rlglue import SettingsError
@@ -54,6 +54,7 @@ def settings_in(space: Space, samples: int | None, seed: int) -> list[dict[str, 
     """Every combination of a grid, or `samples` random ones. A list of settings stands for itself."""
     if not isinstance(space, Mapping):
         settings = [dict(setting) for setting in space]
+        check_size(len(settings), "sweep")
     else:
         axes = {key: axis if isinstance(axis, Uniform) else _listed(key, axis) for key, axis in space.items()}
         is_grid = not any(isinstance(axis, Uniform) for axis in axes.values())
@@ -61,10 +62,7 @@ def settings_in(space: Space, samples: int | None, seed: int) -> list[dict[str, 
         if samples is None and not is_grid:
             raise SettingsError("A sweep over a range needs a number of samples: give samples, or --samples.")
         count = size if samples is None else min(whole_number("samples", samples, 1), size)
-        if count > MAX_SETTINGS:
-            raise SettingsError(
-                f"The sweep has {count:,} settings, and the limit is {MAX_SETTINGS:,}. Take fewer samples."
-            )
+        check_size(count, "sweep")
         if count == size:
             rows: Any = itertools.product(*axes.values())  # type: ignore[arg-type]
         else:
@@ -72,9 +70,44 @@ def settings_in(space: Space, samples: int | None, seed: int) -> list[dict[str, 
         settings = [dict(zip(axes, row, strict=True)) for row in rows]
     if not settings or not all(settings):
         raise SettingsError("A sweep needs at least one setting to vary.")
-    if seeds := sorted({key for setting in settings for key in setting if key in SEED_KEYS}):
+    if seeds := sorted({key for setting in settings for key in without_prefix(setting) if key in SEED_KEYS}):
         raise SettingsError(f"{seeds[0]} is not a setting to choose: each run gets its own.")
     return settings
+
+
+def settings_by_condition(
+    space: Space, samples: int | None, seed: int
+) -> list[tuple[dict[str, Any], list[dict[str, Any]]]]:
+    """Each combination of the environment's settings, with the agent's settings to try under it.
+
+    A space without the first has one empty condition. A space without the second has nothing to try.
+    """
+    if isinstance(space, Mapping):
+        grid, own = split_condition(space)
+        if ranges := [key for key, axis in grid.items() if isinstance(axis, Uniform)]:
+            raise SettingsError(f"{ranges[0]} is a condition, and each is reported. List its values; give no range.")
+        settings = settings_in(own, samples, seed) if own or not grid else []
+        count = math.prod(len(_listed(key, axis)) for key, axis in grid.items())
+        check_size(count * max(len(settings), 1), "sweep")
+        conditions = settings_in(grid, None, seed) if grid else [{}]
+        return [(condition, settings) for condition in {_key(found): found for found in conditions}.values()]
+    grouped: dict[str, tuple[dict[str, Any], list[dict[str, Any]]]] = {}
+    for condition, setting in map(split_condition, settings_in(space, samples, seed)):
+        grouped.setdefault(_key(condition), (condition, []))[1].append(setting)
+    return [(condition, settings if any(settings) else []) for condition, settings in grouped.values()]
+
+
+def check_size(count: float, what: str) -> None:
+    """Refuse more experiments than the limit."""
+    if count > MAX_SETTINGS:
+        raise SettingsError(
+            f"The {what} has {count:,} settings in all, and the limit is {MAX_SETTINGS:,}. "
+            "Take fewer samples, or list fewer values."
+        )
+
+
+def _key(setting: Mapping[str, Any]) -> str:
+    return repr(sorted(jsonable(setting).items()))
 
 
 def _listed(key: str, values: Any) -> list[Any]:

@@ -19,6 +19,7 @@ from rlglue import RLGlueError
 
 FORMAT_VERSION = 2
 MANIFEST, RUNS, SUMMARY, PARTIAL, SWEEP = "experiment.json", "runs.npz", "summary.json", "runs.partial", "sweep.json"
+BENCHMARK = "benchmark.json"
 
 
 class StoreError(RLGlueError):
