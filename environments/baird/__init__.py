@@ -11,19 +11,20 @@ from rlglue.settings import Settings
 
 DASHED, SOLID = 0, 1
 UPPER, LOWER = 6, 6  # how many upper states there are, and the number of the lower one
-SPEC = Spec(num_actions=2, num_states=7, discount=0.99)
+FEATURES = (
+    (2, 0, 0, 0, 0, 0, 0, 1),
+    (0, 2, 0, 0, 0, 0, 0, 1),
+    (0, 0, 2, 0, 0, 0, 0, 1),
+    (0, 0, 0, 2, 0, 0, 0, 1),
+    (0, 0, 0, 0, 2, 0, 0, 1),
+    (0, 0, 0, 0, 0, 2, 0, 1),
+    (0, 0, 0, 0, 0, 0, 1, 2),
+)
+SPEC = Spec(num_actions=2, num_states=7, discount=0.99, features=FEATURES)
 
-# The rest of the example, as a prediction agent's settings: v(s) = 2 w_s + w_8 above, and w_7 + 2 w_8 below.
+# The rest of the example, as the settings of a prediction agent.
 COUNTEREXAMPLE: dict[str, Any] = {
-    "features": [
-        [2, 0, 0, 0, 0, 0, 0, 1],
-        [0, 2, 0, 0, 0, 0, 0, 1],
-        [0, 0, 2, 0, 0, 0, 0, 1],
-        [0, 0, 0, 2, 0, 0, 0, 1],
-        [0, 0, 0, 0, 2, 0, 0, 1],
-        [0, 0, 0, 0, 0, 2, 0, 1],
-        [0, 0, 0, 0, 0, 0, 1, 2],
-    ],
+    "features": "matrix",
     "initial_weights": [1, 1, 1, 1, 1, 1, 10, 1],
     "policy": [SOLID] * 7,
     "behaviour": [[6 / 7, 1 / 7]] * 7,
@@ -35,12 +36,13 @@ class Baird(BaseEnvironment):
     """Seven states and no reward, on which off-policy TD with linear features diverges.
 
     Observation: 0 to 5 are the upper states, and 6 is the lower one.
+    Features: eight, for features="matrix". Counting from 1, v(s) = 2 w_s + w_8 above, and w_7 + 2 w_8 below.
     Actions: 0 (dashed) leads to one of the upper states, each as likely. 1 (solid) leads to the lower state.
     Reward: always 0, so every true value is 0. The discount is 0.99.
     Start: uniform.
     End: none.
 
-    The features, first weights and two policies of the book are the agent's business. They are in `COUNTEREXAMPLE`.
+    `COUNTEREXAMPLE` gives a prediction agent these features, and the book's first weights and two policies.
     """
 
     Settings = Settings
