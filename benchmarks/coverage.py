@@ -1,6 +1,5 @@
-"""How often a benchmark's 95% intervals hold the truth: `python -m benchmarks.coverage [REPEATS]`."""
+"""How often a benchmark's 95% intervals hold the truth: `python -m benchmarks coverage`."""
 
-import sys
 from collections.abc import Callable
 
 import numpy as np
@@ -54,15 +53,11 @@ def _plain_percentiles(scores: np.ndarray, rng: np.random.Generator) -> np.ndarr
     return np.quantile(resamples[:, cut : scores.size - cut].mean(axis=1), [0.025, 0.975])
 
 
-def main(repeats: int = 1000) -> None:
+def page(repeats: int = 1000) -> str:
     header = ["scores, environments", "runs", "IQM, plain percentiles", "IQM", "profile", "improvement"]
     rows = [
         [name, runs, *(f"{share:.1%}" for share in coverage(draw, runs, repeats))]
         for name, draw in CASES.items()
         for runs in (3, 5, 10, 30)
     ]
-    print(Table(header, rows, [f"{repeats:,} simulated benchmarks a row."]))
-
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    return Table(header, rows, [f"{repeats:,} simulated benchmarks a row."]).markdown()

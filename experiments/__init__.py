@@ -16,15 +16,18 @@ if TYPE_CHECKING:
     from experiments.harness.evaluation import collect as collect
     from experiments.harness.evaluation import expected_return as expected_return
     from experiments.harness.experiment import Experiment as Experiment
+    from experiments.harness.loading import load as load
     from experiments.harness.plan import Measure as Measure
     from experiments.harness.plotting.plots import plot as plot
     from experiments.harness.plotting.sensitivity import plot_sensitivity as plot_sensitivity
     from experiments.harness.result import Result as Result
+    from experiments.harness.search.benchmark_results import Benchmark as Benchmark
+    from experiments.harness.search.benchmarks import benchmark as benchmark
     from experiments.harness.search.spaces import Integers as Integers
     from experiments.harness.search.spaces import LogUniform as LogUniform
     from experiments.harness.search.spaces import Uniform as Uniform
-    from experiments.harness.search.sweeps import Sweep as Sweep
-    from experiments.harness.search.sweeps import load as load
+    from experiments.harness.search.sweep_results import Conditions as Conditions
+    from experiments.harness.search.sweep_results import Sweep as Sweep
     from experiments.harness.search.sweeps import sweep as sweep
     from experiments.harness.search.sweeps import sweep_each as sweep_each
     from experiments.harness.study import Study as Study

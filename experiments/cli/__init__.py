@@ -10,7 +10,7 @@ from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter, Token, UnusedCliTokensError, convert
 
-from experiments.cli import listing, running, studying, tuning, viewing
+from experiments.cli import benchmarking, listing, running, studying, tuning, viewing
 
 
 def _convert(kind: Any, tokens: Sequence[Token]) -> Any:
@@ -32,6 +32,7 @@ app = App(
 app.command(listing.list_, name="list")
 app.command(running.run)
 app.command(tuning.sweep)
+app.command(benchmarking.benchmark)
 app.command(running.render)
 app.command(studying.study)
 app.command(viewing.compare)

@@ -9,7 +9,8 @@ def sweep(
     *,
     agent: list[str],
     task: Task,
-    grid: list[str],
+    grid: list[str] | None = None,
+    env_grid: list[str] | None = None,
     samples: int | None = None,
     runs: int = 30,
     selection_runs: int | None = None,
@@ -22,6 +23,7 @@ def sweep(
     Args:
         agent: A built-in agent, or file.py:Class. Repeat it to tune several with the same budget and compare them.
         grid: Values to try, as key=a,b,c. With --samples also a range: key=uniform:a:b, log:a:b or int:a:b.
+        env_grid: An environment's values, as key=a,b,c. Each is a condition, which gets a winner of its own.
         samples: Try this many random settings in place of the whole grid.
         runs: Runs of the winner on fresh seeds.
         selection_runs: Runs of each setting; by default the same as --runs.
@@ -30,17 +32,25 @@ def sweep(
     """
     import experiments
     from experiments.cli.values import read_space
+    from experiments.harness.analysis.labels import labelled
+    from experiments.harness.plan import ENV_PREFIX, split_condition, without_prefix
     from rlglue import SettingsError
 
     where = where or Where()
     refuse_both(compile, where.no_compile)
-    space = read_space(grid)
+    if not (grid or env_grid):
+        raise SettingsError("Say what to vary, with --grid or --env-grid.")
+    in_grid, own = split_condition(read_space(grid or ()))
+    conditions = without_prefix(in_grid) | without_prefix(read_space(env_grid or (), "--env-grid"))
+    space = own | {ENV_PREFIX + key: values for key, values in conditions.items()}
     tuned = [task.experiment(name, runs, compile) for name in agent]
     contenders = {experiment.agent.__name__: (experiment, space) for experiment in tuned}
     if len(contenders) < len(tuned):
         raise SettingsError("Two of the agents have the same class name. Sweep them into separate folders.")
     if twice := space.keys() & tuned[0].agent_info.keys():
         raise SettingsError(f"Both --set and --grid give {', '.join(sorted(twice))}.")
+    if twice := conditions.keys() & tuned[0].env_info.keys():
+        raise SettingsError(f"Both --env-set and --env-grid give {', '.join(sorted(twice))}.")
     with where.options() as options:
         options |= {"samples": samples, "selection_runs": selection_runs, "store": out}
         if len(tuned) == 1:
@@ -48,6 +58,6 @@ def sweep(
         else:
             found = experiments.sweep_each(contenders, **options)
     print(*found.values(), sep="\n\n")
-    winners = {name: tuning for name, tuning in found.items() if tuning.result}  # raises if there is none
-    if len(winners) > 1:
-        print(f"\n{experiments.compare(winners)}")
+    labelled([found])  # raises if a sweep has no winner
+    if len(found) > 1:
+        print(f"\n{experiments.compare(found)}")

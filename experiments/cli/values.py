@@ -54,10 +54,10 @@ def read_settings(items: Iterable[str], flag: str) -> dict[str, Any]:
     return merged({}, {key: read_value(text) for key, text in _pairs(items, flag).items()})
 
 
-def read_space(items: Iterable[str]) -> dict[str, Any]:
+def read_space(items: Iterable[str], flag: str = "--grid") -> dict[str, Any]:
     """The space from repeated `--grid key=a,b,c`, where a range is `uniform:a:b`, `log:a:b` or `int:a:b`."""
     space: dict[str, Any] = {}
-    for key, text in _pairs(items, "--grid").items():
+    for key, text in _pairs(items, flag).items():
         kind, *ends = text.split(":")
         if kind in _RANGES and ends:
             bounds = list(map(read_value, ends))
@@ -65,7 +65,7 @@ def read_space(items: Iterable[str]) -> dict[str, Any]:
                 raise SettingsError(f"A range is {kind}:LOW:HIGH, not {text!r}.")
             space[key] = _RANGES[kind](*bounds)
         elif re.fullmatch(r"\[[^][]*\]", text):
-            space |= read_space([f"{key}={text[1:-1]}"])
+            space |= read_space([f"{key}={text[1:-1]}"], flag)
         else:  # split at the commas outside brackets
             space[key] = [read_value(part) for part in re.split(r",(?![^(\[]*[)\]])", text) if part.strip()]
     return space

@@ -15,7 +15,7 @@ def _load(folders: tuple[Path, ...]) -> dict[str, Any]:
     if not folders or len({folder.resolve() for folder in folders}) < len(folders):
         raise SettingsError("Name each folder of results once.")
     loaded = [load(folder) for folder in folders]
-    names = [(entry.rows[0].result if hasattr(entry, "rows") else entry).name for entry in loaded]
+    names = [getattr(entry, "name", str(folder)) for entry, folder in zip(loaded, folders, strict=True)]
     return dict(zip(names if len(set(names)) == len(names) else map(str, folders), loaded, strict=True))
 
 
@@ -23,14 +23,20 @@ def compare(*folders: Path, score: str | None = None, level: float = 0.95) -> No
     """Compare stored results. A sweep stands for its winner's runs on fresh seeds.
 
     Args:
-        folders: Folders written by --out. That of a sweep of several agents stands for them all.
+        folders: Folders written by --out. That of a sweep of several agents, or of a benchmark, stands for them all.
         score: total_reward, mean_return, final_return, reward_rate, steps, auc:MEASURE or final:MEASURE; by default
             the results' own.
         level: The confidence with which all intervals of differences hold together.
     """
     import experiments
 
-    print(experiments.compare(_load(folders), score=score, level=level))
+    first, *others = (loaded := _load(folders)).values()
+    if others or not isinstance(first, experiments.Benchmark):
+        return print(experiments.compare(loaded, score=score, level=level))
+    for name, sweeps in first.sweeps.items():
+        print(f"On {name}:\n{experiments.compare(sweeps, score=score, level=level)}\n")
+    if score is None:
+        print(first.table(), first.improvement_table(level), sep="\n\n")
 
 
 def plot(
@@ -47,7 +53,7 @@ def plot(
     smooth: int = 1,
     title: str | None = None,
 ) -> None:
-    """Plot the learning curves of stored results, or the sensitivity curves and heat map of a single sweep.
+    """Plot the learning curves of stored results, or the figure of a single sweep or benchmark.
 
     Args:
         folders: Folders written by --out.
@@ -72,7 +78,7 @@ def plot(
     first, *others = (loaded := _load(folders)).values()
     shared: dict[str, Any] = {"score": score, "log": log, "title": title, "path": out}
     is_of_learning = measure or x or band != "mean" or smooth != 1
-    is_one_sweep = isinstance(first, experiments.Sweep) and not others and not is_of_learning
+    is_one_sweep = not isinstance(first, experiments.Result) and not others and not is_of_learning
     if (setting or by) and is_of_learning:
         raise SettingsError(
             "--setting and --by draw sensitivity curves, which take no --measure, --x, --band or --smooth."

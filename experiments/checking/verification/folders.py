@@ -14,16 +14,17 @@ from experiments.checking.inspection import error_text
 from experiments.checking.verification.rebuilding import Library, NotRebuilt
 from experiments.checking.verification.rerunning import changes_since, json_differences, rerun
 from experiments.checking.verification.scoring import score_at_hand, score_differences
+from experiments.checking.verification.tunings import benchmark_edits, condition_edits, row_edits, winner_edits
 from experiments.checking.verification.verdicts import MATCH, MISMATCH, NOT_RERUN, Verdict, Verification
 from experiments.harness.analysis.scores import Score
 from experiments.harness.catalogue import studies
 from experiments.harness.classes import import_file, split_reference
-from experiments.harness.plan import merged, whole_number
+from experiments.harness.plan import whole_number
 from experiments.harness.result import Result
-from experiments.harness.search.screening import Candidate, no_winner, ranked
-from experiments.harness.search.sweeps import stored_score
-from experiments.harness.seeding import global_generators_restored, seeds_of, selection_seed
+from experiments.harness.search.sweep_files import inside, read_finished, stored_score
+from experiments.harness.seeding import global_generators_restored, seeds_of
 from experiments.harness.storage.files import (
+    BENCHMARK,
     MANIFEST,
     RUNS,
     SUMMARY,
@@ -33,7 +34,6 @@ from experiments.harness.storage.files import (
     read_arrays,
     read_json,
 )
-from experiments.harness.storage.identity import jsonable, roles_of, task_of
 from experiments.harness.storage.store import load_result
 from rlglue import RLGlueError, SettingsError
 
@@ -48,7 +48,7 @@ def verify(
     """Recompute a folder's summaries from its per-run data, and make some of its runs again.
 
     Args:
-        folder: A result, a sweep, a study, or a folder of those.
+        folder: A result, a sweep, a benchmark, a study, or a folder of those.
         files: The Python files that define any classes and measures that are not built in. No other is imported.
         sample: How many runs of each result to make again; None for all.
         seed: Fixes the sample. By default nobody can know beforehand which runs it holds.
@@ -95,7 +95,9 @@ class _Verifier:
             verdict.add(MISMATCH, f"its files are damaged or edited ({type(error).__name__}: {error})")
 
     def visit(self, folder: Path) -> None:
-        if (folder / SWEEP).is_file():
+        if (folder / BENCHMARK).is_file():
+            self.benchmark(folder)
+        elif (folder / SWEEP).is_file():
             self.sweep(folder)
         elif (folder / MANIFEST).is_file():
             self.result(folder, self.sample)
@@ -173,8 +175,8 @@ class _Verifier:
             summary = read_json(folder / SUMMARY, "study", "results", "files")
             if entry := studies().get(summary["study"].partition("-part")[0]):  # it may define classes and measures
                 import_module(entry.module)
-            kept = {name: _inside(folder, f"data/{name}") for name in summary["results"]}
-            edits = [f"{name} is missing" for name in summary["files"] if not _inside(folder, name).is_file()]
+            kept = {name: inside(folder, f"data/{name}") for name in summary["results"]}
+            edits = [f"{name} is missing" for name in summary["files"] if not inside(folder, name).is_file()]
             stored = {file.parent for file in (folder / "data").rglob(MANIFEST)}
             edits += [f"{SUMMARY} leaves out {inner}" for inner in sorted(stored - set(kept.values()))]
             for name, inner in kept.items():
@@ -188,30 +190,45 @@ class _Verifier:
                 "To confirm those, run the study again."
             )
 
-    def sweep(self, folder: Path) -> None:
+    def sweep(self, folder: Path, is_part: bool = False) -> None:
+        """One of many shows only its own verdict and its winner's, unless another has something to say."""
         with self.judging(folder) as verdict:
-            stored = read_json(folder / SWEEP, "experiment")
-            if "rows" not in stored:
-                raise Unfinished(f"The sweep in {folder} has not finished.")
-            rows, fresh, base = stored["rows"], stored["fresh"], stored["experiment"]
-            score = stored_score(stored)
-            candidates = [Candidate(row["settings"], np.array(row["scores"], float), score) for row in rows]
-            best = None if no_winner(candidates) else candidates.index(ranked(candidates)[0])
+            stored = read_finished(folder / SWEEP, "rows", "conditions")
+            if "conditions" in stored:
+                edits = condition_edits(stored, self.sweeps(folder, stored["conditions"]))
+                return verdict.compare(edits, f"its {len(stored['conditions'])} conditions vary one experiment")
+            rows, fresh, score = stored["rows"], stored["fresh"], stored_score(stored)
+            best, edits = winner_edits(stored)
             chosen = {best, *self.rng.permutation(len(rows))[: self.sample].tolist()}
-            edits = []
-            if (fresh and fresh["settings"]) != (None if best is None else rows[best]["settings"]):
-                edits.append(f"{SWEEP}: the winner is not the setting with the best scores")
             for at, row in enumerate([*rows, fresh] if fresh else rows):
                 is_rerun = row is fresh or at in chosen
-                if result := self.result(_inside(folder, row["folder"]), self.sample if is_rerun else 0):
-                    seed = base["seed"] if row is fresh else selection_seed(base["seed"])
-                    edits += _row_edits(row, result, base, seed, score, stored.get("is_translated", False))
-                if not is_rerun and self.found.verdicts[-1].status == MATCH:
+                if result := self.result(inside(folder, row["folder"]), self.sample if is_rerun else 0):
+                    edits += row_edits(row, result, stored)
+                if row is not fresh and (is_part or not is_rerun) and self.found.verdicts[-1].status == MATCH:
                     self.found.verdicts.pop()
             rerun_rows = len(chosen - {None}) if self.sample != 0 else 0
             verdict.compare(edits, f"its {len(rows)} settings agree with their runs; {rerun_rows} were run again")
-            if score.function is None:
+            if not (score.function or score.code):
                 verdict.add(NOT_RERUN, f"the scores ({stored['score_name']}) come from a function that is not stored")
+
+    def sweeps(self, folder: Path, names: list[str]) -> dict[str, dict[str, Any]]:
+        """Judge the sweeps that a folder lists, and return what each has stored."""
+        for name in names:
+            self.sweep(inside(folder, name), is_part=True)
+        listed = {inside(folder, name) for name in names}
+        found = {file.parent for depth in ("*", "*/*") for file in folder.glob(f"{depth}/{SWEEP}")}
+        if others := ", ".join(str(inner.relative_to(folder)) for inner in sorted(found - listed)):
+            self.found.notes.append(f"{folder} also holds sweeps that it does not report: {others}.")
+        return {name: read_finished(inside(folder, name) / SWEEP, "rows") for name in names}
+
+    def benchmark(self, folder: Path) -> None:
+        with self.judging(folder) as verdict:
+            stored = read_finished(folder / BENCHMARK, "environments")
+            names = [name for row in stored["environments"].values() for name in row.values()]
+            edits = benchmark_edits(stored, self.sweeps(folder, names))
+            verdict.compare(
+                edits, "on each environment all agents had the same task and budget, and the winners follow"
+            )
 
 
 def _outputs(result: Result) -> set[str]:
@@ -220,33 +237,9 @@ def _outputs(result: Result) -> set[str]:
     return set() if result.has_episodes else result.measures.keys() - derived
 
 
-def _inside(folder: Path, name: str) -> Path:
-    if not (folder / name).resolve().is_relative_to(folder.resolve()):
-        raise StoreError(f"it refers to {name}, which lies outside it")
-    return folder / name
-
-
 def _dropped_runs(folder: Path, result: Result) -> list[str]:
     """Runs are numbered from 0, and their seeds follow from the numbers."""
     arrays = read_arrays(folder / RUNS)
     wanted = [[run, *seeds_of(result.description["seed"], run)[:2]] for run in range(result.runs)]
     stored = np.column_stack([arrays[key] for key in ("run", "agent_seed", "environment_seed")]).tolist()
     return [] if stored == wanted else [f"{RUNS}: these are not runs 0 to {result.runs - 1} of the stored seed"]
-
-
-def _row_edits(
-    row: dict[str, Any], result: Result, base: dict[str, Any], seed: int, score: Score, is_translated: bool
-) -> list[str]:
-    """Where a sweep's row is not what its folder holds."""
-    label, description = f"{SWEEP}: {row['folder']} ", result.description
-    claimed = {key: value for key, value in task_of(base).items() if key not in ("agent", "function")} | {"seed": seed}
-    if not is_translated:
-        claimed["settings"] = jsonable(merged(base[roles_of(base)[-1]]["settings"], row["settings"]))
-    held = {**task_of(description), "settings": result.settings}
-    edits = json_differences(claimed, {key: held[key] for key in claimed}, label)
-    if score.function:
-        scores = result.first(len(row["scores"])).scores(score)
-        edits += json_differences(
-            row["scores"], [None if np.isnan(value) else value for value in scores.tolist()], f"{label}score "
-        )
-    return edits

@@ -4,7 +4,7 @@ statistical precipice". Scores have the shape (runs, environments), more is bett
 The intervals come from a stratified bootstrap, which draws each environment's runs again with replacement. Its plain
 percentiles cover too rarely with few runs. It takes the variance of n runs to be (n − 1)/n of what it is, and ignores
 that the variance is itself a guess. So each end moves out by √(n/(n − 1)) t/z, the ratio of Student's interval to the
-bootstrap's for a mean. `python -m benchmarks.coverage` simulates the outcome.
+bootstrap's for a mean. `python -m benchmarks coverage` simulates the outcome.
 """
 
 from collections.abc import Callable, Mapping

@@ -23,7 +23,7 @@ from experiments.harness.analysis.statistics import Estimate, corrected, estimat
 from experiments.harness.analysis.tables import Table
 from experiments.harness.analysis.verdicts import RULE, Contrast
 from experiments.harness.result import Result
-from experiments.harness.storage.identity import differences
+from experiments.harness.storage.identity import differences, jsonable
 from rlglue import SettingsError
 
 
@@ -136,10 +136,11 @@ def compare(
         else result.scores(chosen)
         for (label, result), entry in zip(results.items(), given, strict=True)
     }
+    groups = [list(results)] if baseline else _by_condition(list(results), given)
     pairs = (
         [(label, baseline) for label in results if label != baseline]
         if baseline
-        else list(itertools.combinations(results, 2))
+        else [pair for group in groups for pair in itertools.combinations(group, 2)]
     )
     contrasts = []
     for first, second in pairs:
@@ -152,9 +153,20 @@ def compare(
         )
     notices += [notice for label, result in results.items() for notice in result.notices(scores[label], chosen.sign)]
     is_asked_for = score is not None or any(result.remembered for result in results.values())
-    notices += _unfairness(results, given, refuses_other_lengths=not is_asked_for or chosen.name == TOTAL_REWARD.name)
+    is_total, entry_of = not is_asked_for or chosen.name == TOTAL_REWARD.name, dict(zip(results, given, strict=True))
+    for group in groups:
+        found = _unfairness({label: results[label] for label in group}, [entry_of[label] for label in group], is_total)
+        notices += [notice for notice in found if notice not in notices]
     estimates = {label: estimate(values, level) for label, values in scores.items()}
     return Comparison(results, estimates, contrasts, level, score_name or chosen.heading, notices)
+
+
+def _by_condition(labels: list[str], entries: Sequence[Any]) -> list[list[str]]:
+    """Several agents are contrasted under each condition. One agent's conditions are contrasted with one another."""
+    groups: dict[str, list[str]] = {}
+    for label, entry in zip(labels, entries, strict=True):
+        groups.setdefault(repr(sorted(jsonable(getattr(entry, "condition", {})).items())), []).append(label)
+    return list(groups.values()) if all(len(group) > 1 for group in groups.values()) else [labels]
 
 
 def _shared_score(entries: Sequence[Any], results: Sequence[Result]) -> tuple[Score, list[str]]:
@@ -210,7 +222,7 @@ def _unfairness(results: dict[str, Result], entries: Sequence[Any], refuses_othe
             if refuses_other_lengths and any(task[key] != tasks[0][key] for key in ("episodes", "total_steps")):
                 raise SettingsError(f"The total rewards of {names[0]} and {name} are not comparable: {changes}.")
             notices.append(f"{names[0]} and {name} faced different tasks: {changes}.")
-    tried = [len(getattr(entry, "rows", [None])) for entry in entries]
+    tried = [len(getattr(entry, "rows", ())) or 1 for entry in entries]
     if len(set(tried)) > 1:
         counts = ", ".join(f"{count} for {name}" for name, count in zip(names, tried, strict=True))
         notices.append(f"The tuning was unequal. Settings tried: {counts}.")

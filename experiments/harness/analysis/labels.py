@@ -9,11 +9,13 @@ from rlglue import SettingsError
 
 def listed(entries: Sequence[Any]) -> list[Any]:
     """Results or sweeps that were given one by one, or as one dict."""
+    entries = _with_each_condition(entries)
     return list(entries[0].values() if _is_one_dict(entries) else entries)
 
 
 def labelled(entries: Sequence[Any]) -> dict[str, Any]:
     """Results under distinct labels, from results, sweeps (their winners' fresh runs) or one dict of them."""
+    entries = _with_each_condition(entries)
     results = list(map(_result_of, listed(entries)))
     if _is_one_dict(entries):
         return dict(zip(entries[0], results, strict=True))
@@ -30,11 +32,33 @@ def labelled(entries: Sequence[Any]) -> dict[str, Any]:
     }
 
 
+def by_condition(entries: Mapping[str, Any]) -> dict[str, Any]:
+    """The same, but that a sweep under several conditions gives way to one under each."""
+    found = {}
+    for name, entry in entries.items():
+        prefix = f"{name}, " if len(entries) > 1 else ""
+        inner = getattr(entry, "by_condition", None)
+        found |= {f"{prefix}{label}": sweep for label, sweep in inner.items()} if inner else {name: entry}
+    return found
+
+
+def _with_each_condition(entries: Sequence[Any]) -> Sequence[Any]:
+    if _is_one_dict(entries):
+        return [by_condition(entries[0])]
+    if not any(hasattr(entry, "by_condition") for entry in entries):
+        return entries
+    names = [getattr(entry, "name", "") for entry in entries]
+    labels = [name if names.count(name) == 1 else f"{name} #{at}" for at, name in enumerate(names, 1)]
+    return [by_condition(dict(zip(labels, entries, strict=True)))]
+
+
 def _is_one_dict(entries: Sequence[Any]) -> bool:
     return len(entries) == 1 and isinstance(entries[0], Mapping)
 
 
 def _result_of(entry: Any) -> Any:
+    if hasattr(entry, "environments"):
+        raise SettingsError("Give one environment of a benchmark at a time: its sweeps[NAME], or FOLDER/NAME.")
     if not hasattr(result := getattr(entry, "result", entry), "description"):
         raise SettingsError(f"Expected a result or a sweep, not {type(entry).__name__}. Call .run() or load() first.")
     return result

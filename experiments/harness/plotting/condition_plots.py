@@ -9,7 +9,14 @@ import numpy as np
 from experiments.harness.analysis.tables import settings_text
 from experiments.harness.plan import without_prefix
 from experiments.harness.plotting.figures import Figure, literal, new_figure
-from experiments.harness.plotting.sensitivity import FAILED, draw_all, levels_of, score_bounds, sweep_curves, varied_keys
+from experiments.harness.plotting.sensitivity import (
+    FAILED,
+    draw_all,
+    levels_of,
+    score_bounds,
+    sweep_curves,
+    varied_keys,
+)
 
 
 def plot_conditions(sweeps: Mapping[str, Any], path: str | Path | None = None, title: str | None = None) -> Figure:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from experiments.harness.analysis.curves import bounds_of
-from experiments.harness.analysis.labels import listed
+from experiments.harness.analysis.labels import by_condition, listed
 from experiments.harness.analysis.scores import Score, ScoreLike, chosen_score
 from experiments.harness.analysis.statistics import estimate
 from experiments.harness.analysis.tables import settings_text, value_text
@@ -104,13 +104,13 @@ def plot_sensitivity(
 
 def _labelled(entries: Sequence[Any]) -> dict[str, Any]:
     found = listed(entries)
-    if not found or not all(hasattr(entry, "rows") or (isinstance(entry, Mapping) and entry) for entry in found):
+    if not found or not all(getattr(entry, "rows", None) or (isinstance(entry, Mapping) and entry) for entry in found):
         raise SettingsError("Sensitivity curves need sweeps, or a dict such as {label: {value: result}}.")
     if len(entries) == 1 and isinstance(entries[0], Mapping):
-        return {str(label): entry for label, entry in entries[0].items()}
-    names = [entry.rows[0].result.name if hasattr(entry, "rows") else "curve" for entry in found]
+        return {str(label): entry for label, entry in by_condition(entries[0]).items()}
+    names = [getattr(entry, "name", "curve") for entry in entries]
     labels = [name if names.count(name) == 1 else f"{name} #{at}" for at, name in enumerate(names, 1)]
-    return dict(zip(labels, found, strict=True))
+    return by_condition(dict(zip(labels, entries, strict=True)))
 
 
 def _setting_of(sweeps: Sequence[Sequence[Any]], setting: str | None, by: str | None) -> str:

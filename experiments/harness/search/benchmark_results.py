@@ -63,7 +63,8 @@ class Benchmark(Tidy):
     def bounds(self) -> dict[str, Bounds]:
         """Each environment's lower and upper score: as given, or else of all agents' runs on it."""
         return {
-            name: self.given_bounds.get(name) or aggregates.observed_bounds([own[:, at] for own in self.scores.values()])
+            name: self.given_bounds.get(name)
+            or aggregates.observed_bounds([own[:, at] for own in self.scores.values()])
             for at, name in enumerate(self.sweeps)
         }
 
@@ -77,7 +78,7 @@ class Benchmark(Tidy):
 
     @cached_property
     def normalised(self) -> dict[str, np.ndarray]:
-        """`scores`, from 0 at the worse bound to 1 at the better. A failed run has 0, or the lowest if that is lower."""
+        """`scores`, from 0 at the worse bound to 1 at the better. A failed run has 0, or any lower score seen."""
         return aggregates.with_failures_last(self._normalised_or_nan)
 
     def iqm(self, agent: str | type, level: float = 0.95) -> Estimate:
@@ -117,7 +118,9 @@ class Benchmark(Tidy):
             return "No agent was tuned."
         how = "for each environment" if self.tune == "each" else "once for all environments"
         others = ", ".join(agent for agent, found in sweeps.items() if len(found.rows) <= 1)
-        text = f"Tuned {how}, among {len(tuned[0].rows)} settings with {tuned[0].first.result.runs} selection runs each."
+        text = (
+            f"Tuned {how}, among {len(tuned[0].rows)} settings with {tuned[0].first.result.runs} selection runs each."
+        )
         return text + (f" Not tuned: {others}." if others else "")
 
     def table(self, environment: str | None = None) -> Table:
@@ -130,9 +133,8 @@ class Benchmark(Tidy):
             for agent, iqm in self.ranking.items()
         ]
         notes = [
-            f"Mean normalised score on each environment, and the interquartile mean (IQM) over all. {self.runs} runs on "
-            "each, on fresh seeds.",
-            self.effort,
+            "Mean normalised score on each environment, and the interquartile mean (IQM) over all environments.",
+            f"{self.runs} runs on each, on fresh seeds. {self.effort}",
         ]
         if len(self.given_bounds) < len(self.sweeps):
             notes.append("Where no bounds were given, 0 is the worst run of any agent and 1 the best.")

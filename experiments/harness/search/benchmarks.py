@@ -144,9 +144,15 @@ def _checked_bounds(bounds: Mapping[str, Any], tasks: Mapping[str, Plan]) -> dic
     checked = {}
     for name, pair in bounds.items():
         if name not in tasks:
-            raise SettingsError(f"There are bounds for {name!r}, which is no environment.{suggestion(str(name), tasks)}")
+            raise SettingsError(
+                f"There are bounds for {name!r}, which is no environment.{suggestion(str(name), tasks)}"
+            )
         ends = list(pair) if hasattr(pair, "__len__") else []
-        if len(ends) != 2 or not all(isinstance(end, Real) and math.isfinite(end) for end in ends) or ends[0] == ends[1]:
+        if (
+            len(ends) != 2
+            or not all(isinstance(end, Real) and math.isfinite(end) for end in ends)
+            or ends[0] == ends[1]
+        ):
             raise SettingsError(f"The bounds of {name} must be two different finite numbers, not {pair!r}.")
         checked[name] = float(min(ends)), float(max(ends))
     return checked
@@ -163,7 +169,7 @@ def _settings_to_try(
         keys = {key: None for setting in settings[name] for key in setting}
         if conditions := split_condition(keys | dict(fixed or {}))[0]:
             raise SettingsError(
-                f"{name} cannot choose {min(conditions)}: all agents face the same task. Make each value an environment."
+                f"{name} cannot choose {min(conditions)}: all face the same task. Make each value an environment."
             )
         if twice := keys.keys() & (fixed or {}).keys():
             raise SettingsError(f"{name} has {min(twice)} both in its grid and among its fixed settings.")

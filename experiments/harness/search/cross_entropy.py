@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from experiments.harness.analysis.scores import ScoreLike, default_score, score_of
+from experiments.harness.analysis.scores import ScoreLike, chosen_score
 from experiments.harness.execution.jobs import run_all
 from experiments.harness.plan import AnyPlan
 from experiments.harness.search.screening import RunAll
@@ -48,7 +48,7 @@ def cross_entropy(
     for generation in range(generations):
         points = rng.multivariate_normal(centre, covariance, population, method="cholesky").clip(0, 1)
         results = run([replace(build(values_at(point)), seed=seed + generation) for point in points])
-        score = default_score(results) if score is None else score_of(score)
+        score = chosen_score(score, results)
         scores[generation] = [result.scores(score).mean() for result in results]
         best = points[np.argsort(-score.sign * scores[generation], kind="stable")[:elite]]  # a failure sorts last
         # Spread about the old centre, so that the distribution stretches along the way that it is moving.

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from experiments.harness.analysis.scores import Score, ScoreLike, default_score, score_of
+from experiments.harness.analysis.scores import Score, ScoreLike, chosen_score
 from experiments.harness.analysis.statistics import Estimate, estimate
 from experiments.harness.analysis.tables import Table, value_text
 from experiments.harness.execution.jobs import run_all
@@ -120,7 +120,7 @@ def screen(
 ) -> list[Row]:
     """Make `runs` runs of each setting's experiment, on the selection seeds that go with its own seed."""
     results = run([for_selection(plan, runs) for plan in map(build, settings)])
-    chosen = default_score(results) if score is None else score_of(score)
+    chosen = chosen_score(score, results)
     return [
         Row(setting, result.scores(chosen), chosen, result) for setting, result in zip(settings, results, strict=True)
     ]

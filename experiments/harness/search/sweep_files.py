@@ -135,14 +135,18 @@ def stored_score(stored: Mapping[str, Any]) -> Score:
     """The score of a stored sweep. Format 1 kept only its label."""
     name = stored.get("score", "total_reward" if stored["score_name"] == "total reward" else None)
     score = score_of(name, stored["score_name"]) if name else Score(None, stored["score_name"], None)
-    return replace(score, lower_is_better=stored.get("lower_is_better", False), code=stored.get("score_code", score.code))
+    return replace(
+        score, lower_is_better=stored.get("lower_is_better", False), code=stored.get("score_code", score.code)
+    )
 
 
 def read_finished(file: Path, *either: str) -> dict[str, Any]:
     """A sweep's or a benchmark's file, which has one of these keys once its job has finished."""
     stored = read_json(file, "format")
     if not stored.keys() & either:
-        raise Unfinished(f"The {file.stem} in {file.parent} has not finished. Run the same command again to complete it.")
+        raise Unfinished(
+            f"The {file.stem} in {file.parent} has not finished. Run the same command again to complete it."
+        )
     return stored
 
 

@@ -102,9 +102,13 @@ class Sweep(Tidy):
             return [f"There is no winner: {no_winner(self.rows)}."]
         if not self.rows:
             return []
-        chosen = next(row for row in self.rows if jsonable(row.settings) == jsonable(self.settings))
-        failed = [f"Some runs failed in every setting; the winner had {chosen.failures}."]
-        return doubts(self.rows, chosen) + (failed if chosen.failures and no_winner(self.rows) else [])
+        chosen = next(filter(self._has_won, self.rows), self.ranked()[0])
+        failed = (
+            [f"On the selection seeds {chosen.failures}. No setting had fewer failures in all."]
+            if chosen.failures
+            else []
+        )
+        return doubts(self.rows, chosen) + failed
 
     def notices(self) -> list[str]:
         if self.fresh is None:
@@ -143,10 +147,14 @@ class Sweep(Tidy):
         return plot_sweep(self.rows, path, **options) if self.rows else self.result.plot(path, **options)
 
     def parts(self, **labels: Any) -> list[Part]:
-        stages = [("selection", row) for row in self.rows] + ([("fresh", self.fresh)] if self.fresh else [])
-        return [
-            Part(row.result, labels | {"stage": stage} | _unseen(row), row.score, row.scores) for stage, row in stages
-        ]
+        parts = []
+        for row in [*self.rows, self.fresh] if self.fresh else self.rows:
+            role = {"stage": "fresh" if row is self.fresh else "selection", "winner": self._has_won(row)}
+            parts.append(Part(row.result, labels | role | _unseen(row), row.score, row.scores))
+        return parts
+
+    def _has_won(self, row: Row) -> bool:
+        return self.fresh is not None and jsonable(row.settings) == jsonable(self.fresh.settings)
 
     def __repr__(self) -> str:
         return str(self.table())
@@ -223,7 +231,9 @@ class Conditions(Tidy, Mapping[str, Sweep]):
         ]
         sizes = " or ".join(map(str, sorted({len(found.rows) for found in self.values()})))
         effort = f"Under each, {sizes} settings had {self.first.first.result.runs} runs on the selection seeds. "
-        notes = [f"{self.name} under {len(self)} conditions. {effort if sizes != '0' else ''}Scores are on fresh seeds."]
+        notes = [
+            f"{self.name} under {len(self)} conditions. {effort if sizes != '0' else ''}Scores are on fresh seeds."
+        ]
         notes += dict.fromkeys(note for found in self.values() if found.fresh for note in found.why_this_score)
         notes += grouped(
             {label: [note for note in found.notices() if note not in notes] for label, found in self.items()}

@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from experiments.harness.analysis.scores import TOTAL_REWARD, Score, default_score
+from experiments.harness.analysis.scores import TOTAL_REWARD, Score, ScoreLike, default_score
 from experiments.harness.execution.isolation import untrained
 from experiments.harness.execution.jobs import run_all
 from experiments.harness.execution.preflight import UnusedSettingWarning, check_memory, runner_for, unused_settings
@@ -82,11 +82,11 @@ def tune(
     compiled = options.get("compiled", True)
     folders = [SweepFolder(root / one.folder, describe(one.base, compiled)) for one in contests] if root else []
 
-    def run(within: str, plans: list[list[AnyPlan]]) -> list[list[Result]]:
+    def run(stages: list[str], plans: list[list[AnyPlan]]) -> list[list[Result]]:
         paths = [
             path
-            for folder, own in zip(folders, plans, strict=False)
-            for path in folder.places(within, [describe(plan, compiled) for plan in own])
+            for folder, stage, own in zip(folders, stages, plans, strict=False)
+            for path in folder.places(stage, [describe(plan, compiled) for plan in own])
         ]
         results = iter(run_all([plan for own in plans for plan in own], paths, lock=False, **options))
         return [list(islice(results, len(own))) for own in plans]
@@ -97,18 +97,18 @@ def tune(
             index.claim(root)
         for folder in folders:
             folder.claim()
-        plans = [[for_selection(one.build(setting), runs) for setting in one.settings] for one in contests]
-        tried = run("settings", plans)
-        # Contests with nothing to choose go first, since their runs may be all there is to settle the score.
-        untuned = run("fresh", [[] if one.settings else [one.base] for one in contests])
-        scores = scoring([screened + plain for screened, plain in zip(tried, untuned, strict=True)])
+        # A contest with nothing to choose makes its fresh runs at once. They may be all there is to settle the score.
+        plans = [[for_selection(one.build(tried), runs) for tried in one.settings] or [one.base] for one in contests]
+        first = run(["settings" if one.settings else "fresh" for one in contests], plans)
+        scores = scoring(first)
         rows = [
-            [_row(setting, result, score) for setting, result in zip(one.settings, results, strict=True)]
-            for one, results, score in zip(contests, tried, scores, strict=True)
+            [_row(setting, result, score) for setting, result in zip(one.settings, results, strict=False)]
+            for one, results, score in zip(contests, first, scores, strict=True)
         ]
         winners = [None if at is None else own[at].settings for own, at in zip(rows, choosing(rows), strict=True)]
         plans = [[] if best is None else [one.build(best)] for one, best in zip(contests, winners, strict=True)]
-        fresh = [tuned + plain for tuned, plain in zip(run("fresh", plans), untuned, strict=True)]
+        second = run(["fresh"] * len(contests), plans)
+        fresh = [late if own else early for own, early, late in zip(rows, first, second, strict=True)]
         sweeps = [
             Sweep(own, _row(best or {}, results[0], score) if results else None, one.condition, one.tuned)
             for one, own, best, results, score in zip(contests, rows, winners, fresh, scores, strict=True)

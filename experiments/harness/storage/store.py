@@ -14,6 +14,7 @@ from experiments.harness.seeding import seeds_of
 from experiments.harness.storage.checkpoint_files import CheckpointFiles
 from experiments.harness.storage.data_files import file_hashes
 from experiments.harness.storage.files import (
+    BENCHMARK,
     FORMAT_VERSION,
     MANIFEST,
     PARTIAL,
@@ -85,7 +86,7 @@ class Store:
         landmark = next(path for path in (folder, *folder.parents) if path.is_dir())
         self.checkpoints = CheckpointFiles(folder.absolute(), self.manifest, landmark.absolute())
         if self.stored is None:
-            refuse_occupied(folder, RUNS, SUMMARY, SCORE, PARTIAL, SWEEP)
+            refuse_occupied(folder, RUNS, SUMMARY, SCORE, PARTIAL, SWEEP, BENCHMARK)
             return
         refuse_other_task(folder, self.stored, description)
         if (folder / RUNS).exists():
