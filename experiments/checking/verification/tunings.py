@@ -85,10 +85,12 @@ def benchmark_edits(stored: Stored, sweeps: Mapping[str, Stored]) -> list[str]:
                 edits.append(f"{BENCHMARK}: {name} is not the sweep of {agent}, tuned {stored['tune']}")
             changes = differences(_terms(sweeps[names[agents[0]]]), _terms(sweeps[name]))
             edits += [f"{BENCHMARK}: on {environment}, {agent} had another {place}" for place, *_ in changes]
+    if edits:
+        return edits
     cells = [name for names in layout.values() for name in names.values()]
     rows = [_candidates(sweeps[name]) for name in cells]
     if len({(len(own), len(row.scores)) for own in rows if len(own) > 1 for row in own}) > 1:
-        return [*edits, f"{BENCHMARK}: the tuning budgets differ"]
+        return [f"{BENCHMARK}: the tuning budgets differ"]
     for name, best in zip(cells, winners(rows, len(agents), stored["tune"]), strict=True):
         if not _is_winner(sweeps[name], best):
             edits.append(f"{BENCHMARK}: the winner in {name} is not the setting with the best scores")

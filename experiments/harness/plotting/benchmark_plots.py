@@ -16,7 +16,7 @@ def plot_benchmark(found: Any, path: str | Path | None = None, title: str | None
     """The IQMs, the performance profiles, and with several agents the probabilities of improvement."""
     chances = found.improvements()
     names = ", ".join(found.environments) if len(found.environments) <= 5 else f"{len(found.environments)} environments"
-    note = f"{found.runs} runs on each environment, on fresh seeds; 95% stratified bootstrap intervals. {found.effort}"
+    note = f"{found.runs} fresh runs on each; 95% stratified bootstrap intervals. {found.effort}"
     if failed := sum(int(np.isnan(scores).sum()) for scores in found.scores.values()):
         note += f" {failed} failed runs count as the worst."
     columns, height = 3 if chances else 2, max(4.4, 1.6 + 0.3 * max(len(found.agents), len(chances)))

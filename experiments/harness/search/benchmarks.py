@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from experiments.harness.analysis.aggregates import Bounds
-from experiments.harness.analysis.scores import Score, ScoreLike, chosen_score
+from experiments.harness.analysis.scores import Score, ScoreLike, default_score
 from experiments.harness.execution.isolation import untrained
 from experiments.harness.execution.preflight import without_foreign_settings
 from experiments.harness.plan import Plan, split_condition
@@ -19,7 +19,7 @@ from experiments.harness.search.screening import Candidate, best_across
 from experiments.harness.search.spaces import Space, check_size, settings_in
 from experiments.harness.search.sweep_files import Index, folder_names
 from experiments.harness.search.sweep_results import Tuned
-from experiments.harness.search.tuning import Contest, check_score, refuse_unequal
+from experiments.harness.search.tuning import Contest, refuse_unequal
 from experiments.harness.search.tuning import tune as hold
 from experiments.harness.seeding import named_seed
 from experiments.harness.storage.files import BENCHMARK
@@ -79,7 +79,7 @@ def benchmark(
 
     def scoring(results: list[list[Result]]) -> list[Score]:
         pools = [[result for own in results[at : at + count] for result in own] for at in range(0, len(results), count)]
-        return [found for pool in pools for found in [chosen_score(score, pool)] * count]
+        return [found for pool in pools for found in [default_score(pool)] * count]
 
     sweeps = iter(
         hold(
@@ -120,9 +120,7 @@ def _tasks(environments: Any, score: ScoreLike) -> dict[str, Plan]:
     if len({plan.runs for plan in plans}) > 1:
         counts = ", ".join(f"{plan.runs} on {name}" for name, plan in tasks.items())
         raise SettingsError(f"The environments count alike only if they have the same number of runs, not {counts}.")
-    for plan in plans:
-        check_score(score, plan)
-    return tasks
+    return tasks if score is None else {name: replace(plan, score=score) for name, plan in tasks.items()}
 
 
 def _entrants(agents: Any) -> dict[str, Entrant]:

@@ -218,6 +218,10 @@ class Conditions(Tidy, Mapping[str, Sweep]):
         return {label: found.settings for label, found in self.items()}
 
     @property
+    def result(self) -> Result:
+        raise SettingsError("Each condition has a winner of its own. Use .results, or .at(key=value).result.")
+
+    @property
     def results(self) -> dict[str, Result]:
         """Each condition's winner on fresh seeds."""
         return {label: found.result for label, found in self.items()}
@@ -272,4 +276,7 @@ def grouped(notices: Mapping[str, Sequence[str]]) -> list[str]:
     for label, own in notices.items():
         for notice in own:
             labels.setdefault(notice, []).append(label)
-    return [f"{'; '.join(owners)}: {notice}" for notice, owners in labels.items()]
+    return [
+        f"{'For all' if len(owners) == len(notices) > 1 else '; '.join(owners)}: {notice}"
+        for notice, owners in labels.items()
+    ]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from experiments.harness.search.screening import best_of
 from experiments.harness.search.spaces import Space, check_size, settings_by_condition
 from experiments.harness.search.sweep_files import Index, folder_names
 from experiments.harness.search.sweep_results import Conditions, Sweep, condition_text
-from experiments.harness.search.tuning import Contest, Translate, check_score, refuse_unequal, tune
+from experiments.harness.search.tuning import Contest, Translate, refuse_unequal, tune
 from experiments.harness.storage.files import SWEEP
 from experiments.harness.storage.identity import describe
 from rlglue import SettingsError
@@ -51,7 +52,7 @@ def sweep(
         A `Sweep`, or if the space has keys of the environment, `Conditions`.
     """
     groups = settings_by_condition(space, samples, experiment.seed)
-    check_score(score, experiment)
+    replace(experiment, score=score)  # raises for a score that its runs could not have
     has_conditions = any(condition for condition, _ in groups)
     labels = [condition_text(condition) for condition, _ in groups]
     if twins := [label for label, count in Counter(labels).items() if count > 1]:

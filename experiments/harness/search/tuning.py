@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from experiments.harness.analysis.scores import TOTAL_REWARD, Score, ScoreLike, default_score
+from experiments.harness.analysis.scores import TOTAL_REWARD, Score, default_score
 from experiments.harness.execution.isolation import untrained
 from experiments.harness.execution.jobs import run_all
 from experiments.harness.execution.preflight import UnusedSettingWarning, check_memory, runner_for, unused_settings
@@ -147,11 +147,6 @@ def _check(contests: Sequence[Contest], runs: int) -> None:
                 if key in varied:
                     raise SettingsError(message)
                 warnings.warn(message, UnusedSettingWarning, stacklevel=4)
-
-
-def check_score(score: ScoreLike, plan: AnyPlan) -> None:
-    """Refuse a score that the experiment's runs could not have."""
-    replace(plan, score=score)
 
 
 def refuse_unequal(budgets: Mapping[str, tuple[int, int]]) -> None:
