@@ -51,12 +51,26 @@ DIAGNOSES = {
         "An episode's outcome depends on the one before",
         "Reset all of the episode's state in env_start, or if the world is meant to change, use --skip episodes",
     ),
+    "dead-end": ("No agent can go on", "Return terminal=True on reaching that state, or give it a legal action"),
+    "wrong-model": (
+        "Dynamic programming and the true values would be those of another problem",
+        "Make model() and env_step follow one rule, with Model.END for a step that terminates",
+    ),
     # Agents
     "illegal-action": (
         "The environment cannot take it",
-        "Return an integer from 0 to num_actions − 1 from both agent_start and agent_step",
+        "Return one from both agent_start and agent_step: a discrete action is an integer from 0 to num_actions − 1",
     ),
     "wrong-action-values": ("Plots and probes read them", "Return one finite number for each action"),
+    "legal-actions-ignored": (
+        "The glue will refuse it",
+        'Choose only among the actions that agent_info["spec"].legal_actions[state] allows, also when exploring',
+    ),
+    "wrong-state-value": ("RMSVE and the probes read it", "Return one finite number from state_value"),
+    "greedy-action-has-effect": (
+        "Watching a run would change it",
+        "Draw no random number and store nothing in greedy_action",
+    ),
     "changed-observation": (
         "The array may be the environment's own state",
         "Compute a new array: x = observation / scale, not observation /= scale",

@@ -11,6 +11,8 @@ import numpy as np
 from experiments.checking.inspection import error_text, fault_of
 from experiments.checking.probes import agent as agent_probes
 from experiments.checking.probes import environment as environment_probes
+from experiments.checking.probes import model as model_probes
+from experiments.checking.probes import prediction as prediction_probes
 from experiments.checking.probes import repeating
 from experiments.checking.probes import reward as reward_probes
 from experiments.checking.probes import setting as setting_probes
@@ -41,6 +43,7 @@ ENVIRONMENT: Probes = {
     "observations": (environment_probes.observation_copies, ()),
     **REPEATING,
     "episodes": (environment_probes.episodes, ("same-seed",)),
+    "model": (model_probes.agreement, ("shape", "bounds", "rewards", "same-seed", "episodes")),
 }
 _CREDIT = ("terminal-reward", "step-reward", "credit")
 RULES: Probes = {
@@ -57,7 +60,15 @@ RULES: Probes = {
     "target": (target_probes.target, (*_CREDIT, "step-size", "epsilon", "bootstrapping", "discount", "termination")),
 }
 _VALUE_MESSAGES = ("get_values", "get state value")  # what the course's prediction agents answer
-_PREDICTION = ("terminal-reward", "step-reward", "step-size", "discount", "termination")
+# These only compare twins, and so suit any agent. The others come in a form for each kind of agent, or are skipped.
+_FOR_ANY_AGENT = ("terminal-reward", "step-reward", "step-size", "discount", "termination")
+_BY_STATE_VALUE = {
+    "credit": prediction_probes.credit,
+    "bootstrapping": prediction_probes.bootstrapping,
+    "traces": prediction_probes.traces,
+    "target": prediction_probes.target,
+}
+_BY_REAL_ACTIONS = {"credit": reward_probes.real_credit}
 AGENT_PROBES = ("runs", "actions", "observations", *REPEATING, "learning", *RULES)
 ENVIRONMENT_PROBES = ("returns", *ENVIRONMENT)
 
@@ -101,7 +112,7 @@ def check(
                 if environment
                 else None
             )
-            stages = agent_probes.stages(settings, partner)
+            stages = agent_probes.stages(cls, settings, partner)
             has_action_count = count is not None or bool(partner and partner.spec)
             session.check_agent(
                 [AgentSubject(cls, settings, stage, seed, compiled, has_action_count) for stage in stages]
@@ -116,6 +127,28 @@ def refuse_unknown_probes(names: Collection[str]) -> None:
     for name in names:
         if name not in known:
             raise SettingsError(f"Cannot skip {name!r}.{suggestion(name, known)} Choose from {', '.join(known)}.")
+
+
+def _only_predicts(subject: AgentSubject) -> bool:
+    """Whether it offers `state_value`, and its choices pay no heed to rewards."""
+    if not subject.has_state_values or subject.has_values or hasattr(subject.cls, "greedy_action"):
+        return False
+    try:
+        return not Learner(subject).differ({}, {"pay": (-1, -1)}, steps=200)
+    except (Exception, SystemExit):  # the probes will meet it again, and report it
+        return True
+
+
+def _rules_for(subject: AgentSubject) -> tuple[dict[str, Callable[[Learner], None]], str]:
+    """The probes of learning rules that suit this kind of agent, and why the others do not."""
+    probes = {name: probe for name, (probe, _) in RULES.items()}
+    general = {name: probes[name] for name in _FOR_ANY_AGENT}
+    if subject.reads_state_values or subject.message:
+        own = _BY_STATE_VALUE if subject.reads_state_values else {}
+        return general | own, "it predicts state values under a fixed policy"
+    if subject.stage.is_real:
+        return general | _BY_REAL_ACTIONS, "its actions are real numbers"
+    return probes, ""
 
 
 class _Session:
@@ -146,6 +179,7 @@ class _Session:
         if not self.report:
             return self.skip_rest(AGENT_PROBES, "it must first run and return legal actions")
         self.run("observations", partial(agent_probes.observations, fits))
+        subject = replace(subject, reads_state_values=_only_predicts(subject))
         for name, (probe, needs) in REPEATING.items():
             if name == "modes" and is_fast:
                 self.report.outcomes.append(Outcome(name, "passed"))
@@ -153,19 +187,28 @@ class _Session:
                 self.run(name, partial(probe, subject), needs=needs)
         self.check_rules(subject)
         evidence = "action_values" if subject.has_values else "its choices, since it has no action_values"
-        self.report.notes.append(f"Run on {subject.stage.about} and {subject.num_actions} actions; read by {evidence}.")
+        evidence = "state_value" if subject.reads_state_values else evidence
+        actions = "real-valued" if subject.stage.is_real else subject.num_actions
+        self.report.notes.append(f"Run on {subject.stage.about} and {actions} actions; read by {evidence}.")
         for key in sorted(subject.settings.keys() - subject.asked - {"num_actions", "num_states", "spec"}):
             self.report.notes.append(f"It never looked up the setting {key!r}.{suggestion(key, subject.asked)}")
 
     def check_rules(self, subject: AgentSubject) -> None:
         if "same-seed" in self.report.probes("failed"):
             return self.skip_rest(AGENT_PROBES, "these compare runs with the same seed, so fix same-seed first")
-        if subject.knows_actions and subject.num_actions < 2:
+        if subject.stage.legal_actions is not None:
+            settings = {key: value for key, value in subject.settings.items() if key != "spec"}
+            subject = replace(subject, stage=subject.stage.unrestricted(), settings=settings)
+        if subject.knows_actions and subject.num_actions == 1 and not subject.reads_state_values:
             return self.skip_rest(AGENT_PROBES, "these need two actions")
         # Traces and planning can each hide a fault in the one-step update, and planning can have its own.
         learners = [Learner(replace(subject, held={"trace_decay": 0.0}))]
         messages = reach(subject.cls).strings.intersection(_VALUE_MESSAGES)
-        if messages and self.attempt("learning", partial(reward_probes.learning, learners[0])).status != "passed":
+        if (
+            messages
+            and not subject.reads_state_values
+            and self.attempt("learning", partial(reward_probes.learning, learners[0])).status != "passed"
+        ):
             learners = [Learner(replace(learners[0].subject, message=min(messages)))]
         self.run("learning", partial(reward_probes.learning, learners[0]))
         if "learning" not in self.report.probes("passed"):
@@ -174,11 +217,12 @@ class _Session:
             direct = Learner(replace(subject, held={"trace_decay": 0.0, "planning": 0}))
             if self.attempt("learning", partial(reward_probes.learning, direct)).status == "passed":
                 learners.insert(0, direct)
-        for name, (probe, needs) in RULES.items():
-            if learners[-1].subject.message and name not in _PREDICTION:
-                self.report.outcomes.append(Outcome(name, "skipped", "it predicts state values under a fixed policy"))
+        probes, reason = _rules_for(learners[-1].subject)
+        for name, (_, needs) in RULES.items():
+            if name in probes:
+                self.run(name, *(partial(probes[name], learner) for learner in learners), needs=needs)
             else:
-                self.run(name, *(partial(probe, learner) for learner in learners), needs=needs)
+                self.report.outcomes.append(Outcome(name, "skipped", reason))
 
     def run(self, name: str, *variants: Callable[[], None], needs: tuple[str, ...] = ()) -> None:
         """A probe fails if any variant does, and is skipped if all are."""

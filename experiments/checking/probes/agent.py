@@ -1,6 +1,7 @@
 """Find a stage that an agent can run on, and hold it to the contract there."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,12 @@ import numpy as np
 from environments.mountain_car import SPEC as MOUNTAIN_CAR
 from experiments.checking.inspection import error_text, fault_of, same, shown
 from experiments.checking.probes.environment import EnvironmentSubject
-from experiments.checking.probes.subject import STATES, AgentSubject, Stage
+from experiments.checking.probes.repeating import LAST_BITS
+from experiments.checking.probes.subject import STATES, AgentSubject, Stage, live_states
 from experiments.checking.report import Fault, Skip
 from experiments.checking.settings import flattened
 from rlglue import SettingsError, Spec
-from rlglue.pairing import with_spec
+from rlglue.pairing import reads_action_range, with_spec
 
 
 def given_actions(settings: Mapping[str, Any]) -> int | None:
@@ -20,10 +22,10 @@ def given_actions(settings: Mapping[str, Any]) -> int | None:
     return settings.get("num_actions", flattened(settings).get("network_config.num_actions"))
 
 
-def stages(settings: Mapping[str, Any], partner: EnvironmentSubject | None) -> list[Stage]:
+def stages(cls: type, settings: Mapping[str, Any], partner: EnvironmentSubject | None) -> list[Stage]:
     """The kinds of observation to try: the partner's, those that the settings imply, or else the course's two."""
     if partner is not None:
-        return [_stage_of(partner, settings)]
+        return [_stage_of(partner, settings, cls)]
     if spec := settings.get("spec"):
         return [Stage.of(Spec(**spec) if isinstance(spec, Mapping) else spec)]
     count = given_actions(settings)
@@ -34,12 +36,16 @@ def stages(settings: Mapping[str, Any], partner: EnvironmentSubject | None) -> l
     if "num_states" in settings:
         return [table]
     low, high = settings.get("low", MOUNTAIN_CAR.low), settings.get("high", MOUNTAIN_CAR.high)
-    return [table, Stage.of(Spec(num_actions=count, low=low, high=high))]
+    found = [table, Stage.of(Spec(num_actions=count, low=low, high=high))]
+    if given_actions(settings) is None and reads_action_range(cls):
+        real = Spec(action_low=(-1.0,), action_high=(1.0,), low=low, high=high)
+        found += [Stage.of(real), Stage.of(replace(real, low=(), high=(), num_states=STATES))]
+    return found
 
 
-def _stage_of(partner: EnvironmentSubject, settings: Mapping[str, Any]) -> Stage:
+def _stage_of(partner: EnvironmentSubject, settings: Mapping[str, Any], cls: type) -> Stage:
     try:
-        spec, facts = partner.spec, with_spec(dict(settings), partner.begin().instance)
+        spec, facts = partner.spec, with_spec(dict(settings), partner.begin().instance, cls)
         if spec and (spec.low or spec.num_states):
             return Stage.of(spec)
         seen = list({repr(observation): observation for observation in partner.observations}.values())
@@ -48,7 +54,12 @@ def _stage_of(partner: EnvironmentSubject, settings: Mapping[str, Any]) -> Stage
     except (Exception, SystemExit) as error:
         raise SettingsError(f"Check the environment {partner.cls.__name__} first. {fault_of(error)}") from None
     chosen = [seen[at] for at in np.linspace(0, len(seen) - 1, STATES).astype(int)]
-    return Stage(f"observations of {partner.cls.__name__}", facts, chosen, facts.get("num_actions", 2))
+    return Stage(
+        f"observations of {partner.cls.__name__}",
+        facts,
+        chosen,
+        spec.num_actions if spec else facts.get("num_actions", 2),
+    )
 
 
 def fitting(candidates: list[AgentSubject]) -> list[AgentSubject]:
@@ -67,7 +78,7 @@ def fitting(candidates: list[AgentSubject]) -> list[AgentSubject]:
     def likelihood(failure: tuple[AgentSubject, BaseException]) -> tuple[bool, ...]:
         subject, error = failure
         is_its_kind = ("num_states" in subject.stage.facts) == ("num_states" in subject.asked)
-        return bool(subject.seen_actions), not isinstance(error, SettingsError), is_its_kind
+        return bool(subject.seen_actions), not isinstance(error, SettingsError), subject.stage.is_real, is_its_kind
 
     subject, failure = max(failures, key=likelihood)
     if isinstance(failure, SettingsError):
@@ -80,13 +91,34 @@ def fitting(candidates: list[AgentSubject]) -> list[AgentSubject]:
 
 def actions(subject: AgentSubject) -> None:
     """The player refuses an illegal action wherever it meets one. This looks among the exploratory ones too."""
-    record = subject.record(subject.begin())
-    if subject.has_values and not np.isfinite(record[-STATES:]).all():
+    player = subject.begin()
+    record = subject.record(player)
+    if subject.has_state_values and not np.isfinite(values := list(map(player.state_value, range(STATES)))).all():
+        raise Fault("wrong-state-value", f"After a few steps with small rewards the values were {shown(values)}")
+    if hasattr(subject.cls, "greedy_action"):
+        _greedy_action(subject)
+    if subject.stage.legal_actions is not None:
+        live = live_states(subject.stage.facts["spec"])
+        for places in np.linspace(0, len(live) - 1, 8 * STATES).astype(int).reshape(STATES, -1).T:
+            elsewhere = replace(subject, stage=replace(subject.stage, observations=[live[place] for place in places]))
+            elsewhere.record(elsewhere.begin(epsilon=0.5) if subject.keys("epsilon") else elsewhere.begin())
+    if subject.has_values and not np.isfinite(np.concatenate(record[-STATES:])).all():
         raise Fault("wrong-action-values", f"After a few steps with small rewards they were {shown(record[-1])}")
     if subject.keys("epsilon"):
         subject.record(subject.begin(epsilon=0.9))
     if not subject.seen_actions:
         raise Skip("it returns no actions and never reads num_actions, as suits prediction only")
+
+
+def _greedy_action(subject: AgentSubject) -> None:
+    """Asking for it must leave the run as it would have been."""
+    asked = subject.begin()
+    for state in range(STATES):
+        asked.greedy_action(state)
+    changed = subject.record(asked)
+    usual, again = (subject.record(subject.begin()) for _ in range(2))
+    if same(usual, again) and not same(usual, changed, LAST_BITS):
+        raise Fault("greedy-action-has-effect", "After a few calls of greedy_action, it made other choices")
 
 
 def observations(subjects: list[AgentSubject]) -> None:

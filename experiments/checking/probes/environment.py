@@ -14,6 +14,7 @@ from experiments.checking.inspection import generators_of, same, shown
 from experiments.checking.report import Fault, Skip
 from experiments.harness.seeding import global_generators, run_settings, seeds_of
 from rlglue import BaseAgent, ContractError, Spec
+from rlglue.actions import real_actions
 from rlglue.breaches import check_first_observation, is_number, wrong_outcome
 from rlglue.generators import generator_state, rewind
 from rlglue.pairing import ENVIRONMENT_METHODS, callable_side, create, spec_of
@@ -36,6 +37,33 @@ class Step(NamedTuple):
     observation: Any
     terminal: Any
     is_start: bool = False
+    action: Any = None
+
+
+class _Chooser:
+    """Draws actions that the spec allows, and holds each for a while."""
+
+    def __init__(self, spec: Spec | None, num_actions: int, rng: np.random.Generator) -> None:
+        self.spec, self.rng, self.count = spec, rng, spec.num_actions if spec else num_actions
+        self.real, self.legal = real_actions(spec), spec.legal_table() if spec else None
+        self.action: Any = 0 if self.real is None else np.zeros(len(self.real.low))
+
+    def choose(self, state: Any, change: float) -> Any:
+        """The action held so far, or with probability `change` a new one."""
+        is_new = self.rng.random() < change
+        if self.real is not None:
+            if is_new:  # a little beyond the range, so that clipping gives its ends too
+                low = np.where(np.isfinite(self.real.low), self.real.low, np.minimum(self.real.high, 1) - 2)
+                high = np.where(np.isfinite(self.real.high), self.real.high, low + 2)
+                self.action = low + (high - low) * self.rng.uniform(-0.1, 1.1, len(low))
+            return self.real.admit(self.action)
+        if is_new:
+            self.action = int(self.rng.integers(self.count))
+        if self.legal is not None and _is_state(state, self.spec) and not self.legal[int(state), self.action]:
+            if not self.legal[int(state)].any():
+                raise Fault("dead-end", f"No action is legal in state {state}, and yet the episode went on there")
+            self.action = int(self.rng.choice(np.flatnonzero(self.legal[int(state)])))
+        return self.action
 
 
 @dataclass
@@ -61,7 +89,9 @@ class EnvironmentSubject:
     def play(self, player: Player, steps: int, episodes: int = TOUR, held: list[Any] | None = None) -> list[Step]:
         """Copies of what it returns; `held` gets the observations themselves. Actions are held to reach far states."""
         spec, rng = spec_of(player.instance), np.random.default_rng(self.seed)
-        record, action, age = [], 0, EPISODE
+        chooser = _Chooser(spec, self.num_actions, rng)
+        record: list[Step] = []
+        age = EPISODE
         for clock in range(steps):
             if age == EPISODE:
                 if not episodes:
@@ -69,11 +99,12 @@ class EnvironmentSubject:
                 player.instance.truncated, age, episodes = False, 0, episodes - 1
                 step = Step(0.0, player.side.env_start(), terminal=False, is_start=True)
             else:
-                if rng.random() < (1.0, 0.2, 0.02)[clock // 100 % 3]:
-                    action = int(rng.integers(spec.num_actions if spec else self.num_actions))
-                step = _unpacked(player.side.env_step(action))
-                age = EPISODE if np.all(step.terminal) or player.instance.truncated else age + 1
-            record.append(step._replace(observation=copy.deepcopy(step.observation)))
+                action = chooser.choose(record[-1].observation, change=(1.0, 0.2, 0.02)[clock // 100 % 3])
+                step = _unpacked(player.side.env_step(action), action)
+                is_terminal = step.terminal is not False and np.all(step.terminal)
+                age = EPISODE if is_terminal or player.instance.truncated else age + 1
+            is_plain = type(step.observation) is int  # copying would take longer than the step
+            record.append(step if is_plain else step._replace(observation=copy.deepcopy(step.observation)))
             if held is not None:
                 held.append(step.observation)
         return record
@@ -95,12 +126,12 @@ class EnvironmentSubject:
         return [step.observation for step in self.tour if not step.terminal]
 
 
-def _unpacked(outcome: Any) -> Step:
+def _unpacked(outcome: Any, action: Any) -> Step:
     if outcome is not None and not isinstance(outcome, tuple | list):
         raise Fault("wrong-return", f"env_step returned {shown(outcome)}, not three values")
     if outcome is None or len(outcome) != 3:
         raise Fault("wrong-return", str(wrong_outcome(None if outcome is None else len(outcome))))
-    return Step(*outcome)
+    return Step(*outcome, action=action)  # type: ignore[misc]
 
 
 def _is_flag(value: Any) -> bool:

@@ -61,13 +61,16 @@ class Learner:
 
     def respond(self, script: Callable[[Player, float], Any], run: int, ask: bool = False, **knobs: Any) -> Response:
         """Play `script(player, reward)` to greedy twins. With `ask`, go by their choices even if they have values."""
-        if len({repr(observation) for observation in self.subject.stage.observations}) < STATES:
-            raise Skip(f"it needs {STATES} different observations")
+        self.require_distinct_states()
         twins, actions = [], []
         for reward in (PRIZE, -PRIZE):
             twins.append(self.subject.begin(run, epsilon=0.0, **knobs))
             actions.append(script(twins[-1], reward))
         return Response(twins, actions[0], by_values=self.subject.has_values and not ask)
+
+    def require_distinct_states(self) -> None:
+        if len({repr(observation) for observation in self.subject.stage.observations}) < STATES:
+            raise Skip(f"it needs {STATES} different observations")
 
     def differ(self, first: Mapping[str, Any], second: Mapping[str, Any], length: int = 4, steps: int = 0) -> bool:
         """Whether twins with these knobs, or this `pay`, ever differ in a choice or a value."""

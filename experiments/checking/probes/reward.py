@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from experiments.checking.inspection import numbers_in
-from experiments.checking.probes.learner import PATIENCE, Learner, Response
+from experiments.checking.probes.learner import PATIENCE, VOTES, Learner, Response
 from experiments.checking.probes.subject import Player
 from experiments.checking.report import Fault, Skip
 from rlglue.fingerprint import instructions
@@ -78,6 +78,23 @@ def credit(learner: Learner) -> None:
     if not is_right:
         _blame_slow_learner(learner)
         raise Skip("one episode does not move it clearly enough, as with replay, batches or a soft policy")
+
+
+def real_credit(learner: Learner) -> None:
+    """In episodes of one step, one twin is paid for larger actions and the other for smaller ones."""
+    for run in range(2 * TRIALS):
+        means = []
+        for sign in (1, -1):
+            player = learner.subject.begin(run)
+            usual = np.median([player.ask(0) for _ in range(VOTES)])
+            for _ in range(max(learner.patience, 80)):
+                player.end(sign * np.sign(player.start(0) - usual))
+            means.append(np.mean([player.ask(0) for _ in range(VOTES)]))
+        if means[0] > means[1]:
+            return
+        if means[0] == means[1]:
+            raise Skip("episodes of one step do not move its actions")
+    raise Fault("wrong-sign", "When larger actions paid more, it came to choose smaller ones")
 
 
 def _blame_slow_learner(learner: Learner) -> None:

@@ -83,7 +83,7 @@ def _is_table(learner: Learner) -> bool:
 def termination(learner: Learner) -> None:
     subject = learner.subject
     plans = bool(subject.keys("planning")) and subject.held.get("planning") != 0
-    if not plans and _is_table(learner):
+    if not (plans or subject.stage.is_real or subject.reads_state_values) and _is_table(learner):
         table = ValueTable(learner, DISCOUNT)
         for state in range(STATES):
             table.fill(state, [LOW])
