@@ -1,5 +1,3 @@
-import os
-import re
 import subprocess
 import sys
 import textwrap
@@ -241,10 +239,6 @@ def test_ctrl_c_while_the_workers_start_stops_those_that_have_started(monkeypatc
     "example", sorted(set(EXAMPLES.glob("*.py")) - {EXAMPLES / "my_study.py"}), ids=lambda file: file.name
 )
 def test_examples(example, tmp_path):
-    if example.name == "benchmark.py" and os.environ.get("DEFAULTS") != "all":
-        pytest.skip("compiles nine pairs: set DEFAULTS=all")
     done = subprocess.run([sys.executable, example], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0 and re.search("total reward|IQM", done.stdout) and "undefined" not in done.stdout, (
-        done.stderr
-    )
+    assert done.returncode == 0 and "95% interval" in done.stdout and "undefined" not in done.stdout, done.stderr
     assert len(example.read_text().splitlines()) < 60
