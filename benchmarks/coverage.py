@@ -1,6 +1,7 @@
 """How often a benchmark's 95% intervals hold the truth: `python -m benchmarks coverage`."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy import stats
@@ -36,7 +37,7 @@ def coverage(draw: Draw, runs: int, repeats: int) -> np.ndarray:
     held = []
     for _ in range(repeats):
         scores, rival = draw(rng, runs), draw(rng, runs) - LEAD
-        intervals = [
+        intervals: list[Any] = [
             (iqm, _plain_percentiles(scores, rng)),
             (iqm, aggregates.interquartile_mean(scores)[2:]),
             _on_the_runs_own_scale(scores, rival, many[: POPULATION // 20]),

@@ -30,7 +30,8 @@ def read_benchmark(file: Path, runs: int | None = None, compile: bool = False) -
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
         raise SettingsError(f"{file} is not TOML in UTF-8: {error}.") from None
     prepared = marked if compile else lambda cls: cls
-    agents, environments, bounds = {}, {}, {}
+    agents, environments = {}, {}
+    bounds: dict[str, Any] = {}
     with _blamed_on(str(file)):
         _refuse_unknown(top, _TOP)
         for name, entry in _entries(top, "agents").items():
@@ -111,7 +112,7 @@ def _settings(table: Mapping[str, Any], key: str) -> dict[str, Any]:
 
 def _space(table: Mapping[str, Any]) -> dict[str, Any]:
     """A list is the values to try. Text is read as --grid reads it, so it may be a range."""
-    space = {}
+    space: dict[str, Any] = {}
     for key, axis in _flat(_settings(table, "grid")).items():
         is_text = isinstance(axis, str)
         space |= read_space([f"{key}={axis}"], "grid") if is_text else {key: axis if isinstance(axis, list) else [axis]}
@@ -120,7 +121,7 @@ def _space(table: Mapping[str, Any]) -> dict[str, Any]:
 
 def _flat(settings: Mapping[str, Any]) -> dict[str, Any]:
     """TOML reads the key outer.inner as a table in a table."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in settings.items():
         is_table = isinstance(value, dict) and value
         flat |= {f"{key}.{inner}": item for inner, item in _flat(value).items()} if is_table else {key: value}

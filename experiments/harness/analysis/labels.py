@@ -34,7 +34,7 @@ def labelled(entries: Sequence[Any]) -> dict[str, Any]:
 
 def by_condition(entries: Mapping[str, Any]) -> dict[str, Any]:
     """The same, but that a sweep under several conditions gives way to one under each."""
-    found = {}
+    found: dict[str, Any] = {}
     for name, entry in entries.items():
         prefix = f"{name}, " if len(entries) > 1 else ""
         inner = getattr(entry, "by_condition", None)

@@ -112,7 +112,7 @@ def _named(pairs: Sequence[tuple[str, Any]], what: str) -> dict[str, Any]:
 
 def _tasks(environments: Any, score: ScoreLike) -> dict[str, Plan]:
     is_listed = isinstance(environments, list | tuple)
-    plans = list(environments.values() if isinstance(environments, Mapping) else environments if is_listed else [None])
+    plans: Any = environments if is_listed else environments.values() if isinstance(environments, Mapping) else [None]
     if not all(isinstance(plan, Plan) for plan in plans):
         raise SettingsError('Give each environment as an experiment: {"maze": Experiment(Maze, Sarsa, episodes=50)}.')
     names = [plan.name or plan.environment.__name__ for plan in plans] if is_listed else map(str, environments)

@@ -103,12 +103,9 @@ class Sweep(Tidy):
         if not self.rows:
             return []
         chosen = next(filter(self._has_won, self.rows), self.ranked()[0])
-        failed = (
-            [f"On the selection seeds {chosen.failures}. No setting had fewer failures in all."]
-            if chosen.failures
-            else []
-        )
-        return doubts(self.rows, chosen) + failed
+        if chosen.failures:
+            return [f"On the selection seeds {chosen.failures}. No other setting failed less often."]
+        return doubts(self.rows, chosen)
 
     def notices(self) -> list[str]:
         if self.fresh is None:

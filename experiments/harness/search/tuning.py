@@ -138,15 +138,24 @@ def _check(contests: Sequence[Contest], runs: int) -> None:
     selection = [replace(one.plan, runs=runs * len(one.settings)) for one in contests if one.settings]
     check_memory(selection + [one.plan for one in contests])
     for contest in contests:
-        setting = contest.settings[0] if contest.settings else {}
-        if not isinstance(plan := contest.build(setting), Plan):
-            continue
-        varied = {name.partition(".")[0] for name in (*setting, *without_prefix(contest.condition))}
-        with global_generators_restored(), untrained(plan.agent):
-            for key, message in unused_settings(runner_for(plan, compiled=False)):
-                if key in varied:
-                    raise SettingsError(message)
-                warnings.warn(message, UnusedSettingWarning, stacklevel=4)
+        try:
+            _refuse_unread_keys(contest)
+        except Exception as error:
+            if contest.folder:
+                error.add_note(f"This is in {contest.folder}.")
+            raise
+
+
+def _refuse_unread_keys(contest: Contest) -> None:
+    setting = contest.settings[0] if contest.settings else {}
+    if not isinstance(plan := contest.build(setting), Plan):
+        return
+    varied = {name.partition(".")[0] for name in (*setting, *without_prefix(contest.condition))}
+    with global_generators_restored(), untrained(plan.agent):
+        for key, message in unused_settings(runner_for(plan, compiled=False)):
+            if key in varied:
+                raise SettingsError(message)
+            warnings.warn(message, UnusedSettingWarning, stacklevel=5)
 
 
 def refuse_unequal(budgets: Mapping[str, tuple[int, int]]) -> None:
