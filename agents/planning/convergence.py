@@ -1,5 +1,6 @@
 """When dynamic programming stops: because the values have settled, or because they never will."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterator
 
@@ -33,7 +34,7 @@ class Progress:
     def sweeps(self, values: np.ndarray, watch: Callable[..., None] | None = None) -> Iterator[int]:
         """Count sweeps until Δ < θ. With γ = 1, `watch` sees the values, and earlier ones, at ever longer intervals."""
         earlier, next_look = values.copy(), FIRST_LOOK
-        for sweep in range(1, (self.settings.sweeps or self.budget + 1) + 1):
+        for sweep in itertools.count(1) if self.settings.sweeps is None else range(1, self.settings.sweeps + 1):
             self.check_budget()
             yield sweep
             self.count += 1

@@ -14,7 +14,7 @@ class SweepSettings(Settings):
     gamma: float = Field(1.0, ge=0, le=1, description="Discount; by default the environment's, if it has one.")
     theta: float = Field(1e-10, gt=0, description="Stop after a sweep that changes no value by this much.")
     in_place: bool = Field(True, description="Use each new value at once. False keeps two arrays.")
-    sweeps: int | None = Field(None, ge=1, description="Make exactly this many sweeps, converged or not.")
+    sweeps: int | None = Field(None, ge=0, description="Make exactly this many sweeps, converged or not.")
     max_sweeps: int | None = Field(None, ge=1, description="Give up with an error after this many sweeps in all.")
     history: bool = Field(False, description="Keep the values after every sweep.")
     compiled: bool = Field(True, description="False runs the sweeps as plain Python.")

@@ -11,6 +11,7 @@ from matplotlib.colors import LinearSegmentedColormap, ListedColormap
 
 from experiments.harness.plotting.figures import COLOURS, literal
 
+EXACT = "Computed from the model, so there are no runs and no interval"  # a note for such figures
 _SHADES = LinearSegmentedColormap.from_list("values", ["white", "#56B4E9"])
 _WALL, _GOAL = "#3c3c42", "#9fdcc8"
 
