@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from agents.features import check_replacing
+from agents.features import FeatureVector, check_replacing
 from agents.linear.traces import Traces
 from agents.prediction import LinearPrediction, PredictionSettings, Steps, finite
 from rlglue import compiled
@@ -90,8 +90,8 @@ class OneStep:
 class NStep(OneStep):
     """A state is updated once n rewards have followed it, or the episode is over."""
 
-    def __init__(self, n: int, steps: Steps) -> None:
-        self.n, self.steps = n, steps
+    def __init__(self, n: int, steps: Steps, x: FeatureVector) -> None:
+        self.n, self.steps, self.x = n, steps, x
 
     def update_oldest(self, td: TD, last_value: float) -> None:
         """G = R₁ + γ R₂ + … + γⁿ v(Sₙ);  w ← w + α ρ₀ … ρₙ₋₁ [G − v(S₀)] x(S₀)   (equations 7.9 and 9.15)"""
@@ -99,8 +99,8 @@ class NStep(OneStep):
         for t in range(steps.last - 1, steps.first - 1, -1):
             target = steps.rewards[t] + td.gamma * target
             rho *= steps.rhos[t]
-        error = target - td.state_value(steps.states[steps.first])
-        td.asked_x.add_to_vector(td.weights, finite(td.alpha * rho * error))
+        td.features.encode(steps.states[steps.first], self.x)
+        self.x.add_to_vector(td.weights, finite(td.alpha * rho * (target - self.x.dot_vector(td.weights))))
         steps.first += 1
 
     def update(self, td: TD, reward: float, next_value: float) -> None:
@@ -172,7 +172,7 @@ class DutchTraces(AccumulatingTraces):
 
 def _new_rule(settings: TDSettings, td: TD) -> OneStep:
     if settings.n > 1:
-        return NStep(settings.n, Steps(settings.environment(td), settings.low))
+        return NStep(settings.n, Steps(settings.environment(td), settings.low), td.features.new_vector())
     if settings.lambda_ == 0:
         return OneStep()
     if settings.trace == "replacing":

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from agents.features.box import Box
-from agents.features.vectors import RealVector
+from agents.features.vectors import DenseVector
 from rlglue import SettingsError, compiled
 
 MAX_SIZE = 2**16
@@ -26,17 +26,15 @@ class Basis:
             raise SettingsError(f"order={order} in {len(low)} dimensions makes more than {MAX_SIZE:,} features.")
         self.step_divisor = self.total = 1.0
 
-    def new_vector(self) -> RealVector:
-        x = RealVector(self.size)
-        x.indices[:] = np.arange(self.size)
-        return x
+    def new_vector(self) -> DenseVector:
+        return DenseVector(self.size)
 
 
 @compiled(checked=False)
 class Polynomials(Basis):
     """x_c(s) = Π_d s_d ^ c_d   (equation 9.17)"""
 
-    def encode(self, observation: np.ndarray, x: RealVector) -> None:
+    def encode(self, observation: np.ndarray, x: DenseVector) -> None:
         x.values[0], filled = 1.0, 1
         for dimension in range(self.dimensions - 1, -1, -1):
             share = self.box.share(observation, dimension)
@@ -49,7 +47,7 @@ class Polynomials(Basis):
 class Fourier(Basis):
     """x_c(s) = cos(π c · s)   (equation 9.18)"""
 
-    def encode(self, observation: np.ndarray, x: RealVector) -> None:
+    def encode(self, observation: np.ndarray, x: DenseVector) -> None:
         x.values[0], filled = 0.0, 1
         for dimension in range(self.dimensions - 1, -1, -1):
             angle = math.pi * self.box.share(observation, dimension)

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from agents.features.table import state_index
-from agents.features.vectors import BinaryVector, RealVector
-from rlglue import SettingsError, compiled
+from agents.features.vectors import BinaryVector, DenseVector
+from rlglue import Fixed, SettingsError, compiled
+from rlglue.marks import each
 
 MAX_ENTRIES = 2**22
 
@@ -27,6 +28,13 @@ class BinaryRows:
         for entry in range(x.count):
             x.indices[entry] = self.indices[state, entry]
 
+    def value(self, observation: int, weights: np.ndarray) -> float:
+        """w · x(s), without writing x out."""
+        state, total = state_index(observation, len(self.indices)), 0.0
+        for entry in range(self.indices.shape[1]):
+            total += weights[self.indices[state, entry]]
+        return total
+
 
 @compiled(checked=False)
 class Matrix:
@@ -37,15 +45,20 @@ class Matrix:
         self.size = self.matrix.shape[1]
         self.step_divisor = self.total = 1.0
 
-    def new_vector(self) -> RealVector:
-        x = RealVector(self.size)
-        x.indices[:] = np.arange(self.size)
-        return x
+    def new_vector(self) -> DenseVector:
+        return DenseVector(self.size)
 
-    def encode(self, observation: int, x: RealVector) -> None:
+    def encode(self, observation: int, x: DenseVector) -> None:
         state = state_index(observation, len(self.matrix))
-        for i in range(self.size):
+        for i in each(self.size):
             x.values[i] = self.matrix[state, i]
+
+    def value(self, observation: int, weights: np.ndarray) -> float:
+        """w · x(s), without writing x out."""
+        state, total = state_index(observation, len(self.matrix)), 0.0
+        for i in range(self.size):
+            total += weights[i] * self.matrix[state, i]
+        return total
 
 
 def along_a_line(features: Any, num_states: int) -> BinaryRows | Matrix:

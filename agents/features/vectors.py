@@ -3,6 +3,7 @@
 import numpy as np
 
 from rlglue import compiled, kernel
+from rlglue.marks import each
 
 
 def scratch(size: int, dtype: type = float) -> np.ndarray:
@@ -79,3 +80,23 @@ class RealVector(FeatureVector):
 
     def value(self, entry: int) -> float:
         return self.values[entry]
+
+
+@compiled(checked=False)
+class DenseVector(RealVector):
+    """A vector that lists every feature, in order. Its products need no indices, and so vectorise."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__(size)
+        self.indices[:] = np.arange(size)
+
+    def dot_vector(self, theta: np.ndarray) -> float:
+        total = 0.0
+        for i in range(self.count):
+            total += theta[i] * self.values[i]
+        return total
+
+    @kernel()
+    def add_to_vector(self, theta: np.ndarray, amount: float) -> None:
+        for i in each(self.count):
+            theta[i] += amount * self.values[i]

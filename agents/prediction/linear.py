@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from agents.features import FeatureSettings, constant_weights, make_features
+from agents.features.rows import BinaryRows, Matrix
 from agents.prediction.actors import OffPolicySettings, make_actor
 from rlglue import BaseAgent, Diverged, SettingsError
 
@@ -60,6 +61,8 @@ class LinearPrediction(BaseAgent):
 
     def state_value(self, observation: Any) -> float:
         """v(s), with no effect on the episode under way."""
+        if isinstance(self.features, (BinaryRows, Matrix)):  # a measure asks for every state, and this is quicker
+            return self.features.value(observation, self.weights)
         self.features.encode(observation, self.asked_x)
         return self.asked_x.dot_vector(self.weights)
 
