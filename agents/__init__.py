@@ -16,6 +16,7 @@ from agents.lstd import LSTD
 from agents.monte_carlo_prediction import MonteCarloPrediction
 from agents.n_step_sarsa import NStepSarsa
 from agents.neural_expected_sarsa import NeuralExpectedSarsa
+from agents.neural_td import NeuralTD
 from agents.parametric_q_learning import ParametricQLearning
 from agents.prioritised_sweeping import PrioritisedSweeping
 from agents.q_learning import QLearning
@@ -42,6 +43,7 @@ __all__ = [
     "MonteCarloPrediction",
     "NStepSarsa",
     "NeuralExpectedSarsa",
+    "NeuralTD",
     "OfflineLambdaReturn",
     "ParametricQLearning",
     "PrioritisedSweeping",

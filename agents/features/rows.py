@@ -6,7 +6,7 @@ import numpy as np
 
 from agents.features.table import state_index
 from agents.features.vectors import BinaryVector, DenseVector
-from rlglue import Fixed, SettingsError, compiled
+from rlglue import SettingsError, compiled
 from rlglue.marks import each
 
 MAX_ENTRIES = 2**22
@@ -28,13 +28,6 @@ class BinaryRows:
         for entry in range(x.count):
             x.indices[entry] = self.indices[state, entry]
 
-    def value(self, observation: int, weights: np.ndarray) -> float:
-        """w · x(s), without writing x out."""
-        state, total = state_index(observation, len(self.indices)), 0.0
-        for entry in range(self.indices.shape[1]):
-            total += weights[self.indices[state, entry]]
-        return total
-
 
 @compiled(checked=False)
 class Matrix:
@@ -52,13 +45,6 @@ class Matrix:
         state = state_index(observation, len(self.matrix))
         for i in each(self.size):
             x.values[i] = self.matrix[state, i]
-
-    def value(self, observation: int, weights: np.ndarray) -> float:
-        """w · x(s), without writing x out."""
-        state, total = state_index(observation, len(self.matrix)), 0.0
-        for i in range(self.size):
-            total += weights[i] * self.matrix[state, i]
-        return total
 
 
 def along_a_line(features: Any, num_states: int) -> BinaryRows | Matrix:

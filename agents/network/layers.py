@@ -30,6 +30,14 @@ class HiddenLayer:
         _add_bias_and_rectify(outputs, self.bias)
         return outputs
 
+    def forward_one_hot(self, index: int) -> np.ndarray:
+        """`forward` for one row that has a single 1, so that x W is a row of W."""
+        outputs = self.outputs[:1]
+        for unit in each(len(self.bias)):
+            outputs[0, unit] = self.weights[index, unit]
+        _add_bias_and_rectify(outputs, self.bias)
+        return outputs
+
     def backward(self, inputs: np.ndarray) -> None:
         """With e = errors × the ReLU's slope:  ∇W ← xᵀ e;  ∇b ← the sum of e's rows."""
         errors = self.errors[: len(inputs)]

@@ -106,6 +106,16 @@ class Network:
             self.row[0, i] = vector[i]
         return self.forward(self.row)[0]
 
+    def evaluate_one_hot(self, index: int) -> np.ndarray:
+        """`evaluate` for an input that is 1 at `index` and 0 elsewhere. The network needs a hidden layer."""
+        for i in each(self.sizes[0]):
+            self.row[0, i] = 0
+        self.row[0, index] = 1
+        outputs = self.hidden[0].forward_one_hot(index)
+        for i in range(1, len(self.hidden)):
+            outputs = self.hidden[i].forward(outputs)
+        return self.output.forward(outputs)[0]
+
     def predict(self, inputs: np.ndarray) -> np.ndarray:
         """A new array of outputs for any number of rows, which are float32 and C-contiguous."""
         outputs = np.empty((len(inputs), self.sizes[-1]), np.float32)

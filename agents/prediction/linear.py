@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from agents.features import FeatureSettings, constant_weights, make_features
-from agents.features.rows import BinaryRows, Matrix
+from agents.features import FeatureSettings, Matrix, constant_weights, make_features
 from agents.prediction.actors import OffPolicySettings, make_actor
 from rlglue import BaseAgent, Diverged, SettingsError
 
@@ -61,10 +60,13 @@ class LinearPrediction(BaseAgent):
 
     def state_value(self, observation: Any) -> float:
         """v(s), with no effect on the episode under way."""
-        if isinstance(self.features, (BinaryRows, Matrix)):  # a measure asks for every state, and this is quicker
-            return self.features.value(observation, self.weights)
         self.features.encode(observation, self.asked_x)
         return self.asked_x.dot_vector(self.weights)
+
+    def dense_features(self) -> np.ndarray | None:
+        """The matrix X for which the states' values are X w, if there is one at hand. It speeds up `RMSVE`."""
+        is_linear = type(self).state_value is LinearPrediction.state_value
+        return self.features.matrix if is_linear and isinstance(self.features, Matrix) else None
 
 
 def finite(change: float) -> float:
