@@ -6,9 +6,11 @@ from numbers import Real
 from types import FunctionType
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
+from experiments.harness.analysis.scores import NAMED, ScoreLike, require_measure, score_of
 from rlglue import ContractError, SettingsError
 
 LONGEST_EPISODE = 1_000_000  # the default budget. A random walk on Mountain Car needs about 40,000 steps.
+ENV_PREFIX = "env."  # marks an environment's setting among an agent's
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ class Plan:
     seed: int = 0
     measures: Mapping[str, Measure] = field(default_factory=dict)
     name: str | None = None
-    score: Any = None
+    score: ScoreLike = None
 
     def __post_init__(self) -> None:
         for side in (self.environment, self.agent):
@@ -83,6 +85,8 @@ class Plan:
             name: given if isinstance(given, Measure) else Measure(given) for name, given in self.measures.items()
         }
         object.__setattr__(self, "measures", measures)
+        if (scored := score_of(self.score).measure) is not None:
+            require_measure(self.label, scored, measures)
 
     @property
     def label(self) -> str:
@@ -98,12 +102,14 @@ class Plan:
         return {"environment": (self.environment, self.env_info), "agent": (self.agent, self.agent_info)}
 
     def varied(self, setting: Mapping[str, Any]) -> Self:
-        """The same, with some of the agent's settings replaced."""
-        return replace(self, agent_info=merged(self.agent_info, setting))
+        """The same, with some settings replaced. They are the agent's, but for keys such as "env.noise"."""
+        condition, own = split_condition(setting)
+        env_info = merged(self.env_info, without_prefix(condition))
+        return replace(self, env_info=env_info, agent_info=merged(self.agent_info, own))
 
     def portable(self) -> Self:
         """The same, with all that another process needs to run it."""
-        return replace(self, env_info={**self.env_info, **self.borrowed_settings()})
+        return replace(self, env_info={**self.env_info, **self.borrowed_settings()}, score=None)
 
     def borrowed_settings(self) -> dict[str, Any]:
         """What the environment looks up in this process, such as a Gymnasium registration, and other processes lack."""
@@ -123,7 +129,7 @@ class TrialPlan:
     runs: int = 30
     seed: int = 0
     name: str | None = None
-    score: Any = None
+    score: ScoreLike = None
 
     episodes = total_steps = max_steps = step_budget = None
     measures: ClassVar[Mapping[str, Measure]] = {}
@@ -134,6 +140,8 @@ class TrialPlan:
         object.__setattr__(self, "settings", dict(self.settings))
         for key, least in (("runs", 1), ("seed", 0)):
             object.__setattr__(self, key, whole_number(key, getattr(self, key), least))
+        if self.score is not None and (name := score_of(self.score).name) in NAMED:
+            raise SettingsError(f"A trial has no episodes, so no {name}. Score an array, as final:NAME or auc:NAME.")
 
     @property
     def label(self) -> str:
@@ -146,7 +154,7 @@ class TrialPlan:
         return replace(self, settings=merged(self.settings, setting))
 
     def portable(self) -> Self:
-        return self
+        return replace(self, score=self.score if score_of(self.score).name else None)  # a function stays here
 
     def borrowed_settings(self) -> dict[str, Any]:
         return {}
@@ -161,6 +169,17 @@ SomePlan = TypeVar("SomePlan", bound=AnyPlan)
 
 def all_settings(plan: AnyPlan) -> list[Mapping[str, Any]]:
     return [settings for _, settings in plan.portable().parts().values()]
+
+
+def split_condition(setting: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The keys that belong to the environment, and the others."""
+    condition = {key: value for key, value in setting.items() if key.startswith(ENV_PREFIX)}
+    return condition, {key: value for key, value in setting.items() if key not in condition}
+
+
+def without_prefix(condition: Mapping[str, Any]) -> dict[str, Any]:
+    """A condition under the environment's own keys."""
+    return {key.removeprefix(ENV_PREFIX): value for key, value in condition.items()}
 
 
 def merged(info: Mapping[str, Any], setting: Mapping[str, Any]) -> dict[str, Any]:
