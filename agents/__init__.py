@@ -2,6 +2,7 @@
 
 from agents.differential_sarsa import DifferentialSarsa
 from agents.double_q_learning import DoubleQLearning
+from agents.dqn import DQN
 from agents.dyna_q import DynaQ
 from agents.dyna_q_plus import DynaQPlus
 from agents.dynamic_programming import policy_evaluation, policy_iteration, value_iteration
@@ -20,6 +21,7 @@ from agents.monte_carlo_prediction import MonteCarloPrediction
 from agents.n_step_sarsa import NStepSarsa
 from agents.neural_expected_sarsa import NeuralExpectedSarsa
 from agents.parametric_q_learning import ParametricQLearning
+from agents.ppo import PPO
 from agents.prioritised_sweeping import PrioritisedSweeping
 from agents.q_learning import QLearning
 from agents.random_agent import RandomAgent
@@ -30,8 +32,10 @@ from agents.tree_backup import TreeBackup
 from agents.ucb import UCB
 
 __all__ = [
+    "DQN",
     "GTD2",
     "LSTD",
+    "PPO",
     "TD",
     "TDC",
     "UCB",

@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from agents.network import Adam, Network, Scaling, SemiGradient
+from agents.network.scaling import require_finite
 from agents.network.settings import NetworkConfig, OptimizerConfig
 from agents.policies import Softmax
 from agents.replay import Minibatch, NStepWindow, ReplayBuffer
@@ -143,9 +144,7 @@ class NeuralExpectedSarsa(BaseAgent):
     def values(self, observation: Any) -> np.ndarray:
         """Make the observation the present state, and return Q(s, ·). The next use of the network overwrites it."""
         self.scaling.apply(observation, self.state)
-        for i in range(len(self.state)):
-            if not math.isfinite(self.state[i]):
-                raise ContractError(f"Entry {i} of the observation is not finite.")
+        require_finite(self.state)
         q = self.network.evaluate(self.state)
         for value in q:
             if not math.isfinite(value):

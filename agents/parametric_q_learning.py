@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from agents.network import SGD, Adam, Network, Scaling, SemiGradient, TargetNetwork
+from agents.network.training import decayed
 from agents.policies import epsilon_greedy, max_value
 from agents.replay import Minibatch, ReplayBuffer
 from rlglue import BaseAgent, ContractError, Diverged, SettingsError, compiled
@@ -107,7 +108,7 @@ class ParametricQLearning(BaseAgent):
 
     def learn(self, reward: float, discount: float) -> None:
         """Take in the transition from `state` by `action` to `next_state`."""
-        self.optimizer.step_size = self.alpha / (1 + (self.buffer.added / self.halved_at) ** 2)
+        self.optimizer.step_size = decayed(self.alpha, self.halved_at, self.buffer.added)
         self.buffer.add(self.state, self.action, reward, discount, self.next_state)
         for _ in range(self.replay_steps):
             self.buffer.sample(self.rng, self.batch)

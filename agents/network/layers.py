@@ -2,51 +2,62 @@
 
 import numpy as np
 
-from agents.network.arrays import aligned_zeros, where
-from agents.network.products import product, product_transposed
+from agents.network.activations import ReLU, Tanh
+from agents.network.arrays import aligned_zeros
+from agents.network.products import Products, product_transposed
 from rlglue import compiled, kernel
 from rlglue.marks import each
-
-_ZERO = np.float32(0)
 
 
 @compiled(checked=False)
 class HiddenLayer:
-    """h = relu(x W + b).
+    """h = f(x W + b), where f is the activation.
 
     Attributes:
         outputs: h, from the latest `forward`.
         errors: What the layer above passes down to h.
     """
 
-    def __init__(self, parameters: np.ndarray, gradient: np.ndarray, width: int, batch: int) -> None:
+    def __init__(
+        self,
+        parameters: np.ndarray,
+        gradient: np.ndarray,
+        width: int,
+        batch: int,
+        products: Products,
+        activation: ReLU | Tanh,
+    ) -> None:
+        self.products, self.activation = products, activation
         self.weights, self.bias = parameters[:-width].reshape(-1, width), parameters[-width:]
         self.weight_gradient, self.bias_gradient = gradient[:-width].reshape(-1, width), gradient[-width:]
         self.outputs, self.errors = aligned_zeros(batch, width), aligned_zeros(batch, width)
 
     def forward(self, inputs: np.ndarray) -> np.ndarray:
         outputs = self.outputs[: len(inputs)]
-        product(inputs, self.weights, outputs)
-        _add_bias_and_rectify(outputs, self.bias)
+        self.products.multiply(inputs, self.weights, outputs)
+        self.activation.apply(outputs, self.bias)
         return outputs
 
     def backward(self, inputs: np.ndarray) -> None:
-        """With e = errors × the ReLU's slope:  ∇W ← xᵀ e;  ∇b ← the sum of e's rows."""
+        """With e = errors × f's slope:  ∇W ← xᵀ e;  ∇b ← the sum of e's rows."""
         errors = self.errors[: len(inputs)]
-        _multiply_by_slope(errors, self.outputs)
-        product(inputs.T, errors, self.weight_gradient)
+        self.activation.multiply_by_slope(errors.ravel(), self.outputs.ravel())
+        self.products.multiply(inputs.T, errors, self.weight_gradient)
         _sum_rows(errors, self.bias_gradient)
 
     def pass_down(self, errors_below: np.ndarray) -> None:
         """errors_below ← e Wᵀ, after `backward`."""
-        product_transposed(self.errors[: len(errors_below)], self.weights, errors_below)
+        self.products.multiply_transposed(self.errors[: len(errors_below)], self.weights, errors_below)
 
 
 @compiled(checked=False)
 class OutputLayer:
     """y = h W + b. It stores Wᵀ, whose rows are long, and so quick to work on, even with few outputs."""
 
-    def __init__(self, parameters: np.ndarray, gradient: np.ndarray, width: int, batch: int) -> None:
+    def __init__(
+        self, parameters: np.ndarray, gradient: np.ndarray, width: int, batch: int, products: Products
+    ) -> None:
+        self.products = products
         self.transposed, self.bias = parameters[:-width].reshape(width, -1), parameters[-width:]
         self.transposed_gradient, self.bias_gradient = gradient[:-width].reshape(width, -1), gradient[-width:]
         self.outputs = aligned_zeros(batch, width)
@@ -59,12 +70,12 @@ class OutputLayer:
 
     def backward(self, inputs: np.ndarray, errors: np.ndarray) -> None:
         """∇Wᵀ ← eᵀ h;  ∇b ← the sum of e's rows."""
-        product(errors.T, inputs, self.transposed_gradient)
+        self.products.multiply(errors.T, inputs, self.transposed_gradient)
         _sum_rows(errors, self.bias_gradient)
 
     def pass_down(self, errors: np.ndarray, errors_below: np.ndarray) -> None:
         """errors_below ← e Wᵀ."""
-        product(errors, self.transposed, errors_below)
+        self.products.multiply(errors, self.transposed, errors_below)
 
 
 @kernel()
@@ -75,26 +86,9 @@ def _add_bias(sums: np.ndarray, bias: np.ndarray) -> None:
 
 
 @kernel()
-def _add_bias_and_rectify(sums: np.ndarray, bias: np.ndarray) -> None:
-    """NaN passes, so that divergence shows."""
-    for row in range(len(sums)):
-        for unit in each(len(bias)):
-            total = sums[row, unit] + bias[unit]
-            sums[row, unit] = where(total < _ZERO, _ZERO, total)
-
-
-@kernel()
 def _sum_rows(errors: np.ndarray, totals: np.ndarray) -> None:
     for unit in each(len(totals)):
         totals[unit] = errors[0, unit]
     for row in range(1, len(errors)):
         for unit in each(len(totals)):
             totals[unit] += errors[row, unit]
-
-
-@kernel()
-def _multiply_by_slope(errors: np.ndarray, outputs: np.ndarray) -> None:
-    """The ReLU's slope is 1 where its output is positive, and otherwise 0."""
-    for row in range(len(errors)):
-        for unit in each(errors.shape[1]):
-            errors[row, unit] = where(outputs[row, unit] > _ZERO, errors[row, unit], _ZERO)

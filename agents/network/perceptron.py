@@ -1,4 +1,4 @@
-"""A multilayer perceptron in float32: ReLU hidden layers, a linear output, and backpropagation written out."""
+"""A multilayer perceptron in float32: ReLU or tanh hidden layers, a linear output, and backpropagation written out."""
 
 import math
 from collections.abc import Sequence
@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from agents.network.activations import ACTIVATIONS
 from agents.network.arrays import aligned_zeros, orthogonal
 from agents.network.layers import HiddenLayer, OutputLayer
-from agents.network.products import squared_norm
+from agents.network.products import RowProducts, TiledProducts, squared_norm
 from rlglue import ContractError, SettingsError, compiled, kernel
 from rlglue.marks import each
 from rlglue.pairing import callable_side
@@ -20,25 +21,39 @@ _MANY_ROWS = 2000  # enough to repay a call into machine code
 
 @compiled(checked=False)
 class Network:
-    """h_0 = x;  h_l = relu(h_{l−1} W_l + b_l);  y = h_{L−1} W_L + b_L, for up to `batch` rows x at once.
+    """h_0 = x;  h_l = f(h_{l−1} W_l + b_l);  y = h_{L−1} W_L + b_L, for up to `batch` rows x at once.
 
     Args:
         sizes: The widths from input to output, such as (8, 256, 4).
         rng: Draws orthogonal weights. Biases start at 0.
         batch: The most rows that `forward` takes.
+        activation: f, which is "relu" or "tanh".
+        tiled: Use `TiledProducts`, the quicker choice for batches of a few dozen rows.
+        spare: The number of further parameters that no layer uses, such as a policy's standard deviations.
 
     Attributes:
         parameters: All weights and biases as one flat vector, for an optimiser. Write into it; never rebind it.
         gradient: What `backward` found, laid out as `parameters`.
         weights, biases: For each layer, views of `parameters` with shapes (inputs, outputs) and (outputs,).
+        spare_parameters, spare_gradient: Views of the ends of the two. `backward` leaves them alone.
         size: The number of parameters.
     """
 
-    def __init__(self, sizes: Sequence[int], rng: np.random.Generator, batch: int = 1) -> None:
+    def __init__(
+        self,
+        sizes: Sequence[int],
+        rng: np.random.Generator,
+        batch: int = 1,
+        *,
+        activation: str = "relu",
+        tiled: bool = False,
+        spare: int = 0,
+    ) -> None:
+        self.activation, self.tiled = activation, tiled
         self.sizes, self.batch = tuple(map(int, sizes)), int(batch)
         if len(self.sizes) < 2 or min(*self.sizes, self.batch) < 1:
             raise SettingsError(f"A network needs two or more widths and a batch, all positive, not {sizes}, {batch}.")
-        self.size = sum((inputs + 1) * outputs for inputs, outputs in pairwise(self.sizes))
+        self.size = spare + sum((inputs + 1) * outputs for inputs, outputs in pairwise(self.sizes))
         if max(self.size, self.batch * sum(self.sizes)) > MAX_NUMBERS:
             raise SettingsError(f"A network of widths {self.sizes} with batches of {batch} is too large.")
         self._allocate()
@@ -50,20 +65,22 @@ class Network:
         layers, start = [], 0
         for inputs, width in pairwise(self.sizes):
             share = slice(start, start + (inputs + 1) * width)
-            layers.append((self.parameters[share], self.gradient[share], width, self.batch))
+            products = TiledProducts(inputs, width) if self.tiled else RowProducts()
+            layers.append((self.parameters[share], self.gradient[share], width, self.batch, products))
             start = share.stop
-        self.hidden = tuple(HiddenLayer(*layer) for layer in layers[:-1])
+        self.spare_parameters, self.spare_gradient = self.parameters[start:], self.gradient[start:]
+        self.hidden = tuple(HiddenLayer(*layer, ACTIVATIONS[self.activation]()) for layer in layers[:-1])
         self.output = OutputLayer(*layers[-1])
         self.weights = (*(layer.weights for layer in self.hidden), self.output.transposed.T)
         self.biases = (*(layer.bias for layer in self.hidden), self.output.bias)
         self.row = aligned_zeros(1, self.sizes[0])
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"sizes": self.sizes, "batch": self.batch, "size": self.size, "parameters": self.parameters}
+        return {name: vars(self)[name] for name in ("sizes", "batch", "activation", "tiled", "size", "parameters")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A copied view would no longer look into `parameters`, so the views are made anew."""
-        vars(self).update(state)
+        vars(self).update({"activation": "relu", "tiled": False} | state)
         self._allocate()
         self.parameters[:] = state["parameters"]
 

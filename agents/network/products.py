@@ -2,10 +2,43 @@
 
 import numpy as np
 
-from rlglue import kernel
+from agents.network.arrays import aligned_zeros
+from rlglue import compiled, kernel, matrices
 from rlglue.marks import in_python
 
 _ZERO = np.float32(0)
+
+
+@compiled(checked=False)
+class RowProducts:
+    """A layer's products, row by row. It suits batches of a few rows."""
+
+    def multiply(self, a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
+        product(a, b, out)
+
+    def multiply_transposed(self, a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
+        product_transposed(a, b, out)
+
+
+@compiled(checked=False)
+class TiledProducts:
+    """A layer's products, in tiles that stay in registers. On larger batches it is twice as fast, and rounds otherwise.
+
+    It has room for the transpose of weights with this shape.
+    """
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        self.transposed = aligned_zeros(outputs, inputs)
+
+    def multiply(self, a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
+        matrices.multiply(a, b, out)
+
+    def multiply_transposed(self, a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
+        matrices.transpose(b, self.transposed)
+        matrices.multiply(a, self.transposed, out)
+
+
+Products = RowProducts | TiledProducts
 
 
 @in_python(np.matmul)

@@ -1,4 +1,4 @@
-"""Observations as a network's inputs."""
+"""Bring observations and rewards to the size that suits a network."""
 
 import math
 from collections.abc import Sequence
@@ -23,11 +23,71 @@ class Scaling:
 
     def apply(self, observation: np.ndarray, scaled: np.ndarray) -> None:
         """Write the scaled observation into `scaled`."""
-        if len(observation) != len(self.centre):
-            raise ContractError(f"The observation must have {len(self.centre)} entries, not {len(observation)}.")
+        require_length(observation, len(self.centre))
         for i in range(len(self.centre)):
             scaled[i] = (observation[i] - self.centre[i]) / self.radius[i]
 
     def of(self, observations: np.ndarray) -> np.ndarray:
         """A scaled copy of a matrix with an observation in each row."""
         return (observations - self.centre) / self.radius
+
+    def observe(self, observation: np.ndarray) -> None:
+        """The bounds are fixed, so there is nothing to learn."""
+
+
+@compiled(checked=False)
+class Standardising:
+    """Maps each entry of an observation to its distance from the mean of those observed, in standard deviations.
+
+    The running mean and variance are Welford's (1962). The result is clipped to ± 10.
+    """
+
+    def __init__(self, width: int) -> None:
+        self.count, self.mean, self.variance = 0, np.zeros(width), np.zeros(width)
+
+    def observe(self, observation: np.ndarray) -> None:
+        """Take the observation into the mean and the variance."""
+        require_length(observation, len(self.mean))
+        require_finite(observation)
+        self.count += 1
+        for i in range(len(self.mean)):
+            surprise = observation[i] - self.mean[i]
+            self.mean[i] += surprise / self.count
+            self.variance[i] += (surprise * (observation[i] - self.mean[i]) - self.variance[i]) / self.count
+
+    def apply(self, observation: np.ndarray, scaled: np.ndarray) -> None:
+        """Write the standardised observation into `scaled`."""
+        require_length(observation, len(self.mean))
+        for i in range(len(self.mean)):
+            distance = (observation[i] - self.mean[i]) / math.sqrt(self.variance[i] + 1e-16)
+            scaled[i] = min(max(distance, -10.0), 10.0)
+
+
+@compiled(checked=False)
+class RewardScale:
+    """The root mean square of the discounted sums of the rewards so far. In this unit, values are of the order of 1."""
+
+    def __init__(self, gamma: float) -> None:
+        self.gamma, self.count = gamma, 0
+        self.recent = self.mean_square = 0.0
+
+    def observe(self, reward: float) -> float:
+        """Take in the next reward of the episode, and return the unit."""
+        self.count += 1
+        self.recent = self.gamma * self.recent + float(reward)
+        self.mean_square += (self.recent * self.recent - self.mean_square) / self.count
+        return math.sqrt(self.mean_square) if self.mean_square > 0 else 1.0
+
+    def start_episode(self) -> None:
+        self.recent = 0.0
+
+
+def require_length(observation: np.ndarray, length: int) -> None:
+    if len(observation) != length:
+        raise ContractError(f"The observation must have {length} entries, not {len(observation)}.")
+
+
+def require_finite(observation: np.ndarray) -> None:
+    for i in range(len(observation)):
+        if not math.isfinite(observation[i]):
+            raise ContractError(f"Entry {i} of the observation is not finite.")

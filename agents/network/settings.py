@@ -1,10 +1,27 @@
-"""The capstone's two nested dicts of settings."""
+"""The settings that DQN and PPO share, and the capstone's two nested dicts."""
 
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from rlglue import SettingsError, Spec
 from rlglue.errors import suggestion
+from rlglue.settings import DiscountSettings
+
+Width = Annotated[int, Field(ge=1)]
+
+
+class DeepSettings(DiscountSettings):
+    needs_discount = True
+
+    hidden_units: tuple[Width, ...] = Field((64, 64), max_length=32, description="Widths of the hidden layers.")
+
+    def environment(self, owner: object) -> Spec:
+        spec = super().environment(owner)
+        if not spec.low:
+            name = type(owner).__name__
+            raise SettingsError(f"{name} needs vector observations, and the environment's spec has no low and high.")
+        return spec
 
 
 class _Section(BaseModel):

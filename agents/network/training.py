@@ -1,4 +1,4 @@
-"""The two things that a network of action values needs in order to learn from replay."""
+"""What lies between an agent's errors and its optimiser: the direction, its guards, and a target network."""
 
 import math
 
@@ -6,7 +6,28 @@ import numpy as np
 
 from agents.network.optimizers import SGD, Adam
 from agents.network.perceptron import Network
-from rlglue import compiled
+from rlglue import Diverged, compiled
+
+
+def require_bounded(values: np.ndarray, what: str) -> None:
+    """Raise `Diverged` at NaN, or at a number whose square Adam could not hold in float32."""
+    for value in values:
+        if not abs(value) < 1e19:
+            raise Diverged(f"The {what} are no longer finite. Try a smaller step size.")
+
+
+def decayed(alpha: float, halved_at: float, steps: int) -> float:
+    """α / (1 + (steps / halved_at)²): level at first, and never 0."""
+    return alpha / (1 + (steps / halved_at) ** 2)
+
+
+def clip_gradient(network: Network, limit: float) -> None:
+    """Shorten the network's gradient to this Euclidean norm, if it is longer."""
+    norm = network.gradient_norm()
+    if not math.isfinite(norm):
+        raise Diverged("The gradient is no longer finite. Try a smaller step size.")
+    if norm > limit:
+        network.scale_gradient(limit / norm)
 
 
 @compiled(checked=False)

@@ -15,7 +15,7 @@ from rlglue.compiler.builder import METADATA, Value, address
 from rlglue.compiler.calls import Caller
 from rlglue.compiler.frame import Routine, Unreachable
 from rlglue.compiler.kinds import ADDRESS, NEVER, Array, Kind, Record, Refusal, holds_records
-from rlglue.compiler.library import draws, entries, heap, mappings, reductions, sets, shaping  # noqa: F401
+from rlglue.compiler.library import draws, entries, heap, mappings, matrices, reductions, sets, shaping  # noqa: F401
 from rlglue.compiler.source import NoSource, Source
 from rlglue.compiler.statements import Statements
 from rlglue.compiler.surroundings import Surroundings
