@@ -110,7 +110,8 @@ def test_several_agents_are_tuned_alike_and_compared(rlglue):
     status, text = rlglue(f"sweep {CAR} --agent sarsa --agent qlearning --grid alpha=log:0.1:1 --samples 2 --out both")
     assert status == 0 and "Sarsa − QLearning" in text and len(load("both/QLearning").rows) == 2
     assert "QLearning − Sarsa" in rlglue("compare both")[1] and rlglue("plot both")[0] == 0
-    assert "These do: both/QLearning, both/Sarsa" in rlglue("export both")[1]
+    assert rlglue("export both")[0] == 0
+    assert {line.split(",")[0] for line in Path("runs.csv").read_text().split()} == {"stage", "selection", "fresh"}
 
 
 @pytest.mark.parametrize("workers", [1, 2])

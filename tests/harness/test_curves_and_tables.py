@@ -275,6 +275,7 @@ def test_tidy_tables():
     assert errors[["episode", "step", "value"]].to_numpy().tolist() == [[0, 0, 8], [1, 8, 4], [2, 14, 2], [3, 17, 1]]
     assert thinned(result).to_frame()["score"].tolist() == runs["score"].tolist()
     assert thinned(result, ["error"]).to_frame("episode")["error"].tolist() == [4, 2, 1] * 2
+    assert thinned(result, ["error"]).initial["error"].tolist() == [8, 8]
     trial = Trial(noisy, {"size": 2}, runs=2).run(workers=1)
     assert trial.to_frame()["error"].tolist() == trial.measures["error"].tolist()
     assert trial.to_frame("measurement").query("measure == 'path'")["value"].tolist() == [2, 6, 2, 6]

@@ -82,7 +82,7 @@ def test_bad_trials_are_named():
     with pytest.raises(ContractError, match="must return a dict"):
         Trial(lambda seeds: 3, runs=1).run()
     with pytest.raises(SettingsError, match="it is a trial"):
-        replace(AIM, runs=1).run().to_csv("unwritten.csv")
+        replace(AIM, runs=1).run().to_csv("unwritten.csv", per="episode")
 
 
 def speed(agent, environment):

@@ -30,5 +30,5 @@ def score_differences(stored: Result, made: Result, score: Score, runs: Sequence
     old, new = stored.scores()[list(runs)], made.scored_by(None).scores(score)
     return {
         runs[at]: f"{SCORE}: the score of run {runs[at]} is stored as {old[at]}, but the run gives {new[at]}"
-        for at in np.flatnonzero(~np.isclose(old, new, 1e-9, 1e-12, equal_nan=True))
+        for at in np.flatnonzero(~np.isclose(old, new, 1e-9, 1e-12, equal_nan=True)).tolist()
     }

@@ -23,7 +23,7 @@ class Panel:
         if ax is not None and not isinstance(ax, Axes):
             raise SettingsError(f"ax must be one matplotlib Axes, not {type(ax).__name__}.")
         self.is_new = ax is None
-        self.axes = new_figure("", "")[1] if ax is None else ax
+        self.axes: Any = new_figure("", "")[1] if ax is None else ax
 
     @property
     def position(self) -> int:

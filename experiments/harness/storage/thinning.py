@@ -22,12 +22,12 @@ def thinned(result: Result, arrays: Iterable[str] = (), derived: Derivations | N
         derived: More measures, each a function from a result to a row for each run. For `verify` to find one, it must
             be defined at the top of its file.
     """
-    stored_as = {key.partition(".")[2] or key: key for key in result.data.keys() - RUN_COLUMNS}
+    names = {key: key.partition(".")[2] or key for key in result.data if key not in RUN_COLUMNS}
     arrays, derived = sorted(arrays), derived or {}
     for name in arrays:
-        if name not in stored_as and not result.failures:
-            raise SettingsError(f"{result.name} has no array {name!r} to keep.{suggestion(name, stored_as)}")
-    data = {key: result.data[key] for key in (*RUN_COLUMNS, *(stored_as[name] for name in arrays if name in stored_as))}
+        if name not in names.values() and not result.failures:
+            raise SettingsError(f"{result.name} has no array {name!r} to keep.{suggestion(name, names.values())}")
+    data = {key: result.data[key] for key in (*RUN_COLUMNS, *(key for key in names if names[key] in arrays))}
     if result.has_episodes:
         data |= {f"total.{name}": result.total(name) for name in EPISODE_COLUMNS}
     for name, function in derived.items():
