@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from agents.features.table import state_index
-from agents.features.vectors import BinaryVector, RealVector
+from agents.features.vectors import BinaryVector, DenseVector
 from rlglue import SettingsError, compiled
+from rlglue.marks import each
 
 MAX_ENTRIES = 2**22
 
@@ -37,14 +38,12 @@ class Matrix:
         self.size = self.matrix.shape[1]
         self.step_divisor = self.total = 1.0
 
-    def new_vector(self) -> RealVector:
-        x = RealVector(self.size)
-        x.indices[:] = np.arange(self.size)
-        return x
+    def new_vector(self) -> DenseVector:
+        return DenseVector(self.size)
 
-    def encode(self, observation: int, x: RealVector) -> None:
+    def encode(self, observation: int, x: DenseVector) -> None:
         state = state_index(observation, len(self.matrix))
-        for i in range(self.size):
+        for i in each(self.size):
             x.values[i] = self.matrix[state, i]
 
 
