@@ -20,6 +20,7 @@ from agents.monte_carlo_control import MonteCarloControl
 from agents.monte_carlo_prediction import MonteCarloPrediction
 from agents.n_step_sarsa import NStepSarsa
 from agents.neural_expected_sarsa import NeuralExpectedSarsa
+from agents.neural_td import NeuralTD
 from agents.parametric_q_learning import ParametricQLearning
 from agents.ppo import PPO
 from agents.prioritised_sweeping import PrioritisedSweeping
@@ -54,6 +55,7 @@ __all__ = [
     "MonteCarloPrediction",
     "NStepSarsa",
     "NeuralExpectedSarsa",
+    "NeuralTD",
     "OfflineLambdaReturn",
     "ParametricQLearning",
     "PrioritisedSweeping",
