@@ -48,11 +48,11 @@ def coverage(draw: Draw, runs: int, repeats: int) -> np.ndarray:
     return np.mean(held, axis=0)
 
 
-def _on_the_runs_own_scale(scores: np.ndarray, rival: np.ndarray, many: np.ndarray) -> tuple[float, np.ndarray]:
+def _on_the_runs_own_scale(scores: np.ndarray, rival: np.ndarray, many: np.ndarray) -> tuple[float, Any]:
     """The true IQM and its interval, where 0 and 1 are the worst and best runs of the two agents."""
     lowest, span = np.min([scores, rival], axis=(0, 1)), np.ptp([scores, rival], axis=(0, 1))
     found = aggregates.interquartile_mean((scores - lowest) / span)
-    return stats.trim_mean((many - lowest) / span, 0.25, axis=None), np.clip(found[2:], 0, 1)
+    return stats.trim_mean((many - lowest) / span, 0.25, axis=None), found[2:]
 
 
 def _plain_percentiles(scores: np.ndarray, rng: np.random.Generator) -> np.ndarray:

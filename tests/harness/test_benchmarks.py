@@ -270,7 +270,11 @@ def test_verify_finds_an_edited_benchmark(archery, stored, tmp_path):
     changes = [
         ("benchmark.json", swap, "is not the sweep of Archer"),
         ("benchmark.json", borrow, "Idler had another environment"),
-        ("benchmark.json", lambda content: content.update(tune="each"), "the winner in near/Archer"),
+        (
+            "near/Archer/sweep.json",
+            lambda content: content["fresh"].update(settings={"aim": 4}),
+            "the winner in near/Archer",
+        ),
         ("far/biased/sweep.json", lambda content: content["fresh"]["scores"].pop(), "3 scores for 4 runs"),
     ]
     for at, (file, change, message) in enumerate(changes):

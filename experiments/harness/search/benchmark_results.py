@@ -83,11 +83,7 @@ class Benchmark(Tidy):
 
     def iqm(self, agent: str | type, level: float = 0.95) -> Estimate:
         """The interquartile mean of an agent's normalised scores, with its interval."""
-        found = aggregates.interquartile_mean(_one_of(self.normalised, agent), level)
-        if len(self.given_bounds) == len(self.sweeps):
-            return found
-        scale = [0.0, 1.0, *aggregates.observed_bounds(list(self.normalised.values()))]
-        return found._replace(low=np.maximum(found.low, min(scale)), high=np.minimum(found.high, max(scale)))
+        return aggregates.interquartile_mean(_one_of(self.normalised, agent), level)
 
     def profile(self, agent: str | type, thresholds: Any, level: float = 0.95) -> Estimate:
         """The share of an agent's runs whose normalised score is above each threshold, with pointwise intervals."""
