@@ -4,6 +4,7 @@ import copy
 import functools
 from typing import Annotated, Any, Literal, Protocol, TypeVar
 
+import numpy as np
 from pydantic import Field
 
 from agents.features.aggregation import Aggregation
@@ -114,9 +115,18 @@ def make_features(settings: FeatureSettings, agent: object) -> Features:
     else:
         cls, options = _over_a_box(settings, kind)
         features = copy.copy(_over_states(cls, spec.num_states, **options))
+    if kind in ("polynomial", "fourier", "matrix") and not any("alpha" in key for key in settings.model_fields_set):
+        features.step_divisor = _largest_square(features)
     if features.size * max(spec.num_actions, 1) > MAX_WEIGHTS:
         raise SettingsError(f"{name}: {features.size:,} features × {spec.num_actions} actions exceed {MAX_WEIGHTS:,}.")
     return features
+
+
+def _largest_square(features: Features) -> float:
+    """The most that x · x can be. A default step size suits 1, and would overshoot by this factor (section 9.6)."""
+    if isinstance(features, Matrix):
+        return max(1.0, float(np.square(features.matrix).sum(axis=1).max()))
+    return float(features.size)
 
 
 def _default_kind(settings: FeatureSettings, spec: Spec) -> str:

@@ -33,8 +33,7 @@ def figure_cliff_td(study: Study) -> Exhibit:
     """TD(0) on the cliff, for three fixed policies."""
     plans = {f"cliff-td-{name.lower()}": following(*policy) for name, policy in POLICIES.items()}
     results = dict(zip(POLICIES, study.run_all(plans, arrays=["values"]).values(), strict=True))
-    note = f"The stochastic policy: mean of {results['Stochastic'].runs} runs, with a pointwise 95% confidence "
-    note += "interval. The other two leave nothing to chance, and have one run."
+    note = "One run of each fixed path; mean of 30 stochastic runs, with a pointwise 95% confidence interval"
     figure, panels = new_figure("TD(0) on the cliff, with α = 0.01", note, 3, 2, size=(11, 7.5), width_ratios=(2, 1))
     for (grid, curve), (name, result) in zip(panels, results.items(), strict=True):
         values, errors = result.measures["values"].mean(axis=0), result.measures["error"]

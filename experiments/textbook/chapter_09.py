@@ -129,9 +129,10 @@ def figure_9_8(study: Study) -> Exhibit:
             axes.plot(INPUTS, pulse(INPUTS), color="0.5", linewidth=1, label="The pulse")
             draw_curve(axes, INPUTS, fits, "Mean of the runs")
             axes.plot(INPUTS, fits[0], color="#D55E00", linewidth=1, label="The first run")
-            axes.set(xlabel="Input", ylabel=f"Value after\n{count:,} samples")
+            axes.set(xlabel="Input", ylabel=f"{count:,}")
             axes.label_outer()
         panels[0, column].set_title(f"Intervals {width:g} wide", fontsize=10)
+    figure.supylabel("Value, after this many samples", fontsize=10)
     figure.legend_below()
     independent = {0: (0.59, 0.51, 0.39), -1: (0.121, 0.137, 0.084)}
     anchors = [
