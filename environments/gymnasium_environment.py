@@ -153,6 +153,10 @@ class GymnasiumEnvironment(BaseEnvironment):
             observation = self.spaces.flatten(self.space, observation)
         return np.array(observation, np.float64).ravel()
 
+    def reseed(self, seed: int) -> None:
+        """Start the next episode on this seed."""
+        self.pending_seed = seed
+
     def env_start(self) -> Any:
         if self.drawing:  # some environments do extra work on every step while they may be drawn
             self.gym.unwrapped.render_mode, self.drawing = None, False

@@ -12,6 +12,11 @@ if TYPE_CHECKING:
     from experiments.harness.analysis.comparison import compare as compare
     from experiments.harness.analysis.tables import Table as Table
     from experiments.harness.analysis.verdicts import Contrast as Contrast
+    from experiments.harness.evaluation import Evaluation as Evaluation
+    from experiments.harness.evaluation import evaluate as evaluate
+    from experiments.harness.saved_agents import load_agent as load_agent
+    from experiments.harness.saved_agents import save_agent as save_agent
+    from experiments.harness.tracing import trace as trace
     from experiments.harness.evaluation import collect as collect
     from experiments.harness.evaluation import expected_return as expected_return
     from experiments.harness.experiment import Experiment as Experiment

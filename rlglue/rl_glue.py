@@ -5,7 +5,8 @@ from typing import Any
 from rlglue.breaches import check_first_observation, raise_breach, wrong_outcome
 from rlglue.errors import ContractError
 from rlglue.loop import UNLIMITED, Loop, in_stretches, mirror_in, runnable, running
-from rlglue.pairing import AGENT_METHODS, ENVIRONMENT_METHODS, callable_side, create, with_spec
+from rlglue.origins import Origin, note_origin
+from rlglue.pairing import spec_of, AGENT_METHODS, ENVIRONMENT_METHODS, callable_side, create, with_spec
 from rlglue.protocols import Agent, Environment
 
 
@@ -44,6 +45,8 @@ class RLGlue:
         """Start a run: initialise the environment, then the agent."""
         self.environment.env_init({} if env_init_info is None else env_init_info)
         self.agent.agent_init(with_spec({} if agent_init_info is None else agent_init_info, self.environment))
+        name, spec = type(self.environment).__name__, spec_of(self.environment)
+        note_origin(self.agent, Origin(dict(agent_init_info or {}), name, dict(env_init_info or {}), spec))
         self.total_reward, self.num_steps, self.num_episodes = 0.0, 0, 0
         self._connect()
 

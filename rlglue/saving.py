@@ -1,7 +1,8 @@
 """The state of some objects as JSON and bytes, and back. Nothing is pickled, and reading runs no stored code.
 
-Code cannot be written down, and neither can every object. So the reader first builds the same objects as the writer
-once did, by initialising them alike. Both number what those reach, and what is saved refers to it by number.
+Code cannot be written down, so what is saved refers to code that the reader has already. For a checkpoint the reader
+first builds the same objects as the writer once did, by initialising them alike, and both number what those reach. A
+saved agent has to stand alone, and so calls code by its `Names`.
 """
 
 import collections
@@ -13,7 +14,7 @@ import struct
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from numbers import Number
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from types import (
     BuiltinMethodType,
     CellType,
@@ -31,6 +32,8 @@ from numpy.lib.array_utils import byte_bounds
 from rlglue.errors import RLGlueError
 from rlglue.fingerprint import attributes_of, digest, is_library
 from rlglue.generators import GENERATORS, generator_state, rewind
+from rlglue.marks import is_marked
+from rlglue.naming import Names
 from rlglue.state import Attributes, Window, put_back
 
 _JSON = {type(None), bool, int, float, str}
@@ -56,6 +59,13 @@ def _is_transparent(cls: Any) -> bool:
     fields = sum(isinstance(member, MemberDescriptorType) for member in members)
     fields += (cls.__dictoffset__ > 0) + (cls.__weakrefoffset__ > 0)
     return cls.__basicsize__ <= object.__basicsize__ + fields * struct.calcsize("P") and not cls.__itemsize__
+
+
+def _describes_itself(cls: Any) -> bool:
+    """Whether its author says what to keep of it, as for `copy`. A compiled class holds nothing but data anyway."""
+    return cls.__getstate__ is not object.__getstate__ and not (
+        is_library(cls.__getstate__.__module__) or is_marked(cls)
+    )
 
 
 def _attributes(value: Any) -> dict[str, Any]:
@@ -86,9 +96,11 @@ class Catalogue:
 
     Args:
         constants: More objects that the reader will have too, such as classes. What they hold is not saved.
+        names: For code that is not among them.
     """
 
-    def __init__(self, roots: Sequence[Any], constants: Sequence[Any] = ()) -> None:
+    def __init__(self, roots: Sequence[Any] = (), constants: Sequence[Any] = (), names: Names | None = None) -> None:
+        self.names = names
         self.objects = [*_ALWAYS_KNOWN, *constants]
         self.numbers = {id(value): number for number, value in enumerate(self.objects)}
         self.first_saved = len(self.objects)
@@ -125,7 +137,7 @@ class Catalogue:
         """Put what `save` gave into the catalogue's objects, and return the roots."""
         if saved["shape"] != self.shape:
             raise Unsaved("it was saved from objects of other classes or sizes")
-        reader = _Reader(self.objects, saved["nodes"], memory)
+        reader = _Reader(self.objects, saved["nodes"], memory, self.names)
         return {name: reader.read(root) for name, root in saved["roots"].items()}
 
 
@@ -171,12 +183,29 @@ class _Writer:
             if cls is range:
                 return ["range", value.start, value.stop, value.step]
             if isinstance(value, _UNCHANGING + _CALLABLES):
-                raise self.refuse(value, place)
+                return self.code(value, place)
         if id(value) not in self.numbers:
             self.numbers[id(value)], self.count = self.count, self.count + 1
         if self.numbers[id(value)] >= self.catalogue.first_saved:
             self.queue(value, place)
         return ["node", self.numbers[id(value)]]
+
+    def code(self, value: Any, place: str) -> Any:
+        """Something that never changes, by its name or by its parts."""
+        if isinstance(value, functools.partial):
+            return ["partial", self.write((value.func, value.args, tuple(value.keywords.items())), place)]
+        if isinstance(value, slice):
+            return ["slice", self.write((value.start, value.stop, value.step), place)]
+        if isinstance(value, np.dtype) and not (value.hasobject or value.names):
+            return ["dtype", value.str]
+        if isinstance(value, PurePath):
+            return ["path", str(value)]
+        if self.catalogue.names is None or (name := self.catalogue.names.name_of(value)) is None:
+            raise self.refuse(value, place)
+        if name[0] != "inner function":
+            return ["named", name]
+        keywords = tuple((value.__kwdefaults__ or {}).items())
+        return ["closure", name, self.write((value.__closure__, value.__defaults__, keywords), place)]
 
     def has_method(self, method: Any) -> bool:
         return not method.__name__.startswith("__") and getattr(method.__self__, method.__name__, None) == method
@@ -194,9 +223,12 @@ class _Writer:
         return {str(number): node for number, node in (nodes | self.array_nodes(arrays)).items()}
 
     def node(self, value: Any, place: str) -> dict[str, Any]:
-        if not (self.is_known(value) or self.is_known(type(value))):
+        cls, names = type(value), self.catalogue.names
+        if not (self.is_known(value) or self.is_known(cls) or (names and names.name_of(cls))):
             raise self.refuse(value, place)
-        node: dict[str, Any] = {} if self.is_known(value) else {"class": self.write(type(value), place)}
+        node: dict[str, Any] = {} if self.is_known(value) else {"class": self.write(cls, place)}
+        if names and _describes_itself(cls):
+            return node | {"state": self.write(value.__getstate__(), place)}
         if isinstance(value, GENERATORS):
             seeds = getattr(getattr(value, "bit_generator", None), "seed_seq", None)
             return node | {
@@ -214,7 +246,7 @@ class _Writer:
                 for name in ("maxlen", "default_factory")
                 if hasattr(value, name)
             }
-        elif not (_is_transparent(value.__class__) or (isinstance(value, CellType) and self.is_known(value))):
+        elif not (_is_transparent(value.__class__) or isinstance(value, CellType | SimpleNamespace)):
             raise self.refuse(value, place)
         if attributes := _attributes(value):
             node["attributes"] = {name: self.write(item, f"{place[:80]}.{name}") for name, item in attributes.items()}
@@ -261,8 +293,8 @@ def _keeps_order(items: set[Any]) -> bool:
 
 
 class _Reader:
-    def __init__(self, known: list[Any], nodes: dict[str, Any], memory: bytes) -> None:
-        self.objects = dict(enumerate(known))
+    def __init__(self, known: list[Any], nodes: dict[str, Any], memory: bytes, names: Any) -> None:
+        self.objects, self.names = dict(enumerate(known)), names
         numbered = {int(number): node for number, node in nodes.items()}
         for number, node in sorted(numbered.items(), key=lambda item: "within" in item[1]):
             if "dtype" in node:
@@ -270,7 +302,7 @@ class _Reader:
             elif "class" in node and "stream" not in node:
                 cls = self.read(node["class"])
                 self.objects[number] = (
-                    cls.__new__(cls) if issubclass(cls, (*_CONTAINERS, SimpleNamespace)) else object.__new__(cls)
+                    cls.__new__(cls) if issubclass(cls, (*_CONTAINERS, SimpleNamespace, CellType)) else object.__new__(cls)
                 )
         self.nodes = numbered
         for number, node in numbered.items():
@@ -278,11 +310,15 @@ class _Reader:
                 self.read_generator(number, node)
         # Attributes come first, since a key's hash may depend on them.
         for number, node in numbered.items():
-            if not node.keys() & {"dtype", "stream"} and ("attributes" in node or "items" not in node):
+            if not node.keys() & {"dtype", "stream", "state"} and ("attributes" in node or "items" not in node):
                 self.set_attributes(self.objects[number], node.get("attributes", {}))
         for number, node in numbered.items():
             if "items" in node:
                 self.fill(self.objects[number], node)
+        for number, node in reversed(numbered.items()):  # the innermost first
+            if "state" in node:
+                value = self.objects[number]
+                getattr(value, "__setstate__", vars(value).update)(self.read(node["state"]))
 
     def read(self, written: Any) -> Any:
         match written:
@@ -302,6 +338,22 @@ class _Reader:
                 return bytes.fromhex(text)
             case ["range", *ends]:
                 return range(*ends)
+            case ["slice", ends]:
+                return slice(*self.read(ends))
+            case ["dtype", text]:
+                return np.dtype(text)
+            case ["path", text]:
+                return Path(text)
+            case ["partial", parts]:
+                function, arguments, keywords = self.read(parts)
+                return functools.partial(function, *arguments, **dict(keywords))
+            case ["named", name]:
+                return self.names.find(name)
+            case ["closure", name, parts]:
+                cells, defaults, keywords = self.read(parts)
+                function = FunctionType(*self.names.find(name), None, defaults, cells)
+                function.__kwdefaults__ = dict(keywords) or None
+                return function
         return written
 
     def read_array(self, number: int, node: dict[str, Any], memory: bytes) -> None:

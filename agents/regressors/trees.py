@@ -69,8 +69,13 @@ class ExtraTrees:
         return callable_side(Forest([tree for tree, _ in self.trees]), ("total",), compiled=True)
 
     def __getstate__(self) -> dict[str, Any]:
-        """Machine code cannot be copied, and is made again on demand."""
-        return {name: value for name, value in vars(self).items() if name != "_forest"}
+        """The trees as plain arrays. Machine code cannot be copied, and is made again on demand."""
+        state = {name: value for name, value in vars(self).items() if name != "_forest"}
+        return state | {"trees": [_as_arrays(tree) for tree, _ in self.trees]}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        trees = [_from_arrays(*arrays) for arrays in state["trees"]]
+        vars(self).update(state, trees=[(tree, tree.value.ravel()) for tree in trees])
 
     def _each(self, function: Callable[[Any], Any], items: Iterable[Any], rows: int) -> Iterator[Any]:
         if self.threads == 1 or rows < _MANY_ROWS:
@@ -78,6 +83,21 @@ class ExtraTrees:
         else:
             with ThreadPoolExecutor(self.threads) as pool:
                 yield from pool.map(function, items)
+
+
+def _as_arrays(tree: Any) -> tuple[int, int, dict[str, np.ndarray], np.ndarray]:
+    nodes = tree.__getstate__()["nodes"]
+    return tree.n_features, tree.max_depth, {name: nodes[name].copy() for name in nodes.dtype.names}, tree.value.copy()
+
+
+def _from_arrays(num_features: int, depth: int, columns: dict[str, np.ndarray], values: np.ndarray) -> Any:
+    from sklearn.tree._tree import NODE_DTYPE, Tree
+
+    tree, nodes = Tree(num_features, np.ones(1, np.intp), 1), np.zeros(len(values), NODE_DTYPE)
+    for name, column in columns.items():
+        nodes[name] = column
+    tree.__setstate__({"max_depth": depth, "node_count": len(nodes), "nodes": nodes, "values": values})
+    return tree
 
 
 class _Layout:

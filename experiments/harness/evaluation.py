@@ -1,44 +1,201 @@
-"""Follow a policy on any environment: collect its transitions, or estimate its discounted return.
+"""Judge a policy apart from its training: its returns, its discounted return step by step, or its transitions.
 
 A policy is a function from an observation to an action, or an initialised agent.
 """
 
 import copy
-import inspect
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from experiments.harness.analysis.statistics import Estimate, estimate
-from experiments.harness.execution.isolation import SharedState
-from experiments.harness.plan import whole_number
-from experiments.harness.seeding import Seeds, global_generators, global_generators_restored, run_settings, seeds_of
-from rlglue import BaseAgent, ContractError, Diverged, SettingsError, compiled
-from rlglue.fingerprint import Reach
-from rlglue.loop import UNLIMITED, Loop, mirror_in, runnable, running
-from rlglue.marks import is_ours
+from experiments.harness.analysis.tables import Table
+from experiments.harness.execution.judging import borrowed, hides_state, judge, player_for
+from experiments.harness.execution.walks import MAX_ENTRIES, Limits, Transitions, follow
+from experiments.harness.plan import Measure, RunStart, merged, whole_number
+from experiments.harness.seeding import (
+    Seeds,
+    evaluation_seeds,
+    global_generators,
+    global_generators_restored,
+    run_settings,
+    seeds_of,
+)
+from rlglue import BaseAgent, ContractError, SettingsError
+from rlglue.loop import UNLIMITED
+from rlglue.origins import origin_of, require_same_shape
 from rlglue.pairing import create, spec_of
-from rlglue.state import Snapshot
 
-PAGE = 4096  # transitions made between two returns to Python
-MAX_ENTRIES = 2 * 10**7
+LONGEST_TRY = 10_000  # steps. A greedy policy may well go round in a circle for ever.
+MAX_EPISODES = 10**7
 
 
-class Transitions(NamedTuple):
-    """One-step transitions in the order they were made, a row each. A cut-off is not terminal."""
+@dataclass(frozen=True, repr=False, eq=False)
+class Episodes:
+    """What `evaluate` found, with an entry for each episode. As an array it is the returns, as a number their mean.
 
-    states: np.ndarray
-    actions: np.ndarray
-    rewards: np.ndarray
-    next_states: np.ndarray
-    terminal: np.ndarray
+    Attributes:
+        manner: How the actions were chosen, in words.
+    """
 
-    def first(self, count: int) -> "Transitions":
-        return Transitions(*(column[:count] for column in self))
+    returns: np.ndarray
+    steps: np.ndarray
+    cut_off: np.ndarray
+    gamma: float
+    manner: str
+
+    @property
+    def estimate(self) -> Estimate:
+        """The mean return, with the error of sampling these episodes. It says nothing about another training run."""
+        return estimate(self.returns)
+
+    def table(self) -> Table:
+        kind = "return" if self.gamma == 1 else f"return at γ = {self.gamma:g}"
+        header = ["policy", "episodes", f"{kind} ± s.e.", "95% interval of the mean", "mean steps", "cut-offs"]
+        mean = self.estimate
+        return Table(
+            header, [[self.manner, len(self.steps), mean, mean.interval, f"{self.steps.mean():,.1f}", self.cut_off.sum()]]
+        )
+
+    def __float__(self) -> float:
+        return float(self.returns.mean())
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.returns, dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        return str(self.table())
+
+    def _repr_html_(self) -> str:
+        return self.table()._repr_html_()
+
+
+def evaluate(
+    agent: Any,
+    environment: Any,
+    *,
+    episodes: int = 100,
+    max_steps: int | None = None,
+    gamma: float | None = None,
+    env_info: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    compiled: bool = True,
+) -> Episodes:
+    """Play an agent's greedy policy, on seeds that no experiment trains on. Agent and environment are left as they were.
+
+    Args:
+        agent: A trained agent, or a function from an observation to an action.
+        environment: A class, or an environment that is initialised already.
+        max_steps: Cut each episode off here; by default at 10,000 steps.
+        gamma: The discount of the returns; by default the environment's own, or none.
+        env_info: A class's settings. If the agent was trained on that class, they replace some of those it had then.
+    """
+    seeds, limits = evaluation_seeds(whole_number("seed", seed, 0)), _checked(episodes, max_steps, gamma)
+    if hasattr(agent, "env_step") or hasattr(environment, "agent_start"):
+        raise ContractError("evaluate takes the agent first, then the environment: these two are swapped.")
+    if not isinstance(environment, type):
+        if env_info or not hasattr(environment, "env_step"):
+            raise ContractError("evaluate takes an environment's class and env_info, or an initialised environment.")
+        own = copy.deepcopy(environment) if hides_state(environment) else environment
+        return _episodes(agent, create(lambda: own, BaseAgent)[0], seeds, *limits, compiled)
+    origin = origin_of(agent)
+    info = merged(origin.env_info if origin and origin.environment == environment.__name__ else {}, env_info or {})
+    with another(environment, info, info.get("seed", seeds.environment), seeds) as fresh:
+        return _episodes(agent, fresh, seeds, *limits, compiled)
+
+
+def _checked(episodes: int, max_steps: int | None, gamma: float | None) -> tuple[int, int, float | None]:
+    if gamma is not None and not 0 <= gamma <= 1:
+        raise SettingsError(f"gamma must lie between 0 and 1, not {gamma}.")
+    if (episodes := whole_number("episodes", episodes, 1)) > MAX_EPISODES:
+        raise SettingsError(f"An evaluation has at most {MAX_EPISODES:,} episodes, not {episodes:,}.")
+    return episodes, LONGEST_TRY if max_steps is None else whole_number("max_steps", max_steps, 1), gamma
+
+
+@contextmanager
+def another(cls: type, info: Mapping[str, Any], task_seed: int, seeds: Seeds) -> Iterator[Any]:
+    """A new environment. One that draws its task from its seed, as a bandit does, gets the task of `task_seed`."""
+
+    def initialised(seed: int) -> Any:
+        environment = create(cls, BaseAgent)[0]
+        with global_generators_restored(), global_generators(seeds):
+            environment.env_init(run_settings(info, seed))
+        return environment
+
+    environment = initialised(task_seed)
+    if not hasattr(environment, "reseed") and hides_state(environment):  # only `env_init` can seed it
+        environment.env_cleanup()
+        environment = initialised(seeds.environment)
+    yield environment
+    environment.env_cleanup()
+
+
+def _episodes(
+    agent: Any, environment: Any, seeds: Seeds, episodes: int, max_steps: int, gamma: float | None, compiled: bool
+) -> Episodes:
+    spec = spec_of(environment)
+    require_same_shape(agent, environment, spec)
+    if gamma is None:
+        gamma = spec.discount if spec and spec.discount is not None else 1.0
+    played = judge(
+        agent, environment, seeds, episodes=episodes, max_steps=max_steps, gamma=float(gamma), compiled=compiled
+    )
+    returns, steps, terminal = map(np.array, zip(*played.episodes, strict=True))
+    if not np.isfinite(returns).all():
+        raise ContractError(f"{type(environment).__name__} returned a reward that is not finite.")
+    return Episodes(returns, steps, ~terminal.astype(bool), gamma, played.manner)
+
+
+class Evaluation(Measure):
+    """A measure: the mean return of `evaluate`, from before any learning on. Training is the same with and without it.
+
+    A run is judged on the same seeds each time, so its curve shows learning and not luck.
+
+    Args:
+        max_steps: By default the experiment's, or else 10,000.
+        env_info: Judge it with some other settings of the environment.
+    """
+
+    episodes: int
+    max_steps: int | None
+    gamma: float | None
+    env_info: dict[str, Any]
+
+    def __init__(
+        self,
+        every: Literal["episode", "run"] | int = "run",
+        episodes: int = 10,
+        *,
+        max_steps: int | None = None,
+        gamma: float | None = None,
+        env_info: Mapping[str, Any] | None = None,
+    ) -> None:
+        super().__init__(evaluate, every, from_start=every != "run")
+        episodes, cap, _ = _checked(episodes, max_steps, gamma)
+        vars(self).update(episodes=episodes, max_steps=max_steps and cap, gamma=gamma, env_info=dict(env_info or {}))
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"class": "Evaluation"} | {key: vars(self)[key] for key in ("episodes", "max_steps", "gamma", "env_info")}
+
+    def for_run(self, start: RunStart) -> Callable[[Any, Any], float]:
+        plan, task_seed = start.plan, start.seeds.environment
+        seeds = evaluation_seeds(task_seed)
+        limits = self.episodes, self.max_steps or plan.max_steps or LONGEST_TRY, self.gamma
+        can_borrow = not (self.env_info or hides_state(start.environment))
+
+        def mean_return(agent: Any, environment: Any) -> float:
+            if can_borrow:  # it is then judged on the task as that stands now
+                return float(_episodes(agent, environment, seeds, *limits, start.is_compiled))
+            with another(plan.environment, merged(plan.env_info, self.env_info), task_seed, seeds) as fresh:
+                return float(_episodes(agent, fresh, seeds, *limits, start.is_compiled))
+
+        return mean_return
 
 
 class Returns(NamedTuple):
@@ -81,8 +238,8 @@ def expected_return(
 ) -> Returns:
     """The Monte Carlo estimate of a policy's discounted return. The policy is left as it was.
 
-    An agent with `action_values` is judged by its greedy policy. Any other plays as it usually does, and what it learns
-    is taken back after each episode.
+    An agent with `action_values` or `greedy_action` is judged by its greedy policy. Any other plays as it usually
+    does, and what it learns is taken back after each episode.
 
     Args:
         episodes: How many to play from the environment's own start distribution.
@@ -100,10 +257,16 @@ def expected_return(
             f"Episodes times horizon must be 1 to {MAX_ENTRIES:,}, not {len(infos) * each * horizon:,}."
         )
     rewards = np.zeros((len(infos), each, horizon + 1))
-    with _borrowed(policy, seeds_of(seed, 0).acting) as (judged, forget):
+    with borrowed(policy) as (judged, before):
+        forget = None
+        if hasattr(judged, "action_values") or hasattr(judged, "greedy_action"):
+            with another(environment, infos[0], 0, seeds_of(seed, 0)) as example:
+                judged, _ = player_for(judged, example, seeds_of(seed, 0))
+        elif hasattr(judged, "agent_start"):
+            forget = partial(before.undo, sparing=before.generators)
         for run, own in enumerate(infos):
-            limits = _Limits(UNLIMITED, each, horizon)
-            made = _follow(environment, judged, own, seeds_of(seed, run), limits, compiled, after_episode=forget)
+            limits = Limits(UNLIMITED, each, horizon)
+            made = follow(environment, judged, own, seeds_of(seed, run), limits, compiled, after_episode=forget)
             times = made["times"]
             rewards[run, np.cumsum(times == 0) - 1, times + 1] = made["rewards"] * gamma**times
     return Returns(rewards.reshape(-1, horizon + 1).cumsum(axis=1))
@@ -128,138 +291,8 @@ def collect(
     if transitions is None and episodes is None:
         raise SettingsError("Say how much to collect, as transitions or episodes.")
     given = {"transitions": transitions, "episodes": episodes, "max_steps": max_steps}
-    limits = _Limits(*(UNLIMITED if limit is None else whole_number(name, limit, 1) for name, limit in given.items()))
+    limits = Limits(*(UNLIMITED if limit is None else whole_number(name, limit, 1) for name, limit in given.items()))
     if (transitions or episodes or 0) > MAX_ENTRIES:
         raise SettingsError(f"At most {MAX_ENTRIES:,} transitions can be collected.")
-    made = _follow(environment, policy, env_info or {}, seeds_of(seed, 0), limits, compiled, keeps_states=True)
+    made = follow(environment, policy, env_info or {}, seeds_of(seed, 0), limits, compiled, keeps_states=True)
     return Transitions(*(made[name] for name in Transitions._fields))
-
-
-class _Limits(NamedTuple):
-    transitions: int
-    episodes: int
-    max_steps: int
-
-
-def _check_policy(policy: Any) -> None:
-    if isinstance(policy, type) or not (hasattr(policy, "agent_start") or callable(policy)):
-        raise ContractError(f"A policy is a function of the observation or an initialised agent, not {policy!r}.")
-
-
-@contextmanager
-def _borrowed(policy: Any, seed: int) -> Iterator[tuple[Any, Callable[[], None] | None]]:
-    """The policy to judge, and if it may learn, a function that makes it forget. Afterwards all is as it was."""
-    _check_policy(policy)
-    is_agent = hasattr(policy, "agent_start")
-    if is_agent and not (is_ours(policy) or hasattr(policy, "action_values")) and Reach(policy).library_objects:
-        policy = copy.deepcopy(policy)  # a snapshot cannot see into a library's objects, such as a PyTorch network
-    code = getattr(policy, "__func__", policy) if inspect.isroutine(policy) else type(policy)
-    before = Snapshot((policy, SharedState([code]).roots))
-    try:
-        if hasattr(policy, "action_values"):
-            yield _greedy(policy, np.random.default_rng(seed)), None
-        else:
-            yield policy, partial(before.undo, sparing=before.generators) if is_agent else None
-    finally:
-        before.undo()
-
-
-def _greedy(agent: Any, rng: np.random.Generator) -> Callable[[Any], int]:
-    def choose(observation: Any) -> int:
-        q = np.asarray(agent.action_values(observation))
-        if np.isnan(q).any():
-            raise Diverged("The action values are no longer finite.")
-        best = np.flatnonzero(q == q.max())
-        return int(best[0] if len(best) == 1 else rng.choice(best))
-
-    return choose
-
-
-class _Rule(BaseAgent):
-    def __init__(self, rule: Callable[[Any], Any]) -> None:
-        self.rule = rule
-
-    def agent_start(self, observation: Any) -> Any:
-        return self.rule(observation)
-
-    def agent_step(self, reward: float, observation: Any) -> Any:
-        return self.rule(observation)
-
-
-@compiled(checked=False)
-class _Walk(Loop):
-    """Plays episodes, and writes each transition on a page. A `width` of 0 keeps no states."""
-
-    takes_notes = True
-
-    def __init__(self, environment: Any, agent: Any, width: int, episodes: int, cap: int) -> None:
-        super().__init__(environment, agent)
-        self.width, self.episodes_left, self.cap, self.row = width, episodes, cap, 0
-        self.state, self.states, self.next_states = np.zeros(width), np.zeros((PAGE, width)), np.zeros((PAGE, width))
-        self.actions, self.times = np.zeros(PAGE, np.int64), np.zeros(PAGE, np.int64)
-        self.rewards, self.ends = np.zeros(PAGE), np.zeros(PAGE, bool)
-
-    def fill(self, rows: int, stops_at_ends: bool) -> int:
-        """Write up to so many rows, and return how many."""
-        self.row = 0
-        while self.row < rows and self.episodes_left:
-            if self.episode(rows - self.row, self.cap, 0.0):
-                self.episodes_left -= 1
-                if stops_at_ends:
-                    break
-        return self.row
-
-    def one_step(self) -> tuple[int, bool]:
-        return 1, False
-
-    def note_start(self, observation: Any) -> None:
-        if self.width:
-            self.state[:] = observation
-
-    def note(self, time: int, action: Any, reward: float, observation: Any, terminal: bool) -> None:
-        row = self.row
-        self.times[row], self.rewards[row], self.ends[row] = time, reward, terminal
-        if self.width:
-            self.actions[row], self.states[row] = action, self.state
-            if observation is not None:  # course environments may end with None
-                self.state[:] = observation
-            self.next_states[row] = self.state
-        self.row += 1
-
-
-def _follow(
-    cls: type,
-    policy: Any,
-    info: Mapping[str, Any],
-    seeds: Seeds,
-    limits: _Limits,
-    compiled: bool,
-    *,
-    keeps_states: bool = False,
-    after_episode: Callable[[], None] | None = None,
-) -> dict[str, np.ndarray]:
-    """The columns of the transitions made."""
-    _check_policy(policy)
-    with global_generators_restored(), global_generators(seeds):
-        environment, agent = create(cls, lambda: policy if hasattr(policy, "agent_start") else _Rule(policy))
-        environment.env_init(run_settings(info, seeds.environment))
-        spec, left, width = spec_of(environment), limits.transitions, 0
-        if keeps_states:
-            width = len(spec.low) if spec and spec.low else 1 if spec else np.size(environment.env_start())
-        walk = _Walk(environment, agent, width, limits.episodes, limits.max_steps)
-        names = ("states", "actions", "rewards", "next_states", "ends", "times")
-        pages = []
-        mirror = runnable(walk, "fill", compiled)
-        image = mirror_in(walk, mirror)
-        with running(walk, "fill", mirror) as fill:
-            while rows := fill(min(left, PAGE), after_episode is not None):
-                if after_episode:
-                    with image.paused() if image else nullcontext():
-                        if walk.over:
-                            after_episode()
-                pages.append([getattr(walk, name)[:rows].copy() for name in names])
-                left -= rows
-                if limits.transitions - left > MAX_ENTRIES:
-                    raise SettingsError(f"The episodes ran past {MAX_ENTRIES:,} transitions. Give max_steps.")
-        environment.env_cleanup()
-    return dict(zip((*Transitions._fields, "times"), map(np.concatenate, zip(*pages, strict=True)), strict=True))

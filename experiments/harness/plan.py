@@ -4,11 +4,23 @@ from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
 from numbers import Real
 from types import FunctionType
-from typing import Any, ClassVar, Literal, Self, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
+from experiments.harness.seeding import Seeds
 from rlglue import ContractError, SettingsError
 
 LONGEST_EPISODE = 1_000_000  # the default budget. A random walk on Mountain Car needs about 40,000 steps.
+
+
+class RunStart(NamedTuple):
+    """A run whose two sides have just been initialised. `is_compiled` says whether either runs as machine code."""
+
+    plan: "Plan"
+    number: int
+    seeds: Seeds
+    environment: Any
+    agent: Any
+    is_compiled: bool
 
 
 @dataclass(frozen=True)
@@ -40,8 +52,8 @@ class Measure:
         """For one of our own kinds of measure, its class and what it was built with."""
         return {}
 
-    def for_run(self, plan: "Plan", number: int, environment: Any, agent: Any) -> Callable[[Any, Any], Any]:
-        """The function that takes the measure in one run, whose two sides have just been initialised."""
+    def for_run(self, start: RunStart) -> Callable[[Any, Any], Any]:
+        """The function that takes the measure in one run."""
         return self.function
 
 

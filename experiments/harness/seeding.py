@@ -12,6 +12,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from rlglue.generators import reseed
+from rlglue.state import Snapshot
+
 SEED_KEYS = ("seed", "random_seed", "planning_random_seed", "network_config.seed")  # each run sets these
 _GLOBAL_GENERATORS = threading.RLock()
 _SELECTION, _SAMPLING, _EVALUATION = 1, 2, 3  # streams beside that of the runs
@@ -48,10 +51,10 @@ def selection_seed(seed: int) -> int:
     return int(np.random.SeedSequence(seed, spawn_key=(0, _SELECTION)).generate_state(1, np.uint64)[0] >> 11)
 
 
-def evaluation_seeds(seed: int, run: int) -> Seeds:
-    """The seeds on which a run's agent is judged. No run trains on them."""
+def evaluation_seeds(seed: int) -> Seeds:
+    """The seeds on which an agent is judged. No run trains on them."""
     return Seeds(
-        *np.random.SeedSequence(seed, spawn_key=(run, _EVALUATION)).generate_state(len(Seeds._fields)).tolist()
+        *np.random.SeedSequence(seed, spawn_key=(0, _EVALUATION)).generate_state(len(Seeds._fields)).tolist()
     )
 
 
@@ -76,6 +79,14 @@ def agent_settings(agent: type, info: Mapping[str, Any], seeds: Seeds) -> dict[s
     if isinstance(own.get("network_config"), dict):
         own["network_config"]["seed"] = seeds.network
     return own
+
+
+def reseed_all(side: Any, seed: int) -> None:
+    """Put every generator that an agent or environment holds on a new stream. A method `reseed` reaches hidden ones."""
+    for number, generator in enumerate(Snapshot(side).generators):
+        reseed(generator, np.random.SeedSequence(seed, spawn_key=(number,)))
+    if callable(getattr(side, "reseed", None)):
+        side.reseed(seed)
 
 
 def random_module() -> Any:

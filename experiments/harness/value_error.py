@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from experiments.harness.plan import Measure, Plan
+from experiments.harness.plan import Measure, RunStart
 from rlglue import ContractError, Model, SettingsError, compiled
 from rlglue.pairing import spec_of
 
@@ -57,7 +57,8 @@ class RMSVE(Measure):
     def settings(self) -> dict[str, Any]:
         return {"class": "RMSVE", "weighting": self.weighting, "states": self.states}
 
-    def for_run(self, plan: Plan, number: int, environment: Any, agent: Any) -> ValueGap:
+    def for_run(self, start: RunStart) -> ValueGap:
+        plan, environment, agent = start.plan, start.environment, start.agent
         for side, method in ((environment, "model"), (agent, "state_value")):
             if not callable(getattr(side, method, None)):
                 raise ContractError(f"RMSVE needs the method {method}, which {type(side).__name__} lacks.")

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from experiments.harness.evaluation import PAGE, collect, expected_return, horizon_for
+from experiments.harness.evaluation import collect, expected_return, horizon_for
+from experiments.harness.execution.walks import PAGE
 from rlglue import BaseAgent, BaseEnvironment, ContractError, SettingsError, Spec
 
 

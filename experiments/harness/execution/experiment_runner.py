@@ -15,7 +15,7 @@ from experiments.harness.execution.isolation import kept_for_the_trained_agent
 from experiments.harness.execution.processor import one_blas_thread
 from experiments.harness.execution.run import Run
 from experiments.harness.execution.runner import Outcome, Runner, Stopped
-from experiments.harness.plan import Plan
+from experiments.harness.plan import Plan, RunStart
 from experiments.harness.record import DIVERGED, EXHAUSTED, Record
 from experiments.harness.seeding import (
     Seeds,
@@ -94,7 +94,7 @@ class ExperimentRunner(Runner):
 
     def _new_run(self, number: int, seeds: Seeds) -> Run:
         sides = initialise(self.plan, seeds)
-        return Run(self.plan, number, *sides, self._compiled_sides > 0, self._lessons.gauged)
+        return Run(RunStart(self.plan, number, seeds, *sides, self._compiled_sides > 0), self._lessons.gauged)
 
     def attempt(self, number: int, seeds: Seeds, work: Callable[[], Outcome]) -> Outcome:
         """A measure that the compiler refuses is taken in Python. Users' own functions are the first suspects."""

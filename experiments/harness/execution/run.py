@@ -12,7 +12,7 @@ import numpy as np
 from experiments.harness.execution.gauges import Gauge
 from experiments.harness.execution.processor import processor_name
 from experiments.harness.execution.recorder import PAGE, Recorder
-from experiments.harness.plan import Measure, Plan
+from experiments.harness.plan import Measure, RunStart
 from experiments.harness.record import DIVERGED, EPISODE_COLUMNS, EXHAUSTED, FINISHED, UNDER_WAY, Record
 from rlglue import ContractError, Diverged
 from rlglue.breaches import raise_breach
@@ -27,22 +27,19 @@ class Run:
     """Between stretches it empties the recorder's page, takes measures and watches for NaN.
 
     Args:
-        is_compiled: Whether either side runs as machine code.
-        gauged: The measures that are taken in machine code, if both do.
+        gauged: The measures that are taken in machine code.
     """
 
-    def __init__(
-        self, plan: Plan, number: int, environment: Any, agent: Any, is_compiled: bool, gauged: tuple[str, ...] = ()
-    ) -> None:
-        self.plan, self.number, self.environment, self.agent = plan, number, environment, agent
-        self.is_compiled = is_compiled
+    def __init__(self, start: RunStart, gauged: tuple[str, ...] = ()) -> None:
+        plan, self.number, self.seeds, environment, agent, self.is_compiled = start
+        self.plan, self.environment, self.agent = plan, environment, agent
         self.gauges: dict[str, Gauge] = {}
         self.meters: dict[str, Callable[[Any, Any], Any]] = {}
         self.measured: dict[str, list[np.ndarray]] = {}  # in Python
         self.periods: list[int] = []
         self.page = PAGE
         for name, measure in plan.measures.items():
-            self._prepare(name, measure, is_gauged=name in gauged)
+            self._prepare(name, measure, measure.for_run(start), is_gauged=name in gauged)
         self.recorder = Recorder(environment, agent, plan, tuple(self.gauges.values()))
         self.last_step = min(plan.total_steps or UNLIMITED, plan.step_budget or UNLIMITED)
         self.episodes_left = plan.episodes or UNLIMITED
@@ -55,8 +52,7 @@ class Run:
         self.seconds = self.began = 0.0
         self.last_ending = math.inf  # the clock starts with the first stretch, which may compile
 
-    def _prepare(self, name: str, measure: Measure, is_gauged: bool) -> None:
-        function = measure.for_run(self.plan, self.number, self.environment, self.agent)
+    def _prepare(self, name: str, measure: Measure, function: Callable[[Any, Any], Any], is_gauged: bool) -> None:
         if is_gauged:
             self.gauges[name] = Gauge(name, function, measure, self.plan)
             return

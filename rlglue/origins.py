@@ -1,0 +1,49 @@
+"""The settings with which an agent was initialised, remembered beside it, so that a saved agent can name them."""
+
+import weakref
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from rlglue.errors import SettingsError
+from rlglue.spec import Spec
+
+
+class Origin(NamedTuple):
+    """Where an agent was trained. `environment` is the name of a class."""
+
+    agent_info: Mapping[str, Any]
+    environment: str
+    env_info: Mapping[str, Any]
+    spec: Spec | None
+
+
+_ORIGINS: dict[int, Origin] = {}  # by id, since an agent need not be hashable
+
+
+def note_origin(agent: object, origin: Origin) -> None:
+    with suppress(TypeError):  # a class with __slots__ may allow no weak reference
+        if id(agent) not in _ORIGINS:
+            weakref.finalize(agent, _ORIGINS.pop, id(agent), None)
+        _ORIGINS[id(agent)] = origin
+
+
+def origin_of(agent: object) -> Origin | None:
+    """None for an agent that was initialised by hand."""
+    return _ORIGINS.get(id(agent))
+
+
+def require_same_shape(agent: object, environment: object, spec: Spec | None) -> None:
+    """Refuse an environment whose observations or actions are not of the kind that the agent was trained on."""
+    origin = origin_of(agent)
+    if origin and origin.spec and spec and _shape(origin.spec) != _shape(spec):
+        raise SettingsError(
+            f"This {type(agent).__name__} was trained on {origin.environment}, with {_shape(origin.spec)}. "
+            f"It does not fit {type(environment).__name__}, which has {_shape(spec)}."
+        )
+
+
+def _shape(spec: Spec) -> str:
+    observations = f"{spec.num_states} states" if spec.num_states else f"observations of length {len(spec.low)}"
+    actions = f"{spec.num_actions} actions" if spec.num_actions else f"real actions of length {len(spec.action_low)}"
+    return f"{observations} and {actions}"
