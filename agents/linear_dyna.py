@@ -1,13 +1,13 @@
 """Linear Dyna with prioritised sweeping: Sutton, Szepesvári, Geramifard and Bowling, UAI 2008, Algorithm 4."""
 
 import math
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-from agents.features import FeatureSettings, FeatureVector, RealVector, Table, make_features
-from agents.features.choice import CentreCount, Width
+from agents.features import FeatureSettings, FeatureVector, RealVector, Table, constant_weights, make_features
+from agents.features.choice import CentreCount, Kind, Width
 from agents.planning import DenseModel, PriorityQueue, SparseModel
 from agents.policies import epsilon_greedy, max_value, restrict
 from rlglue import BaseAgent, Diverged, Fixed, SettingsError, compiled
@@ -21,7 +21,7 @@ MAX_MODEL = 2**28  # numbers in a sparse model, 2 GB
 class LinearDynaSettings(DiscountSettings, FeatureSettings):
     needs_discount = True
 
-    features: Literal["tiles", "rbf", "table"] | None = Field(
+    features: Kind | None = Field(
         None, description="By default rbf for vector observations, and a table for discrete ones."
     )
     num_centres: CentreCount | tuple[CentreCount, ...] = Field(
@@ -89,7 +89,7 @@ class LinearDyna(BaseAgent):
         self.terminal_x = self.features.new_vector()
         self.terminal_x.count = 0  # φ′ = 0
         self.model = _new_model(settings, size, spec.num_actions, is_real=isinstance(self.x, RealVector))
-        self.model.b[:] = settings.initial_reward / self.features.total
+        self.model.b[:] = constant_weights(self.features, settings.initial_reward)[:, None]
         self.theta = np.zeros(size)
         self.queue = PriorityQueue(size, settings.priority_threshold)
         self.q, self.unit_q = np.zeros(self.num_actions), np.zeros(self.num_actions)

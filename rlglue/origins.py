@@ -8,14 +8,21 @@ from typing import Any, NamedTuple
 from rlglue.errors import SettingsError
 from rlglue.spec import Spec
 
+LOST = object()  # stands for a setting that could not be saved
+
 
 class Origin(NamedTuple):
-    """Where an agent was trained. `environment` is the name of a class."""
+    """Where an agent was trained. `environment` is the name of a class, and `seeds` are its run's, if known."""
 
     agent_info: Mapping[str, Any]
     environment: str
     env_info: Mapping[str, Any]
     spec: Spec | None
+    seeds: Any = None
+
+    @property
+    def has_agent_info(self) -> bool:
+        return all(value is not LOST for value in self.agent_info.values())
 
 
 _ORIGINS: dict[int, Origin] = {}  # by id, since an agent need not be hashable

@@ -302,7 +302,9 @@ class _Reader:
             elif "class" in node and "stream" not in node:
                 cls = self.read(node["class"])
                 self.objects[number] = (
-                    cls.__new__(cls) if issubclass(cls, (*_CONTAINERS, SimpleNamespace, CellType)) else object.__new__(cls)
+                    cls.__new__(cls)
+                    if issubclass(cls, (*_CONTAINERS, SimpleNamespace, CellType))
+                    else object.__new__(cls)
                 )
         self.nodes = numbered
         for number, node in numbered.items():

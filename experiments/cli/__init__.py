@@ -10,7 +10,7 @@ from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter, Token, UnusedCliTokensError, convert
 
-from experiments.cli import listing, running, studying, tuning, viewing
+from experiments.cli import listing, running, studying, trained, tuning, viewing
 
 
 def _convert(kind: Any, tokens: Sequence[Token]) -> Any:
@@ -32,7 +32,9 @@ app = App(
 app.command(listing.list_, name="list")
 app.command(running.run)
 app.command(tuning.sweep)
-app.command(running.render)
+app.command(trained.evaluate)
+app.command(trained.render)
+app.command(trained.trace)
 app.command(studying.study)
 app.command(viewing.compare)
 app.command(viewing.plot)

@@ -23,12 +23,13 @@ from experiments.harness.seeding import (
     evaluation_seeds,
     global_generators,
     global_generators_restored,
+    reseed_all,
     run_settings,
     seeds_of,
 )
 from rlglue import BaseAgent, ContractError, SettingsError
 from rlglue.loop import UNLIMITED
-from rlglue.origins import origin_of, require_same_shape
+from rlglue.origins import LOST, origin_of, require_same_shape
 from rlglue.pairing import create, spec_of
 
 LONGEST_TRY = 10_000  # steps. A greedy policy may well go round in a circle for ever.
@@ -59,7 +60,8 @@ class Episodes:
         header = ["policy", "episodes", f"{kind} ± s.e.", "95% interval of the mean", "mean steps", "cut-offs"]
         mean = self.estimate
         return Table(
-            header, [[self.manner, len(self.steps), mean, mean.interval, f"{self.steps.mean():,.1f}", self.cut_off.sum()]]
+            header,
+            [[self.manner, len(self.steps), mean, mean.interval, f"{self.steps.mean():,.1f}", self.cut_off.sum()]],
         )
 
     def __float__(self) -> float:
@@ -86,7 +88,7 @@ def evaluate(
     seed: int = 0,
     compiled: bool = True,
 ) -> Episodes:
-    """Play an agent's greedy policy, on seeds that no experiment trains on. Agent and environment are left as they were.
+    """Play an agent's greedy policy, on seeds that no experiment trains on. Both sides are left as they were.
 
     Args:
         agent: A trained agent, or a function from an observation to an action.
@@ -103,10 +105,24 @@ def evaluate(
             raise ContractError("evaluate takes an environment's class and env_info, or an initialised environment.")
         own = copy.deepcopy(environment) if hides_state(environment) else environment
         return _episodes(agent, create(lambda: own, BaseAgent)[0], seeds, *limits, compiled)
-    origin = origin_of(agent)
-    info = merged(origin.env_info if origin and origin.environment == environment.__name__ else {}, env_info or {})
-    with another(environment, info, info.get("seed", seeds.environment), seeds) as fresh:
+    with environment_for(agent, environment, env_info or {}, seeds) as fresh:
         return _episodes(agent, fresh, seeds, *limits, compiled)
+
+
+@contextmanager
+def environment_for(agent: Any, cls: type, env_info: Mapping[str, Any], seeds: Seeds) -> Iterator[Any]:
+    """A new environment that fits the agent. If it was trained on that class, the task is the one that it had."""
+    origin, task_seeds = origin_of(agent), seeds
+    if origin and origin.environment == cls.__name__:
+        env_info = merged(origin.env_info, env_info)
+        task_seeds = origin.seeds or seeds._replace(environment=env_info.get("seed", seeds.environment))
+    info = {key: value for key, value in env_info.items() if value is not LOST}
+    if lost := env_info.keys() - info.keys() - getattr(cls, "look_up", lambda info: {})(info).keys():
+        raise SettingsError(f"The environment's setting {min(lost)} could not be saved. Give it again in env_info.")
+    with _another(cls, info, task_seeds, seeds) as environment:
+        require_same_shape(agent, environment, spec_of(environment))
+        reseed_all(environment, seeds.environment)
+        yield environment
 
 
 def _checked(episodes: int, max_steps: int | None, gamma: float | None) -> tuple[int, int, float | None]:
@@ -118,19 +134,19 @@ def _checked(episodes: int, max_steps: int | None, gamma: float | None) -> tuple
 
 
 @contextmanager
-def another(cls: type, info: Mapping[str, Any], task_seed: int, seeds: Seeds) -> Iterator[Any]:
-    """A new environment. One that draws its task from its seed, as a bandit does, gets the task of `task_seed`."""
+def _another(cls: type, info: Mapping[str, Any], task_seeds: Seeds, seeds: Seeds) -> Iterator[Any]:
+    """A new environment. One that draws its task at random, as a bandit does, draws it from `task_seeds`."""
 
-    def initialised(seed: int) -> Any:
+    def initialised(own: Seeds) -> Any:
         environment = create(cls, BaseAgent)[0]
-        with global_generators_restored(), global_generators(seeds):
-            environment.env_init(run_settings(info, seed))
+        with global_generators_restored(), global_generators(own):
+            environment.env_init(run_settings(info, own.environment))
         return environment
 
-    environment = initialised(task_seed)
+    environment = initialised(task_seeds)
     if not hasattr(environment, "reseed") and hides_state(environment):  # only `env_init` can seed it
         environment.env_cleanup()
-        environment = initialised(seeds.environment)
+        environment = initialised(seeds)
     yield environment
     environment.env_cleanup()
 
@@ -181,18 +197,19 @@ class Evaluation(Measure):
 
     @property
     def settings(self) -> dict[str, Any]:
-        return {"class": "Evaluation"} | {key: vars(self)[key] for key in ("episodes", "max_steps", "gamma", "env_info")}
+        return {"class": "Evaluation"} | {
+            key: vars(self)[key] for key in ("episodes", "max_steps", "gamma", "env_info")
+        }
 
     def for_run(self, start: RunStart) -> Callable[[Any, Any], float]:
-        plan, task_seed = start.plan, start.seeds.environment
-        seeds = evaluation_seeds(task_seed)
+        plan, seeds = start.plan, evaluation_seeds(start.seeds.environment)
         limits = self.episodes, self.max_steps or plan.max_steps or LONGEST_TRY, self.gamma
         can_borrow = not (self.env_info or hides_state(start.environment))
 
         def mean_return(agent: Any, environment: Any) -> float:
             if can_borrow:  # it is then judged on the task as that stands now
                 return float(_episodes(agent, environment, seeds, *limits, start.is_compiled))
-            with another(plan.environment, merged(plan.env_info, self.env_info), task_seed, seeds) as fresh:
+            with _another(plan.environment, merged(plan.env_info, self.env_info), start.seeds, seeds) as fresh:
                 return float(_episodes(agent, fresh, seeds, *limits, start.is_compiled))
 
         return mean_return
@@ -260,8 +277,9 @@ def expected_return(
     with borrowed(policy) as (judged, before):
         forget = None
         if hasattr(judged, "action_values") or hasattr(judged, "greedy_action"):
-            with another(environment, infos[0], 0, seeds_of(seed, 0)) as example:
-                judged, _ = player_for(judged, example, seeds_of(seed, 0))
+            seeds = seeds_of(seed, 0)
+            with _another(environment, infos[0], seeds, seeds) as example:
+                judged, _ = player_for(judged, example, seeds)
         elif hasattr(judged, "agent_start"):
             forget = partial(before.undo, sparing=before.generators)
         for run, own in enumerate(infos):

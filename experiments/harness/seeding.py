@@ -53,9 +53,7 @@ def selection_seed(seed: int) -> int:
 
 def evaluation_seeds(seed: int) -> Seeds:
     """The seeds on which an agent is judged. No run trains on them."""
-    return Seeds(
-        *np.random.SeedSequence(seed, spawn_key=(0, _EVALUATION)).generate_state(len(Seeds._fields)).tolist()
-    )
+    return Seeds(*np.random.SeedSequence(seed, spawn_key=(0, _EVALUATION)).generate_state(len(Seeds._fields)).tolist())
 
 
 def sampling_generator(seed: int) -> np.random.Generator:

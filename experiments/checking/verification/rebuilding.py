@@ -3,6 +3,7 @@
 import itertools
 import sys
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,15 +13,19 @@ from typing import Any
 import numpy as np
 
 from experiments.harness.classes import Role, built_ins, marked
-from experiments.harness.plan import AnyPlan, Measure, Plan, TrialPlan
+from experiments.harness.evaluation import Evaluation
+from experiments.harness.plan import AnyPlan, Measure, Plan, Start, TrialPlan
+from experiments.harness.saved_agents import start_of
 from experiments.harness.storage.format_1 import with_old_defaults
 from experiments.harness.storage.identity import is_object, jsonable
+from experiments.harness.value_error import RMSVE
 from rlglue import RLGlueError, Spec
 from rlglue.fingerprint import reach
 from rlglue.marks import is_in_our_packages
 
 MOST_GUESSES = 12  # at which functions were the measures
 _MACHINERY = ("rlglue.", "experiments.harness.", "experiments.checking.", "experiments.cli")  # no folder may call these
+_OUR_MEASURES: dict[str, Any] = {"Evaluation": Evaluation, "RMSVE": RMSVE}
 _NON_FINITE = ("inf", "-inf", "nan")
 _LENGTHS = ("episodes", "total_steps", "max_steps", "step_budget", "seed", "name")
 
@@ -130,7 +135,16 @@ class Library:
                 found[name] = functions[0]
         return found
 
-    def experiments(self, description: Mapping[str, Any]) -> Sequence[AnyPlan]:
+    def measures(self, name: str, stored: Mapping[str, Any]) -> list[Measure]:
+        """What a stored measure may have been."""
+        if settings := self.value_of(stored.get("settings", {}), list):
+            return [_OUR_MEASURES[settings.pop("class")](every=stored["every"], **settings)]
+        options = {key: stored[key] for key in ("lower_is_better", "from_start") if key in stored}
+        options["bounds"] = self.value_of(stored.get("bounds", [None, None]), tuple)
+        functions = self.find_functions(name, stored["code"], 2)
+        return [Measure(function, stored["every"], **options) for function in functions]
+
+    def experiments(self, description: Mapping[str, Any], folder: Path = Path()) -> Sequence[AnyPlan]:
         """The experiment, with the measures that are at hand.
 
         JSON cannot tell a list from a tuple or an array. A user's class might, so it gets an experiment for each.
@@ -149,9 +163,10 @@ class Library:
             raise NotRebuilt(f"the id {sides[0]['settings']['id']!r} needs a module. Name its file after the folder")
         self.used |= {classes[0]} if registrar else set()
         choices = [
-            [(name, Measure(function, measure["every"])) for function in self.find_functions(name, measure["code"], 2)]
-            for name, measure in description["measures"].items()
+            [(name, measure) for measure in self.measures(name, stored)]
+            for name, stored in description["measures"].items()
         ]
+        start = _start_of(description, folder)
         variants = {}
         for measures in itertools.islice(itertools.product(*filter(None, choices)), MOST_GUESSES):
             for sequence in (list, tuple, _array) if self.used.intersection(classes) else (list,):
@@ -161,9 +176,22 @@ class Library:
                     env_info=env_info,
                     agent_info=agent_info,
                     measures=dict(measures),
+                    start_from=start,
                     **{key: description[key] for key in _LENGTHS},
                 )
         return list(variants.values())
+
+
+def _start_of(description: Mapping[str, Any], folder: Path) -> Start | None:
+    """The saved agents that it started from. Their path is tried from here, and from each folder above the result."""
+    if "start_from" not in description:
+        return None
+    if source := description.get("start_source"):
+        for place in (Path(), *folder.resolve().parents):
+            with suppress(RLGlueError, OSError):
+                if (start := start_of(place / Path(source).expanduser())).digest == description["start_from"]:
+                    return start
+    raise NotRebuilt(f"it started from a saved agent, which is not in {source or 'any file'}")
 
 
 def _takes_seeds(function: FunctionType) -> bool:

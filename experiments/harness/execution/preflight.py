@@ -1,5 +1,6 @@
 """Checks before the first run, so that a typo or an impossible job costs no time."""
 
+import itertools
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +12,7 @@ from experiments.harness.execution.runner import Runner
 from experiments.harness.execution.trial_runner import TrialRunner
 from experiments.harness.execution.watched import WatchedInBulk
 from experiments.harness.plan import AnyPlan, Plan
-from experiments.harness.record import CURVE_POINTS
+from experiments.harness.record import CURVE_POINTS, Record
 from experiments.harness.seeding import global_generators_restored, seeds_of
 from rlglue import SettingsError
 from rlglue.errors import suggestion
@@ -41,10 +42,16 @@ def unused_settings(runner: Runner) -> list[tuple[str, str]]:
         return watched[-1]
 
     plan = runner.plan
-    seeds = seeds_of(plan.seed, 0)
+    number = 0
+    if plan.start_from:
+        number = next(run for run in itertools.count() if not plan.start_from.has_diverged(run))
+        if not plan.start_from.has_diverged(plan.runs - 1):
+            plan.start_from.file_of(plan.runs - 1)
+    seeds = seeds_of(plan.seed, number)
     with runner.alone(seeds):
-        environment, agent = runner.attempt(0, seeds, lambda: initialise(plan, seeds, watch))
+        environment, agent = runner.attempt(number, seeds, lambda: initialise(plan, seeds, watch, number))
         environment.env_cleanup()
+    plan.require_an_end(environment)
     unused = []
     for side, info, seen in zip((environment, agent), (plan.env_info, plan.agent_info), watched, strict=True):
         for key in info.keys() - seen.read - {"seed"}:
@@ -79,12 +86,20 @@ def check_settings(runner: Runner) -> None:
 
 def check_memory(plans: Sequence[AnyPlan], times: int = 1) -> None:
     """Refuse a job whose results could not be held."""
-    needed = times * sum(plan.runs * (BYTES_PER_RUN + BYTES_PER_EPISODE * _entries(plan)) for plan in plans)
+    _require_memory(times * sum(plan.runs * (BYTES_PER_RUN + BYTES_PER_EPISODE * _entries(plan)) for plan in plans))
+
+
+def _require_memory(needed: int) -> None:
     if needed > (memory := memory_size()):
         raise SettingsError(
             f"The results would need about {needed / 1e9:,.1f} GB, and this machine allows {memory / 1e9:,.1f} GB. "
             "Ask for fewer runs, episodes or settings."
         )
+
+
+def check_room_for(plan: AnyPlan, record: Record) -> None:
+    """Refuse a job once a run shows that its measures or its agents are too large to hold for all runs."""
+    _require_memory(2 * plan.runs * sum(array.nbytes for array in record.arrays.values()))
 
 
 def _entries(plan: AnyPlan) -> int:

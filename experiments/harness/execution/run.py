@@ -13,14 +13,13 @@ from experiments.harness.execution.gauges import Gauge
 from experiments.harness.execution.processor import processor_name
 from experiments.harness.execution.recorder import PAGE, Recorder
 from experiments.harness.plan import Measure, RunStart
-from experiments.harness.record import DIVERGED, EPISODE_COLUMNS, EXHAUSTED, FINISHED, UNDER_WAY, Record
+from experiments.harness.record import DIVERGED, EPISODE_COLUMNS, EXHAUSTED, FINISHED, NO_EPISODES, UNDER_WAY, Record
 from rlglue import ContractError, Diverged
 from rlglue.breaches import raise_breach
 from rlglue.loop import FIRST_STRETCH, UNLIMITED, in_stretches, mirror_in, runnable, running
 from rlglue.marks import is_trusted
 
 PATIENCE = 10  # seconds
-_NO_EPISODES = (np.empty(0, np.int64), np.empty(0), np.empty(0, bool))
 
 
 class Run:
@@ -32,7 +31,7 @@ class Run:
 
     def __init__(self, start: RunStart, gauged: tuple[str, ...] = ()) -> None:
         plan, self.number, self.seeds, environment, agent, self.is_compiled = start
-        self.plan, self.environment, self.agent = plan, environment, agent
+        self.start, self.plan, self.environment, self.agent = start, plan, environment, agent
         self.gauges: dict[str, Gauge] = {}
         self.meters: dict[str, Callable[[Any, Any], Any]] = {}
         self.measured: dict[str, list[np.ndarray]] = {}  # in Python
@@ -202,7 +201,7 @@ class Run:
     def record(self) -> Record:
         """What the run has produced so far. The recorder must be up to date."""
         self.turn_page()
-        pages = self.pages or [_NO_EPISODES]
+        pages = self.pages or [tuple(NO_EPISODES.values())]
         columns = pages[0] if len(pages) == 1 else map(np.concatenate, zip(*pages, strict=True))
         arrays = dict(zip(EPISODE_COLUMNS, columns, strict=True))
         if self.plan.total_steps:
