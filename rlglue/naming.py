@@ -1,6 +1,5 @@
 """Names for the classes and functions that a saved object holds. A name finds only code that is at hand already."""
 
-import collections
 import random
 import sys
 from collections.abc import Sequence
@@ -12,11 +11,11 @@ import numpy as np
 
 from rlglue.errors import RLGlueError
 from rlglue.fingerprint import is_library, nested_code, reach
-from rlglue.marks import is_in_our_packages
+from rlglue.marks import Fixed, is_in_our_packages
 
 # Of these packages, what the classes' own code mentions may be named. So a file cannot slip in anything else.
 _PACKAGES = ("builtins", "collections", "math", "_operator", "operator", "numpy", "scipy", "statistics", "random")
-_HARMLESS = {f"{cls.__module__}.{cls.__qualname__}": cls for cls in (bool, CellType, random.Random, collections.deque)}
+_HARMLESS = {f"{cls.__module__}.{cls.__qualname__}": cls for cls in (bool, CellType, random.Random, Fixed)}
 
 
 class Unknown(RLGlueError):

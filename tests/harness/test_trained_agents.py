@@ -99,9 +99,6 @@ def test_compiled_evaluation_finds_the_cliffs_edge_and_cuts_circles_off():
 def test_training_is_the_same_with_and_without_evaluation(name):
     job = styled(name, total_steps=120)
     judged = replace(job, measures={"greedy": Evaluation(50, 2, max_steps=15)})
-    if name == "prioritised_sweeping":
-        job = replace(job, total_steps=100)
-        judged = replace(judged, total_steps=100)
     assert same(job.train(compiled=False), judged.train(compiled=False))
 
 
@@ -130,7 +127,7 @@ def test_training_that_goes_on_from_a_save_never_stopped(name):
 def first_fit(agent):
     """A built-in environment that the agent takes, and settings with which it learns at once."""
     eager = {"FittedQIteration": {"refit_every": 1, "iterations": 2, "num_trees": 2}}.get(agent.__name__, {})
-    for name in ("MountainCar", "Maze", "RandomWalk", "Bandit", "AccessControl", "Pendulum"):
+    for name in ("MountainCar", "Maze", "RandomWalk", "Bandit", "AccessControl", "CarOnHill"):
         glue = RLGlue(getattr(environments, name), agent, compiled=False)
         try:
             glue.rl_init({"seed": 1, **eager}, {"seed": 2})

@@ -132,7 +132,11 @@ def borrowed(policy: Any, *others: Any) -> Iterator[tuple[Any, Snapshot]]:
     before = Snapshot((policy, SharedState(code[:1]).roots))
     around = Snapshot((others, SharedState(code[1:]).roots if others else ()))
     try:
-        yield policy, before
+        if any(type(value) is set for value in before.objects):  # a set that is changed and refilled has another order
+            before.restore(spare_sets=True)
+            yield policy, Snapshot(before.root)
+        else:
+            yield policy, before
     finally:
         around.undo()
         before.undo()

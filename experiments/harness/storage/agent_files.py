@@ -76,7 +76,7 @@ def _variables(cls: type) -> Iterator[tuple[str, Any, str]]:
         if is_in_our_packages(module):
             continue
         owner = holder.__qualname__ if isinstance(holder, type) else "" if module == cls.__module__ else module
-        for name in [name for name in names or _members(holder) if name in _members(holder)]:
+        for name in [name for name in (vars(holder) if isinstance(holder, type) else names) if name in _members(holder)]:
             if not name.startswith(("_abc_", "__")) and _can_change(_members(holder)[name], name in assigned):
                 yield f"{owner}.{name}", holder, name
 
