@@ -126,7 +126,7 @@ def test_training_that_goes_on_from_a_save_never_stopped(name):
 
 def first_fit(agent):
     """A built-in environment that the agent takes, and settings with which it learns at once."""
-    eager = {"FittedQIteration": {"refit_every": 1, "iterations": 2, "num_trees": 2}}.get(agent.__name__, {})
+    eager = {"FittedQIteration": {"refit_every": 1, "max_iterations": 2, "num_trees": 2}}.get(agent.__name__, {})
     for name in ("MountainCar", "Maze", "RandomWalk", "Bandit", "AccessControl", "CarOnHill"):
         glue = RLGlue(getattr(environments, name), agent, compiled=False)
         try:
@@ -169,9 +169,9 @@ def test_a_users_agent_loads_in_another_process_with_its_globals(tmp_path):
 
 def test_a_start_takes_new_numbers_keeps_what_was_learned_and_gives_each_run_its_own_stream():
     agent, _ = CLIFF.train(compiled=False)
-    frozen = replace(CLIFF, start_from=agent, agent_info={"alpha": 0.0, "epsilon": 0.3}, episodes=3, max_steps=50)
+    frozen = replace(CLIFF, start_from=agent, agent_info={"alpha": 0.0, "epsilon": 0.9}, episodes=3, max_steps=50)
     later, _ = frozen.train(compiled=False)
-    assert later.epsilon == 0.3 and np.array_equal(later.weights, agent.weights) and agent.alpha == 0.5
+    assert later.epsilon == 0.9 and np.array_equal(later.weights, agent.weights) and agent.alpha == 0.5
     assert not frozen.run(**PLAIN).is_identical
 
 

@@ -7,6 +7,7 @@ import zlib
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -76,7 +77,9 @@ def _variables(cls: type) -> Iterator[tuple[str, Any, str]]:
         if is_in_our_packages(module):
             continue
         owner = holder.__qualname__ if isinstance(holder, type) else "" if module == cls.__module__ else module
-        for name in [name for name in (vars(holder) if isinstance(holder, type) else names) if name in _members(holder)]:
+        for name in [
+            name for name in (vars(holder) if isinstance(holder, type) else names) if name in _members(holder)
+        ]:
             if not name.startswith(("_abc_", "__")) and _can_change(_members(holder)[name], name in assigned):
                 yield f"{owner}.{name}", holder, name
 
@@ -86,7 +89,7 @@ def _can_change(value: Any, is_assigned: bool) -> bool:
         return not is_global_generator(value)
     if isinstance(value, int | float | str | tuple | np.generic | None):
         return is_assigned
-    is_own_object = not (is_library(type(value).__module__) or isinstance(value, type))
+    is_own_object = not (is_library(type(value).__module__) or isinstance(value, type | Enum))
     return is_own_object or isinstance(value, list | dict | set | deque | np.ndarray)
 
 
