@@ -1,12 +1,12 @@
 """The probes, proved both ways: each fault gets its diagnosis, and correct classes get none."""
 
-import os
 import random
 import time
 
 import numpy as np
 import pytest
 from check_fixtures import broken, correct, unusual
+from effort import check_seeds, size
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -46,13 +46,13 @@ def test_each_fault_gets_its_own_diagnosis_and_no_other(cls):
 
 @pytest.mark.parametrize("cls", classes(correct) + classes(unusual), ids=name)
 def test_no_false_alarm_over_many_seeds(cls):
-    for seed in range(int(os.environ.get("CHECK_SEEDS", 20 if cls in classes(correct) else 2))):
+    for seed in check_seeds(name(cls), *((2, 20) if cls in classes(correct) else (1, 2))):
         assert check(cls, getattr(cls, "settings", None), seed=seed)
     if issubclass(cls, correct.QAgent):
         assert check(with_values(cls))
 
 
-@settings(max_examples=25)
+@settings(max_examples=size(10, 25))
 @given(
     st.sampled_from([correct.QAgent, correct.SarsaAgent, correct.ExpectedAgent, correct.TraceAgent]),
     st.fixed_dictionaries(

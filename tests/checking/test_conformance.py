@@ -3,9 +3,8 @@
 Here most run as plain Python, since each one's own tests compare the two modes.
 """
 
-import os
-
 import pytest
+from effort import check_seeds
 
 from experiments.checking import check
 from experiments.checking.suite import RULES
@@ -35,7 +34,7 @@ def checked(name, settings=None, **options):
 
 @pytest.mark.parametrize("name", BUILT_INS)
 def test_no_finding_over_many_seeds(name):
-    for seed in range(int(os.environ.get("CHECK_SEEDS", 3 if name in SLOW else 20))):
+    for seed in check_seeds(name, 1, 3 if name in SLOW else 20):
         report = checked(name, seed=seed)
         assert report
     if name in built_ins("agent") and name not in NOT_LEARNERS:

@@ -5,6 +5,7 @@ import random
 
 import numpy as np
 import pytest
+from effort import size
 
 from agents import FixedPolicy
 from experiments import Experiment, Measure, sweep
@@ -157,6 +158,21 @@ def test_the_comparison_runs_once_and_leaves_no_trace(by_hand, empty_cache, monk
 
 PARTNERS = {"DynaQ": "Maze", "DynaQPlus": "Maze", "GradientBandit": "PredictionTargets", "QLearning": "ThrustCar"}
 PARTNERS |= {"RandomAgent": "CarOnHill", "ParametricQLearning": "CarOnHill"}
+SETTINGS = {
+    "ExpectedSarsa": {"features": "rbf"},
+    "NeuralExpectedSarsa": {"tau": 0.001},  # under a warmer policy, rounding grows too fast for a comparison
+    "Sarsa": {"lambda_": 0.9},
+}
+SMALL = {  # for plain Python
+    "LinearDyna": {"planning_steps": 1},
+    "NeuralExpectedSarsa": {
+        "network_config": {"num_hidden_units": 9},
+        "minibatch_sz": 2,
+        "num_replay_updates_per_step": 1,
+    },
+    "ParametricQLearning": {"hidden_units": (9,), "batch_size": 2},
+}
+REGROUPED = {"LinearDyna", "NeuralExpectedSarsa", "NeuralTD", "ParametricQLearning"}  # their sums vectorise
 COMPILED = {name: cls for name, cls in built_ins("agent").items() if "__compiled_checked__" in vars(cls)}
 
 
@@ -167,16 +183,14 @@ def test_every_compiled_environment_has_a_partner_below():
 
 @pytest.mark.parametrize("name", COMPILED)
 def test_checked_and_unchecked_built_ins_agree(name, monkeypatch):
+    """Python checks every index, so by default it stands in for the checked program, and one pair is compiled."""
     environment = built_ins("environment")[PARTNERS.get(name, "MountainCar")]
-    info = {"lambda_": 0.9} if name == "Sarsa" else {"features": "rbf"} if name == "ExpectedSarsa" else {}
-    if name == "NeuralExpectedSarsa":  # under a warmer policy, rounding grows too fast for a comparison
-        info = {"tau": 0.001}
-    states = []
-    for checked in "10":
-        monkeypatch.setenv("RLGLUE_CHECKED", checked)
-        states.append(Snapshot(Experiment(environment, COMPILED[name], agent_info=info, total_steps=300).train()))
-    is_regrouped = name in ("LinearDyna", "NeuralExpectedSarsa", "ParametricQLearning")  # their sums vectorise
-    assert states[0].difference(states[1], 1e-4 if is_regrouped else 0) is None
+    info = SETTINGS.get(name, {}) | size(SMALL.get(name, {}), {})
+    job = Experiment(environment, COMPILED[name], agent_info=info, total_steps=300)
+    monkeypatch.setenv("RLGLUE_CHECKED", "1")
+    checked = Snapshot(job.train(compiled=size(False, True)))
+    monkeypatch.setenv("RLGLUE_CHECKED", "0")
+    assert checked.difference(Snapshot(job.train()), 1e-4 if name in REGROUPED else 0) is None
 
 
 LEVEL = 0
