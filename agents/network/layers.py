@@ -43,7 +43,7 @@ class HiddenLayer:
         outputs = self.outputs[:1]
         for unit in each(len(self.bias)):
             outputs[0, unit] = self.weights[index, unit]
-        _add_bias_and_rectify(outputs, self.bias)
+        self.activation.apply(outputs, self.bias)
         return outputs
 
     def backward(self, inputs: np.ndarray) -> None:
