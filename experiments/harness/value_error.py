@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from experiments.harness.plan import Measure, Plan
+from experiments.harness.plan import Measure, RunStart
 from rlglue import ContractError, Model, SettingsError, compiled
 from rlglue.pairing import spec_of
 
@@ -57,7 +57,8 @@ class RMSVE(Measure):
     def settings(self) -> dict[str, Any]:
         return {"class": "RMSVE", "weighting": self.weighting, "states": self.states}
 
-    def for_run(self, plan: Plan, number: int, environment: Any, agent: Any) -> ValueGap:
+    def for_run(self, start: RunStart) -> ValueGap:
+        plan, environment, agent = start.plan, start.environment, start.agent
         for side, method in ((environment, "model"), (agent, "state_value")):
             if not callable(getattr(side, method, None)):
                 raise ContractError(f"RMSVE needs the method {method}, which {type(side).__name__} lacks.")
@@ -66,12 +67,15 @@ class RMSVE(Measure):
             raise ContractError(f"{type(environment).__name__}.model() must return a Model, not {model!r:.60}.")
         discounts = (getattr(agent, "gamma", None), getattr(agent, "discount", None), spec and spec.discount, 1.0)
         gamma = next(float(discount) for discount in discounts if discount is not None)
-        policies = (_hashable(plan.agent_info.get(key)) for key in ("policy", "behaviour"))
+        policies = (_hashable(plan.agent_info.get(key), model) for key in ("policy", "behaviour"))
         return ValueGap(*_weights_and_truth(model, *policies, gamma, self.weighting, self.states))
 
 
-def _hashable(policy: Any) -> tuple[Any, ...] | None:
-    return None if policy is None else (np.shape(policy), np.asarray(policy, float).tobytes())
+def _hashable(policy: Any, model: Model) -> tuple[Any, ...] | None:
+    if policy is None:
+        return None
+    table = np.asarray(model.policy_table(policy) if callable(policy) else policy, float)
+    return table.shape, table.tobytes()
 
 
 @functools.lru_cache(8)
