@@ -1,5 +1,6 @@
 """The algorithms, one to a file."""
 
+from agents.actor_critic import ActorCritic
 from agents.differential_sarsa import DifferentialSarsa
 from agents.double_q_learning import DoubleQLearning
 from agents.dyna_q import DynaQ
@@ -23,6 +24,7 @@ from agents.parametric_q_learning import ParametricQLearning
 from agents.prioritised_sweeping import PrioritisedSweeping
 from agents.q_learning import QLearning
 from agents.random_agent import RandomAgent
+from agents.reinforce import Reinforce
 from agents.sarsa import Sarsa
 from agents.td import TD
 from agents.tdc import TDC
@@ -35,6 +37,7 @@ __all__ = [
     "TD",
     "TDC",
     "UCB",
+    "ActorCritic",
     "DifferentialSarsa",
     "DoubleQLearning",
     "DynaQ",
@@ -55,6 +58,7 @@ __all__ = [
     "PrioritisedSweeping",
     "QLearning",
     "RandomAgent",
+    "Reinforce",
     "Sarsa",
     "TreeBackup",
     "policy_evaluation",

@@ -18,10 +18,12 @@ from environments.maximisation_bias import MaximisationBias
 from environments.maze import Maze
 from environments.mountain_car import MountainCar
 from environments.parking_world import ParkingWorld
+from environments.pendulum import Pendulum
 from environments.prediction_targets import PredictionTargets
 from environments.puddle_world import PuddleWorld
 from environments.random_task import RandomTask
 from environments.random_walk import RandomWalk
+from environments.short_corridor import ShortCorridor
 from environments.thrust_car import ThrustCar
 from environments.torque_pendulum import TorquePendulum
 from environments.windy_gridworld import WindyGridworld
@@ -44,10 +46,12 @@ __all__ = [
     "Maze",
     "MountainCar",
     "ParkingWorld",
+    "Pendulum",
     "PredictionTargets",
     "PuddleWorld",
     "RandomTask",
     "RandomWalk",
+    "ShortCorridor",
     "ThrustCar",
     "TorquePendulum",
     "WindyGridworld",
