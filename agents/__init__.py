@@ -3,6 +3,7 @@
 from agents.actor_critic import ActorCritic
 from agents.differential_sarsa import DifferentialSarsa
 from agents.double_q_learning import DoubleQLearning
+from agents.dqn import DQN
 from agents.dyna_q import DynaQ
 from agents.dyna_q_plus import DynaQPlus
 from agents.dynamic_programming import policy_evaluation, policy_iteration, value_iteration
@@ -20,7 +21,9 @@ from agents.monte_carlo_control import MonteCarloControl
 from agents.monte_carlo_prediction import MonteCarloPrediction
 from agents.n_step_sarsa import NStepSarsa
 from agents.neural_expected_sarsa import NeuralExpectedSarsa
+from agents.neural_td import NeuralTD
 from agents.parametric_q_learning import ParametricQLearning
+from agents.ppo import PPO
 from agents.prioritised_sweeping import PrioritisedSweeping
 from agents.q_learning import QLearning
 from agents.random_agent import RandomAgent
@@ -32,8 +35,10 @@ from agents.tree_backup import TreeBackup
 from agents.ucb import UCB
 
 __all__ = [
+    "DQN",
     "GTD2",
     "LSTD",
+    "PPO",
     "TD",
     "TDC",
     "UCB",
@@ -53,6 +58,7 @@ __all__ = [
     "MonteCarloPrediction",
     "NStepSarsa",
     "NeuralExpectedSarsa",
+    "NeuralTD",
     "OfflineLambdaReturn",
     "ParametricQLearning",
     "PrioritisedSweeping",
