@@ -103,12 +103,9 @@ class Sweep(Tidy):
         if not self.rows:
             return []
         chosen = next(filter(self._has_won, self.rows), self.ranked()[0])
-        failed = (
-            [f"On the selection seeds {chosen.failures}. No setting had fewer failures in all."]
-            if chosen.failures
-            else []
-        )
-        return doubts(self.rows, chosen) + failed
+        if chosen.failures:
+            return [f"On the selection seeds {chosen.failures}. No other setting failed less often."]
+        return doubts(self.rows, chosen)
 
     def notices(self) -> list[str]:
         if self.fresh is None:
@@ -218,6 +215,10 @@ class Conditions(Tidy, Mapping[str, Sweep]):
         return {label: found.settings for label, found in self.items()}
 
     @property
+    def result(self) -> Result:
+        raise SettingsError("Each condition has a winner of its own. Use .results, or .at(key=value).result.")
+
+    @property
     def results(self) -> dict[str, Result]:
         """Each condition's winner on fresh seeds."""
         return {label: found.result for label, found in self.items()}
@@ -272,4 +273,7 @@ def grouped(notices: Mapping[str, Sequence[str]]) -> list[str]:
     for label, own in notices.items():
         for notice in own:
             labels.setdefault(notice, []).append(label)
-    return [f"{'; '.join(owners)}: {notice}" for notice, owners in labels.items()]
+    return [
+        f"{'For all' if len(owners) == len(notices) > 1 else '; '.join(owners)}: {notice}"
+        for notice, owners in labels.items()
+    ]
