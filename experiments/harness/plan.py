@@ -1,16 +1,68 @@
 """What an experiment or a trial is, apart from how it is run."""
 
+import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
 from numbers import Real
 from types import FunctionType
-from typing import Any, ClassVar, Literal, Self, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
 from experiments.harness.analysis.scores import NAMED, ScoreLike, require_measure, score_of
-from rlglue import ContractError, SettingsError
+from experiments.harness.seeding import Seeds
+from rlglue import ContractError, Diverged, SettingsError
 
 LONGEST_EPISODE = 1_000_000  # the default budget. A random walk on Mountain Car needs about 40,000 steps.
 ENV_PREFIX = "env."  # marks an environment's setting among an agent's
+
+
+@dataclass(frozen=True, repr=False)
+class Start:
+    """Saved agents from which runs start: one for all, or one for each.
+
+    Attributes:
+        files: Their bytes. Those of a run that diverged are empty.
+        seed: With one for each run, that of the experiment that kept them.
+        source: The path that the user gave, if any.
+    """
+
+    files: tuple[bytes, ...]
+    seed: int | None = None
+    source: str | None = None
+
+    @property
+    def label(self) -> str:
+        return self.source or ("The saved agent" if self.seed is None else "The result")
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(b"".join(self.files)).hexdigest()[:20]
+
+    def has_diverged(self, run: int) -> bool:
+        return self.seed is not None and run < len(self.files) and not self.files[run]
+
+    def file_of(self, run: int) -> bytes:
+        if self.seed is None:
+            return self.files[0]
+        if run >= len(self.files):
+            raise SettingsError(f"{self.label} has the agents of {len(self.files)} runs, and none for run {run}.")
+        if self.has_diverged(run):
+            raise Diverged(f"Run {run} diverged, so it left no trained agent.")
+        return self.files[run]
+
+    def __repr__(self) -> str:
+        return f"Start({self.label!r})"
+
+
+class RunStart(NamedTuple):
+    """A run whose two sides have just been initialised. `is_compiled` says whether either runs as machine code."""
+
+    plan: "Plan"
+    number: int
+    seeds: Seeds
+    environment: Any
+    agent: Any
+    is_compiled: bool
 
 
 @dataclass(frozen=True)
@@ -42,8 +94,8 @@ class Measure:
         """For one of our own kinds of measure, its class and what it was built with."""
         return {}
 
-    def for_run(self, plan: "Plan", number: int, environment: Any, agent: Any) -> Callable[[Any, Any], Any]:
-        """The function that takes the measure in one run, whose two sides have just been initialised."""
+    def for_run(self, start: RunStart) -> Callable[[Any, Any], Any]:
+        """The function that takes the measure in one run."""
         return self.function
 
 
@@ -65,6 +117,8 @@ class Plan:
     measures: Mapping[str, Measure] = field(default_factory=dict)
     name: str | None = None
     score: ScoreLike = None
+    keep_agents: bool = False
+    start_from: Any = None  # an `Experiment` turns it into a `Start`
 
     def __post_init__(self) -> None:
         for side in (self.environment, self.agent):
@@ -72,8 +126,7 @@ class Plan:
                 raise ContractError(f"An experiment takes classes, not instances or names: got {side!r}.")
         if (self.episodes is None) == (self.total_steps is None):
             raise SettingsError("Give the length of a run as either episodes or total_steps.")
-        if getattr(self.environment, "continuing", False) and not (self.total_steps or self.max_steps):
-            raise SettingsError(f"{self.environment.__name__} never ends an episode. Give total_steps or max_steps.")
+        self.require_an_end(self.environment)
         for key in ("runs", "episodes", "total_steps", "max_steps", "step_budget", "seed"):
             if getattr(self, key) is not None or key in ("runs", "seed"):
                 object.__setattr__(self, key, whole_number(key, getattr(self, key), 0 if key == "seed" else 1))
@@ -91,6 +144,11 @@ class Plan:
     @property
     def label(self) -> str:
         return self.name or self.agent.__name__
+
+    def require_an_end(self, environment: Any) -> None:
+        """Refuse to wait for the episodes of a class, or an initialised environment, that never ends one."""
+        if getattr(environment, "continuing", False) and not (self.total_steps or self.max_steps):
+            raise SettingsError(f"{self.environment.__name__} never ends an episode. Give total_steps or max_steps.")
 
     @property
     def episode_budget(self) -> int | None:

@@ -241,5 +241,5 @@ def test_ctrl_c_while_the_workers_start_stops_those_that_have_started(monkeypatc
 )
 def test_examples(example, tmp_path):
     done = subprocess.run([sys.executable, example], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0 and "total reward" in done.stdout and "undefined" not in done.stdout, done.stderr
+    assert done.returncode == 0 and "95% interval" in done.stdout and "undefined" not in done.stdout, done.stderr
     assert len(example.read_text().splitlines()) < 60

@@ -134,7 +134,7 @@ class _Verifier:
 
     def rerun(self, result: Result, runs: list[int], score: Score | None, verdict: Verdict) -> None:
         try:
-            experiments = self.library.experiments(result.description)
+            experiments = self.library.experiments(result.description, Path(verdict.folder))
         except NotRebuilt as reason:
             return verdict.add(NOT_RERUN, f"no run was made again: {reason}")
         derived = self.library.derivations(result.description)

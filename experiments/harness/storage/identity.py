@@ -115,11 +115,20 @@ def describe(plan: AnyPlan, compiled: bool) -> dict[str, Any]:
             key: _measure_facts(measure) | {"code": reaches[measure.function].digest}
             for key, measure in plan.measures.items()
         },
+        **_agents_facts(plan),
         "versions": versions()
         | {name: str(version) for name, version in reached.items() if version and has_users_code},
         "sources": _source_hashes() if has_users_code else {},
         "undescribed": sorted({name for part in found for name in part.undescribed}),
     }
+
+
+def _agents_facts(plan: AnyPlan) -> dict[str, Any]:
+    """Whether it keeps its agents, and which it starts from."""
+    facts: dict[str, Any] = {"keep_agents": True} if getattr(plan, "keep_agents", False) else {}
+    if start := getattr(plan, "start_from", None):
+        facts |= {"start_from": start.digest, "start_source": start.source}
+    return facts
 
 
 def _measure_facts(measure: Measure) -> dict[str, Any]:
@@ -161,6 +170,7 @@ def task_of(description: Mapping[str, Any]) -> dict[str, Any]:
             for name, measure in description["measures"].items()
         },
         "thinned": "thinned" in description,
+        **{key: description[key] for key in ("keep_agents", "start_from") if key in description},
     }
 
 

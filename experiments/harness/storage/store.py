@@ -177,3 +177,9 @@ def _read_score(file: Path, runs: int) -> Remembered | None:
     if remembered.values.shape != (runs,):
         raise StoreError(f"{file} is damaged or not ours: it lacks a score for each of the {runs} runs.")
     return remembered
+
+
+def load_winner(folder: Path) -> Result:
+    """The result in an experiment's folder, or a sweep's winner on fresh seeds."""
+    fresh = read_json(folder / SWEEP).get("fresh") if (folder / SWEEP).is_file() else None
+    return load_result(folder / fresh["folder"] if fresh else folder)
