@@ -86,8 +86,6 @@ def _write_chances(choice: Any, chances: np.ndarray) -> None:
 def make_actor(settings: PolicySettings, agent: object, rng: np.random.Generator) -> TableActor | FunctionActor:
     """The actor for the settings `policy` and, if there is one, `behaviour`."""
     spec, policy, behaviour = settings.environment(agent), settings.policy, getattr(settings, "behaviour", None)
-    if not spec.num_actions:
-        raise SettingsError(f"{type(agent).__name__} needs discrete actions, but the environment's are real numbers.")
     if spec.num_states is None:
         if not all(given is None or callable(given) for given in (policy, behaviour)):
             raise SettingsError(f"{type(agent).__name__}: with vector observations, a policy must be a function.")
