@@ -58,34 +58,30 @@ def _changing_maze(study: Study, number: str, layout: str, n: int, others: dict[
 
 def example_8_4(study: Study) -> Exhibit:
     """Example 8.4: prioritised sweeping on ever finer mazes."""
-    doublings = np.arange(study.pick(8, 2))
-    agents = {  # Dyna-Q's fifth update is the direct one
-        "Dyna-Q": (DynaQ, {"planning_steps": 4}, [2e4, 4e4, 6e4, 1.5e5, 4e5, 1e6, 2.5e6, 6e6]),
-        "prioritised sweeping": (
-            PrioritisedSweeping,
-            {"planning_steps": 5},
-            [150, 600, 1e3, 5e4, 1e5, 1.6e5, 2.6e5, 5e5],
-        ),
+    doublings, runs = np.arange(study.pick(8, 2)), study.pick(20, 2)
+    states = 47 * 2**doublings
+    agents = {
+        "Dyna-Q, α = 1": (DynaQ, {"alpha": 1.0, "planning_steps": 4}),  # the fifth update is the direct one
+        "prioritised, α = 1": (PrioritisedSweeping, {"alpha": 1.0, "planning_steps": 5}),
+        "prioritised, α = 0.5": (PrioritisedSweeping, {"alpha": 0.5, "planning_steps": 5}),
     }
-    updates = {}
-    for name, (agent, settings, _) in agents.items():
-        shared = {"agent": agent, "settings": settings | {"alpha": 0.5, "initial_value": 0.0}}
-        trials = [Trial(updates_to_solve, shared | {"doublings": int(k)}, runs=30) for k in doublings]
-        updates[name] = np.column_stack([result.measures["updates"] for result in study.results(trials)])
-    states, note = 47 * 2**doublings, f"Mean of {len(updates['Dyna-Q'])} runs; {BAND}"
-    figure, axes = new_figure("Example 8.4: prioritised sweeping on ever finer mazes", note)
-    anchors = []
-    for position, (name, (_, _, printed)) in enumerate(agents.items()):
-        draw_curve(axes, states, updates[name], name, position)
-        for k in doublings[[0, len(doublings) // 2, -1]]:
-            anchors.append(
-                Anchor(f"updates of {name}, {states[k]:,} states", estimate(updates[name][:, k]), printed[k])
-            )
+    printed = [{47: 2e4, 752: 4e5, 6016: 6e6}, *2 * [{47: 150, 752: 1e5, 6016: 5e5}]]
+    figure, axes = new_figure("Example 8.4: prioritised sweeping on ever finer mazes", f"Mean of {runs} runs; {BAND}")
+    anchors, means = [], []
+    for position, (name, (agent, settings)) in enumerate(agents.items()):
+        shared = {"agent": agent, "settings": settings | {"initial_value": 0.0}}
+        trials = [Trial(updates_to_solve, shared | {"doublings": int(k)}, runs=runs) for k in doublings]
+        updates = np.column_stack([result.measures["updates"] for result in study.results(trials)])
+        draw_curve(axes, states, updates, name, position)
+        means.append(updates.mean(axis=0))
+        for count, column in zip(states, updates.T, strict=True):
+            if count in printed[position]:
+                anchors.append(Anchor(f"updates, {count:,} states, {name}", estimate(column), printed[position][count]))
     axes.set(xscale="log", yscale="log", xlabel="States (log scale)", ylabel="Updates until solved (log scale)")
     axes.set_xticks(states, [f"{count:,}" for count in states])
     axes.set_xticks([], minor=True)
     figure.legend_below()
-    return Exhibit(figure, anchors, {"gains": updates["Dyna-Q"].mean(0) / updates["prioritised sweeping"].mean(0)})
+    return Exhibit(figure, anchors, {"gains": means[0] / means[1], "damped_gains": means[0] / means[2]})
 
 
 def figure_8_7(study: Study) -> Exhibit:

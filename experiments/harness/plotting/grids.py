@@ -57,7 +57,7 @@ def draw_grid(
     starts = [(grid.starts[0], "S")] if len(grid.starts) == 1 else []
     for cell, label in (*grid.labels, *starts):
         axes.text(
-            column[cell] - 0.45, row[cell] - 0.44, literal(label), va="top", fontsize=font_size - 1, color=COLOURS[1]
+            column[cell] - 0.45, row[cell] - 0.44, literal(label), va="top", fontsize=font_size - 1, weight="bold"
         )
     axes.hlines(np.arange(shape[0] + 1) - 0.5, -0.5, shape[1] - 0.5, color="0.6", linewidth=0.6)
     axes.vlines(np.arange(shape[1] + 1) - 0.5, -0.5, shape[0] - 0.5, color="0.6", linewidth=0.6)
