@@ -30,9 +30,10 @@ class Loop:
         total: Their rewards, summed.
         terminal, over: Whether the episode has terminated; whether it has ended in either way.
         takes_notes: A subclass sets it to have `note_start` and `note` called.
+        looks_between: Likewise for `between`.
     """
 
-    takes_notes = False
+    takes_notes = looks_between = False
 
     def __init__(self, environment: Environment, agent: Agent) -> None:
         self.environment = environment
@@ -64,7 +65,7 @@ class Loop:
     def play(self, count: int, cap: int) -> None:
         """Make up to `count` more transitions, and cut the episode off once it has `cap` of them."""
         environment, agent, num_actions = self.environment, self.agent, self.num_actions
-        action, steps, total = self.action, self.steps, self.total
+        action, steps, total, looks_between = self.action, self.steps, self.total, self.looks_between
         stop, takes_notes, real, legal = min(steps + count, cap), self.takes_notes, self.real, self.legal
         while steps < stop:
             if real is not None:
@@ -87,6 +88,8 @@ class Loop:
             if environment.truncated:
                 cap = steps
                 break
+            if looks_between and steps < stop:
+                self.between(steps)
         self.action, self.steps, self.total = action, steps, total
         if steps >= cap and not self.terminal:
             agent.agent_truncate()
@@ -109,6 +112,9 @@ class Loop:
 
     def note(self, time: int, action: Any, reward: float, observation: Any, terminal: bool) -> None:
         """See the episode's transition number `time`, from 0, before the agent does."""
+
+    def between(self, steps: int) -> None:
+        """See how things stand after so many of an episode's transitions, when `play` is about to make another."""
 
     def arrive(self, observation: Any) -> None:
         """Take the observation as the state in which the next action must be legal."""

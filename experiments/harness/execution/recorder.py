@@ -25,9 +25,8 @@ class Recorder(Loop):
         marks: The clock's readings at which `curve` notes the reward so far.
     """
 
-    def __init__(self, environment: Any, agent: Any, plan: Plan, gauges: tuple[Gauge, ...] = ()) -> None:
+    def __init__(self, environment: Any, agent: Any, plan: Plan) -> None:
         super().__init__(environment, agent)
-        self.gauges = gauges
         self.cap = plan.max_steps or UNLIMITED
         self.longest = plan.episode_budget or UNLIMITED
         self.last_step = plan.total_steps or UNLIMITED
@@ -44,18 +43,12 @@ class Recorder(Loop):
         It returns sooner only if an episode has used up the budget.
         """
         self.filled = filled
-        for gauge in self.gauges:
-            if gauge.from_start and not gauge.count:
-                gauge.take(self.agent, self.environment)
         while self.clock < stop and self.filled < room:
             before = 0 if self.over else self.steps
             if before == self.longest:
                 break
-            pause = min(stop, self.marks[self.marked])
-            for gauge in self.gauges:
-                pause = min(pause, gauge.due)
             cap = min(self.cap, before + self.last_step - self.clock)
-            self.episode(min(pause - self.clock, self.longest - before), cap, 0.0)
+            self.episode(min(min(stop, self.marks[self.marked]) - self.clock, self.longest - before), cap, 0.0)
             self.clock += self.steps - before
             if self.clock == self.marks[self.marked]:
                 self.curve[self.marked] = self.earned + self.total
@@ -65,25 +58,51 @@ class Recorder(Loop):
                 self.cut_off[self.filled] = not self.terminal
                 self.earned += self.total
                 self.filled += 1
-            self.take_measures()
         return self.clock, self.filled, self.earned
-
-    def take_measures(self) -> None:
-        for gauge in self.gauges:
-            is_due = self.clock == gauge.due
-            if is_due:
-                gauge.due += gauge.period
-            if is_due or (self.over and gauge.period == EACH_EPISODE):
-                gauge.take(self.agent, self.environment)
-
-    def conclude(self) -> None:
-        """Take the measures of the run's end."""
-        for gauge in self.gauges:
-            if gauge.period == AT_THE_END:
-                gauge.take(self.agent, self.environment)
 
     def one_step(self) -> tuple[int, int, int]:
         return self.clock + 1, 0, 1
+
+
+@compiled(checked=False)
+class MeasuringRecorder(Recorder):
+    """Also lets gauges take their measures.
+
+    Attributes:
+        offset: The clock's reading when the episode began.
+    """
+
+    looks_between = True
+
+    def __init__(self, environment: Any, agent: Any, plan: Plan, gauges: tuple[Gauge, ...]) -> None:
+        super().__init__(environment, agent, plan)
+        self.gauges, self.offset = gauges, 0
+
+    def episode(self, count: int, cap: int, total: float) -> bool:
+        if not self.clock:
+            for gauge in self.gauges:
+                if gauge.from_start:
+                    gauge.take(self.agent, self.environment)
+        self.offset = self.clock if self.over else self.clock - self.steps
+        super().episode(count, cap, total)
+        self.between(self.steps)
+        if self.over:
+            self.take_those_of(EACH_EPISODE)
+        return self.over
+
+    def between(self, steps: int) -> None:
+        for gauge in self.gauges:
+            if self.offset + steps == gauge.due:
+                gauge.due += gauge.period
+                gauge.take(self.agent, self.environment)
+
+    def conclude(self) -> None:
+        self.take_those_of(AT_THE_END)
+
+    def take_those_of(self, period: int) -> None:
+        for gauge in self.gauges:
+            if gauge.period == period:
+                gauge.take(self.agent, self.environment)
 
 
 @functools.lru_cache(16)

@@ -11,7 +11,7 @@ import numpy as np
 
 from experiments.harness.execution.gauges import Gauge
 from experiments.harness.execution.processor import processor_name
-from experiments.harness.execution.recorder import PAGE, Recorder
+from experiments.harness.execution.recorder import PAGE, MeasuringRecorder, Recorder
 from experiments.harness.plan import Measure, RunStart
 from experiments.harness.record import DIVERGED, EPISODE_COLUMNS, EXHAUSTED, FINISHED, NO_EPISODES, UNDER_WAY, Record
 from rlglue import ContractError, Diverged
@@ -39,7 +39,11 @@ class Run:
         self.page = PAGE
         for name, measure in plan.measures.items():
             self._prepare(name, measure, measure.for_run(start), is_gauged=name in gauged)
-        self.recorder = Recorder(environment, agent, plan, tuple(self.gauges.values()))
+        self.recorder = (
+            MeasuringRecorder(environment, agent, plan, tuple(self.gauges.values()))
+            if self.gauges
+            else Recorder(environment, agent, plan)
+        )
         self.last_step = min(plan.total_steps or UNLIMITED, plan.step_budget or UNLIMITED)
         self.episodes_left = plan.episodes or UNLIMITED
         self.clock = self.filled = 0
@@ -64,7 +68,7 @@ class Run:
     @contextmanager
     def opened(self, guess: Any = None) -> Iterator[None]:
         """Compile what can be compiled, unless an earlier run's program fits. Only meanwhile can the run be played."""
-        options = {"more_methods": ("conclude",), "onlookers": self.recorder.gauges} if self.gauges else {}
+        options: Any = {"more_methods": ("conclude",), "onlookers": (*self.gauges.values(),)} if self.gauges else {}
         self.mirror = runnable(self.recorder, "advance", self.is_compiled, bool(self.meters), guess=guess, **options)
         self.image = mirror_in(self.recorder, self.mirror)
         try:
