@@ -27,10 +27,10 @@ if TYPE_CHECKING:
     from experiments.harness.saved_agents import save_agent as save_agent
     from experiments.harness.search.benchmark_results import Benchmark as Benchmark
     from experiments.harness.search.benchmarks import benchmark as benchmark
+    from experiments.harness.search.conditions import Conditions as Conditions
     from experiments.harness.search.spaces import Integers as Integers
     from experiments.harness.search.spaces import LogUniform as LogUniform
     from experiments.harness.search.spaces import Uniform as Uniform
-    from experiments.harness.search.sweep_results import Conditions as Conditions
     from experiments.harness.search.sweep_results import Sweep as Sweep
     from experiments.harness.search.sweeps import sweep as sweep
     from experiments.harness.search.sweeps import sweep_each as sweep_each

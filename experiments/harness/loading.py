@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from experiments.harness.search.benchmark_results import Benchmark
+from experiments.harness.search.conditions import Conditions
 from experiments.harness.search.sweep_files import inside, read_finished, read_sweep
-from experiments.harness.search.sweep_results import Conditions
 from experiments.harness.storage.files import BENCHMARK, SWEEP, StoreError
 from experiments.harness.storage.store import load_result
 from rlglue import RLGlueError

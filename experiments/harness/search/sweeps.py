@@ -9,10 +9,11 @@ from typing import Any
 from experiments.harness.analysis.scores import TOTAL_REWARD, Score, ScoreLike, chosen_score, score_of
 from experiments.harness.plan import AnyPlan
 from experiments.harness.result import Result
+from experiments.harness.search.conditions import Conditions
 from experiments.harness.search.screening import best_of
 from experiments.harness.search.spaces import Space, check_size, settings_by_condition
 from experiments.harness.search.sweep_files import Index, folder_names
-from experiments.harness.search.sweep_results import Conditions, Sweep, condition_text
+from experiments.harness.search.sweep_results import Sweep, condition_text
 from experiments.harness.search.tuning import Contest, Translate, refuse_unequal, tune
 from experiments.harness.storage.files import SWEEP
 from experiments.harness.storage.identity import describe
