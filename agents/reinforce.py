@@ -1,6 +1,7 @@
 """REINFORCE: Williams (1992), as in Sutton and Barto, 2nd edition, sections 13.3 and 13.4."""
 
 import copy
+import math
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,16 @@ from pydantic import Field
 from agents.policy_gradient import PolicyGradient, PolicyGradientSettings
 from rlglue import compiled
 
+GAIN, MEMORY = 2.0, 0.9  # of the step size that adapts
+
 
 class ReinforceSettings(PolicyGradientSettings):
-    alpha: float = Field(0.01, ge=0, description=PolicyGradientSettings.model_fields["alpha"].description)
+    usual_critic_alpha = 0.05  # returns are noisier than TD targets
+
+    alpha: float | None = Field(
+        None, ge=0, description="Step size of the policy, divided by num_tilings; by default it adapts to the errors."
+    )
+    critic_alpha: float | None = Field(None, ge=0, description="Step size of the values, likewise; by default 0.05.")
     baseline: bool = Field(True, description="Judge a return against the state's learned value, and not against 0.")
     horizon: int = Field(1000, ge=1, le=10**6, description="Learn after so many steps, even if the episode goes on.")
 
@@ -24,6 +32,9 @@ class Reinforce(PolicyGradient):
 
     The baseline b is v, or without `baseline` 0. The values are learned either way, because a cut-off is no
     termination: v of the last state stands in for the rewards that were never seen.
+
+    Returns differ in size from task to task by factors of thousands, and no one α suits them all. So unless `alpha` is
+    given, α is inversely proportional to the root of the recent episodes' mean Σ δ².
 
     Departures from the book: I is 1 unless `discount_updates` makes it γ^t. An episode that is longer than `horizon`
     is learned from in pieces, each as if cut off, so that a task need not end.
@@ -42,6 +53,8 @@ class Reinforce(PolicyGradient):
         self.actions: list[Any] = []
         self.rewards: list[float] = []
         self.weight = 1.0
+        self.adapts, self.gain = settings.alpha is None, GAIN * self.alpha
+        self.squares = self.episodes = 0.0  # both fade by MEMORY
 
     def agent_start(self, observation: Any) -> Any:
         self.forget()
@@ -67,6 +80,8 @@ class Reinforce(PolicyGradient):
         returns = np.full(len(self.rewards) + 1, last_value)
         for t in range(len(self.rewards) - 1, -1, -1):
             returns[t] = self.rewards[t] + self.gamma * returns[t + 1]
+        if self.adapts:
+            self.adapt(returns)
         for t in range(len(self.rewards)):
             self.update(self.observations[t], self.actions[t], float(returns[t]))
         self.forget()
@@ -79,6 +94,14 @@ class Reinforce(PolicyGradient):
         self.actor.ascend(self.x, slopes, self.alpha * self.delta, self.weight)
         self.critic.ascend(self.x, self.value_slope, self.critic_alpha * error)
         self.weight *= self.fade
+
+    def adapt(self, returns: np.ndarray) -> None:
+        """Set α for the episode that has these returns."""
+        self.squares, self.episodes = MEMORY * self.squares, MEMORY * self.episodes + 1
+        for t in range(len(self.rewards)):
+            error = float(returns[t]) - (self.state_value(self.observations[t]) if self.has_baseline else 0.0)
+            self.squares += error * error
+        self.alpha = self.gain / math.sqrt(self.squares / self.episodes) if self.squares else 0.0
 
     def act(self, observation: Any) -> Any:
         self.features.encode(observation, self.x)

@@ -1,23 +1,29 @@
 """An actor and a critic that are linear in the same features: Sutton and Barto, 2nd edition, chapter 13."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
 
-from agents.features import FeatureSettings, FeatureVector, constant_weights, make_features
+from agents.features import Features, FeatureSettings, FeatureVector, constant_weights, make_features
+from agents.features.bases import Basis
 from agents.features.choice import MAX_WEIGHTS
 from agents.policy_gradient.distributions import GaussianActions, SoftmaxActions
 from agents.policy_gradient.linear import linear_function
 from rlglue import BaseAgent, SettingsError, Spec
 from rlglue.settings import DiscountSettings
 
+SOFTMAX_ALPHA, GAUSSIAN_ALPHA = 0.1, 0.01  # a narrow Gaussian has steep slopes
+
 
 class PolicyGradientSettings(DiscountSettings, FeatureSettings):
     takes_real_actions = True
+    usual_critic_alpha: ClassVar[float] = 0.25
 
-    alpha: float = Field(0.1, ge=0, description="Step size of the policy; with tiles it is divided by num_tilings.")
-    critic_alpha: float = Field(0.1, ge=0, description="Step size of the state values, divided likewise.")
+    alpha: float | None = Field(
+        None, ge=0, description="Step size of the policy, divided by num_tilings; by default 0.1, or 0.01 if Gaussian."
+    )
+    critic_alpha: float | None = Field(None, ge=0, description="Step size of the values, likewise; by default 0.25.")
     iht_size: int = Field(2**16, ge=1, le=2**26, description=FeatureSettings.model_fields["iht_size"].description)
     discount_updates: bool = Field(False, description="Weight the policy's update at time t by γ^t, as the book does.")
     initial_preferences: tuple[float, ...] | None = Field(
@@ -49,8 +55,9 @@ class PolicyGradient(BaseAgent):
         self.critic = linear_function(features.size, 1, critic_decay)
         if settings.initial_preferences is not None:
             self.actor.weights += np.outer(constant_weights(features, 1.0), settings.initial_preferences)
-        self.alpha = settings.alpha / features.step_divisor
-        self.critic_alpha = settings.critic_alpha / features.step_divisor
+        usual = SOFTMAX_ALPHA if isinstance(self.policy, SoftmaxActions) else GAUSSIAN_ALPHA
+        self.alpha = _step_size(settings.alpha, usual, features)
+        self.critic_alpha = _step_size(settings.critic_alpha, settings.usual_critic_alpha, features)
         self.gamma, self.fade = settings.gamma, settings.gamma if settings.discount_updates else 1.0
         self.x, self.value_slope = features.new_vector(), np.ones(1)
         self.delta = 0.0
@@ -79,6 +86,13 @@ class PolicyGradient(BaseAgent):
         x = self.features.new_vector()
         self.features.encode(observation, x)
         return x
+
+
+def _step_size(given: float | None, usual: float, features: Features) -> float:
+    """All the features of a polynomial or Fourier basis are active at once, so they share a default among them."""
+    if given is not None:
+        return given / features.step_divisor
+    return usual / (features.size if isinstance(features, Basis) else features.step_divisor)
 
 
 def _new_policy(
