@@ -119,7 +119,7 @@ class GymnasiumEnvironment(BaseEnvironment):
         except (gymnasium.error.Error, TypeError, ValueError, KeyError, AssertionError) as error:
             reason = str(error).partition(" was raised from")[0]
             raise SettingsError(f"Gymnasium cannot make {name!r}: {reason}") from None
-        self.spaces, self.pending_seed = gymnasium.spaces, seed
+        self.pending_seed = seed
         self.space, actions = self.gym.observation_space, self.gym.action_space
         if isinstance(actions, self.spaces.Discrete):
             self.first_action = int(actions.start)
@@ -178,6 +178,11 @@ class GymnasiumEnvironment(BaseEnvironment):
         if type(self.space) is not self.spaces.Box:
             observation = self.spaces.flatten(self.space, observation)
         return np.array(observation, np.float64).ravel()
+
+    @property
+    def spaces(self) -> Any:
+        """Gymnasium's module. As an attribute it would keep the environment from being copied."""
+        return import_gymnasium().spaces
 
     def reseed(self, seed: int) -> None:
         """Start the next episode on this seed."""

@@ -53,9 +53,8 @@ class Source:
         plan = _plan_of(result, path, [agent or "", env])
         return cls(None, plan, *size, *choices[:-1], compiled and is_compiled_in(result.description))
 
-    @contextmanager
-    def pair(self, run: int) -> Iterator[tuple[Any, Any]]:
-        """(agent, environment) of one run."""
+    def trained(self, run: int) -> tuple[Any, type]:
+        """One run's agent, and the class of the environment to play on."""
         if whole_number("run", run, 0) >= self.runs:
             raise SettingsError(f"There is no run {run}: the runs are 0 to {self.runs - 1}.")
         default: type | None = None
@@ -69,7 +68,12 @@ class Source:
         if cls is None:
             known = f"was trained on {name}, which is not built in" if name else "does not say where it was trained"
             raise SettingsError(f"This agent {known}. Name the environment with --env.")
-        seeds = evaluation_seeds(run)
+        return agent, cls
+
+    @contextmanager
+    def pair(self, run: int) -> Iterator[tuple[Any, Any]]:
+        """The same, with the environment initialised."""
+        (agent, cls), seeds = self.trained(run), evaluation_seeds(run)
         with global_generators(seeds), environment_for(agent, cls, self.env_info, seeds) as environment:
             yield agent, environment
 

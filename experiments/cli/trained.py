@@ -53,13 +53,10 @@ def evaluate(
     from experiments.harness.analysis.tables import Table
 
     source = Source.of(saved, agent, env, env_set or [], compiled=not no_compile)
-    options: dict[str, Any] = {"episodes": episodes, "max_steps": source.max_steps if max_steps is None else max_steps}
-    found = []
-    for number in range(source.runs) if run is None else [run]:
-        with source.pair(number) as pair:  # agents that were trained apart are judged on episodes of their own
-            found.append(
-                evaluation.evaluate(*pair, gamma=gamma, seed=seed + number, compiled=not no_compile, **options)
-            )
+    options: dict[str, Any] = {"episodes": episodes, "gamma": gamma, "env_info": source.env_info}
+    options |= {"max_steps": source.max_steps if max_steps is None else max_steps, "compiled": not no_compile}
+    numbers = range(source.runs) if run is None else [run]
+    found = [evaluation.evaluate(*source.trained(number), seed=seed + number, **options) for number in numbers]
     if len(found) == 1:
         return print(found[0])
     table, mean = found[0].table(), estimate(list(map(float, found)))
@@ -147,8 +144,7 @@ def trace(
     """Print an agent's next episode, a line for each transition. It stops at --max-steps, or else at 200 steps.
 
     Args:
-        saved: A saved agent, or a folder written by --out. Without it a new agent plays, after --episodes of training
-            if you ask for any.
+        saved: A saved agent, or a folder written by --out. Without it a new agent plays, after any --episodes.
         agent: A built-in agent, or file.py:Class.
         run: Which run.
         show: An attribute to print after each update, such as epsilon or env.position; by default delta. Repeat it, or

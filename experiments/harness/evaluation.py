@@ -3,7 +3,6 @@
 A policy is a function from an observation to an action, or an initialised agent.
 """
 
-import copy
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ import numpy as np
 
 from experiments.harness.analysis.statistics import Estimate, estimate
 from experiments.harness.analysis.tables import Table
-from experiments.harness.execution.judging import borrowed, hides_state, judge, player_for
+from experiments.harness.execution.judging import borrowed, fit_to_borrow, hides_state, judge, player_for
 from experiments.harness.execution.walks import MAX_ENTRIES, Limits, Transitions, follow
 from experiments.harness.plan import Measure, RunStart, merged, whole_number
 from experiments.harness.seeding import (
@@ -103,8 +102,7 @@ def evaluate(
     if not isinstance(environment, type):
         if env_info or not hasattr(environment, "env_step"):
             raise ContractError("evaluate takes an environment's class and env_info, or an initialised environment.")
-        own = copy.deepcopy(environment) if hides_state(environment) else environment
-        return _episodes(agent, create(lambda: own, BaseAgent)[0], seeds, *limits, compiled)
+        return _episodes(agent, create(lambda: fit_to_borrow(environment), BaseAgent)[0], seeds, *limits, compiled)
     with environment_for(agent, environment, env_info or {}, seeds) as fresh:
         return _episodes(agent, fresh, seeds, *limits, compiled)
 

@@ -43,7 +43,9 @@ def load_agent(source: Any, cls: type | None = None, *, run: int = 0) -> Any:
     file = AgentFile(start.file_of(whole_number("run", run, 0)), start.label)
     cls = cls or built_ins("agent").get(file.class_name)
     if cls is None:
-        raise SettingsError(f"{start.label} holds a {file.class_name}, which is not built in. Give its class too.")
+        raise SettingsError(
+            f"{start.label} holds a {file.class_name}, which is not built in. Give its class too, or --agent."
+        )
     return file.agent(cls)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from experiments.harness.analysis.tables import Table
-from experiments.harness.execution.judging import borrowed
+from experiments.harness.execution.judging import borrowed, fit_to_borrow
 from experiments.harness.plan import whole_number
 from experiments.harness.seeding import global_generators_restored
 from rlglue import ContractError, Diverged, SettingsError
@@ -51,6 +51,7 @@ def trace(agent: Any, environment: Any, *, show: Sequence[str] | None = None, ma
     if show is None:
         show = ["delta"] if hasattr(agent, "delta") else []
     names = [show] if isinstance(show, str) else list(show)
+    environment = fit_to_borrow(environment)
     with global_generators_restored(), borrowed(agent, environment) as (agent, _):
         try:
             return _table(_Tracer(*create(lambda: environment, lambda: agent)), names, max_steps)

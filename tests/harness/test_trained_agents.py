@@ -110,6 +110,9 @@ def test_an_evaluation_is_stored_and_verified(environment, tmp_path, capsys):
     result = judged.run(store=tmp_path, **PLAIN)
     assert result.measures["greedy"].tolist() == [[-20, -20]] * 2 and result.initial["greedy"].tolist() == [-20] * 2
     assert same(job.train(compiled=False)[0], judged.train(compiled=False)[0])
+    agent, trained_on = job.train(compiled=False)
+    for where in (environment, trained_on):
+        assert float(evaluate(agent, where, episodes=2, max_steps=7, compiled=False)) == -7
     main(["verify", str(tmp_path), "--workers", "1"])
     assert "MATCH" in capsys.readouterr().out.upper()
 
@@ -122,6 +125,15 @@ def test_training_that_goes_on_from_a_save_never_stopped(name):
     whole = replace(half, episodes=2 * half.episodes)
     np.testing.assert_array_equal(np.hstack([first.returns, second.run(**PLAIN).returns]), whole.run(**PLAIN).returns)
     assert Snapshot(second.train(compiled=False)).difference(Snapshot(whole.train(compiled=False))) is None
+
+
+def test_agents_travel_to_other_processes_and_back():
+    judged = replace(DOORS, episodes=5, keep_agents=True, measures={"greedy": Evaluation(episodes=2)})
+    here, there = (replace(judged, start_from=judged.run(workers=count)).run(workers=count) for count in (1, 2))
+    assert np.array_equal(here.returns, there.returns) and np.array_equal(
+        *(it.measures["greedy"] for it in (here, there))
+    )
+    assert load_agent(here, Notebook, run=2).q[0].tolist() == load_agent(there, Notebook, run=2).q[0].tolist()
 
 
 def first_fit(agent):

@@ -114,6 +114,19 @@ def hides_state(side: Any) -> bool:
     return not _is_plainly_ours(side) and bool(Reach(side).library_objects)
 
 
+def fit_to_borrow(side: Any) -> Any:
+    """The object itself, or a copy if a snapshot could not put it back."""
+    if not hides_state(side):
+        return side
+    try:
+        return copy.deepcopy(side)
+    except TypeError as error:
+        raise ContractError(
+            f"This {type(side).__name__} cannot be copied ({error}), so playing would change it. "
+            "For an environment, pass its class."
+        ) from None
+
+
 def _is_plainly_ours(side: Any) -> bool:
     return is_ours(side) and is_trusted(type(side))
 
@@ -126,8 +139,8 @@ def _only_answers(agent: Any) -> bool:
 def borrowed(policy: Any, *others: Any) -> Iterator[tuple[Any, Snapshot]]:
     """The policy, or a copy of it, and how it stood. Afterwards it and the other objects are as they were."""
     check_policy(policy)
-    if hasattr(policy, "agent_start") and not (is_ours(policy) or _only_answers(policy)) and hides_state(policy):
-        policy = copy.deepcopy(policy)
+    if hasattr(policy, "agent_start") and not (is_ours(policy) or _only_answers(policy)):
+        policy = fit_to_borrow(policy)
     code = [getattr(side, "__func__", side) if inspect.isroutine(side) else type(side) for side in (policy, *others)]
     before = Snapshot((policy, SharedState(code[:1]).roots))
     around = Snapshot((others, SharedState(code[1:]).roots if others else ()))
