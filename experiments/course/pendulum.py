@@ -29,7 +29,7 @@ COURSE = Experiment(
     total_steps=20_000,
     measures={"reward": Measure(latest_reward, every=1)},
 )
-GAUSSIAN = replace(COURSE, env_info={"real_torque": True}).varied({"alpha": 2**-5, "critic_alpha": 0.5})
+GAUSSIAN = replace(COURSE, env_info={"real_torque": True}).varied({"alpha": 2**-4, "critic_alpha": 1.5})
 
 
 def average_reward(result: Result) -> np.ndarray:

@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 
 import numpy as np
+from scipy.stats import binom
 
 from agents import Reinforce
 from environments import ShortCorridor
@@ -48,7 +49,7 @@ def example_13_1(study: Study) -> Exhibit:
         anchors += [Anchor(f"{name}, exact", start_value(chance), *printed[name]), Anchor(f"{name}, sampled", found)]
     axes.set(xlabel="Probability of choosing right", ylabel="Value of the start", xlim=(0, 1), ylim=(-100, 0))
     axes.grid(alpha=0.25)
-    figure.legend_below(columns=4)
+    figure.legend_below(columns=2)
     return Exhibit(figure, anchors)
 
 
@@ -93,16 +94,22 @@ def _ends(name: str, result: Result, printed: float | None, independent: float, 
 
 
 def _curves(title: str, results: dict[str, Result]) -> Figure:
-    runs = next(iter(results.values())).runs
-    note = f"Mean of {runs} runs, over blocks of 10 episodes; band: pointwise 95% confidence interval"
-    figure, axes = new_figure(title, note)
+    """The mean, which a few lost runs can ruin, beside the median, which they cannot."""
+    runs, episodes = next(iter(results.values())).returns.shape
+    note = f"{runs} runs, each averaged over blocks of 10 episodes; bands: pointwise 95% confidence intervals"
+    figure, (means, medians) = new_figure(title, note, columns=2, size=(11, 4.8), sharey=True)
+    starts = np.arange(0, episodes, 10)
+    sizes = np.diff(starts, append=episodes)
+    middles, rank = starts + (sizes + 1) / 2, max(int(binom.ppf(0.025, runs, 0.5)), 1)
     for position, (label, result) in enumerate(results.items()):
-        starts = np.arange(0, result.returns.shape[1], 10)
-        sizes = np.diff(starts, append=result.returns.shape[1])
-        draw_curve(
-            axes, starts + (sizes + 1) / 2, np.add.reduceat(result.returns, starts, axis=1) / sizes, label, position
-        )
-    axes.axhline(start_value(BEST_CHANCE), color="black", ls="--", lw=1, label="the best policy")
-    axes.set(xlabel="Episode", ylabel="Return per episode", ylim=(-100, -5))
+        blocks = np.sort(np.add.reduceat(result.returns, starts, axis=1) / sizes, axis=0)
+        draw_curve(means, middles, blocks, label, position)
+        medians.plot(middles, np.median(blocks, axis=0), color=COLOURS[position], lw=1.4)
+        medians.fill_between(middles, blocks[rank - 1], blocks[-rank], color=COLOURS[position], alpha=0.2, linewidth=0)
+    for axes, name in ((means, "Mean of the runs"), (medians, "Median of the runs")):
+        axes.axhline(start_value(BEST_CHANCE), color="black", ls="--", lw=1, label="the best policy")
+        axes.set(title=name, xlabel="Episode", ylim=(-110, -5))
+        axes.grid(visible=True, alpha=0.25)
+    means.set_ylabel("Return per episode")
     figure.legend_below(columns=4)
     return figure
