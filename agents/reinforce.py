@@ -34,7 +34,7 @@ class Reinforce(PolicyGradient):
     termination: v of the last state stands in for the rewards that were never seen.
 
     Returns differ in size from task to task by factors of thousands, and no one α suits them all. So unless `alpha` is
-    given, α is inversely proportional to the root of the recent episodes' mean Σ δ².
+    given, α is divided by the root of the recent episodes' mean Σ δ², whenever that is above 1.
 
     Departures from the book: I is 1 unless `discount_updates` makes it γ^t. An episode that is longer than `horizon`
     is learned from in pieces, each as if cut off, so that a task need not end.
@@ -101,7 +101,7 @@ class Reinforce(PolicyGradient):
         for t in range(len(self.rewards)):
             error = float(returns[t]) - (self.state_value(self.observations[t]) if self.has_baseline else 0.0)
             self.squares += error * error
-        self.alpha = self.gain / math.sqrt(self.squares / self.episodes) if self.squares else 0.0
+        self.alpha = self.gain / math.sqrt(max(1.0, self.squares / self.episodes))
 
     def act(self, observation: Any) -> Any:
         self.features.encode(observation, self.x)

@@ -107,6 +107,10 @@ def check(
         if hasattr(cls, "agent_start"):
             if "ignore_observations" in declared(cls):  # the probes show even a bandit several states
                 settings.setdefault("ignore_observations", True)
+            if "join_episodes" in declared(cls) and settings.get(
+                "average_reward", "average_reward" not in declared(cls)
+            ):
+                settings.setdefault("join_episodes", True)  # the probes' episodes end, even for the average reward
             partner = (
                 EnvironmentSubject(environment, env_info or {}, count or 2, seed, compiled=False)
                 if environment

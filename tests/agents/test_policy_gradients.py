@@ -58,9 +58,9 @@ def test_reinforce_completes_a_return_that_was_cut_off(horizon, returns):
     assert gains(agent, episode(agent, ends=False)) == pytest.approx(0.05 * np.array(returns))
 
 
-def test_reinforces_own_step_size_ignores_the_scale_of_rewards():
+def test_reinforces_own_step_size_ignores_the_scale_of_large_rewards():
     agents = [made(Reinforce), made(Reinforce)]
-    for agent, scale in zip(agents, (1, 1000), strict=True):
+    for agent, scale in zip(agents, (10, 1000), strict=True):
         for _ in range(5):
             agent.agent_end(scale * (1 + agent.agent_start(0)))
     assert agents[0].actor.weights.any()
@@ -151,7 +151,7 @@ class Darts(BaseEnvironment):
 @pytest.mark.parametrize("features", ["tiles", "rbf", "aggregation", "fourier", "polynomial"])
 @pytest.mark.parametrize("cls", [Reinforce, ActorCritic])
 def test_a_gaussian_learns_where_to_aim_at_its_defaults(cls, features):
-    agent, _ = Experiment(Darts, cls, agent_info={"features": features}, episodes=2500).train(compiled=False)
+    agent, _ = Experiment(Darts, cls, agent_info={"features": features}, episodes=1500).train(compiled=False)
     left, right = (agent.greedy_action(np.array([place]))[0] for place in (0.1, 0.9))
     assert (left, right) == pytest.approx((150, 250), abs=30)
 
