@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from course import TileSarsa
+from effort import size
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -115,7 +116,12 @@ def test_an_agent_learns_the_same_through_tiles3():
 
 @pytest.mark.parametrize("cls", [Sarsa, ExpectedSarsa, QLearning])
 def test_compiled_and_plain_agree_to_the_last_bit(cls):
-    for settings in ({}, {"lambda_": 0.8, "iht_size": 150, "hashing": True}, {"lambda_": 0.8, "trace": "true_online"}):
+    kinds = {
+        ExpectedSarsa: {},
+        QLearning: {"lambda_": 0.8, "iht_size": 150, "hashing": True},
+        Sarsa: {"lambda_": 0.8, "trace": "true_online"},
+    }
+    for settings in size([kinds[cls]], kinds.values()):
         info = {"epsilon": 0.1, "alpha": 0.5, **settings}
         experiment = Experiment(MountainCar, cls, agent_info=info, episodes=4, max_steps=400)
         fast, plain = (experiment.train(compiled=mode)[0] for mode in (True, False))

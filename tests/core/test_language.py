@@ -9,6 +9,7 @@ import warnings
 
 import numpy as np
 import pytest
+from effort import size
 from language.generator import source_of
 
 from rlglue import CompileError
@@ -102,7 +103,7 @@ def test_the_rest_are_refused_with_advice(case):
         history(importlib.import_module(f"language.{topic}"), name, [name])
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("LANGUAGE_SEEDS", 6))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("LANGUAGE_SEEDS", size(2, 6)))))
 def test_generated_methods(seed, tmp_path, monkeypatch):
     file = tmp_path / f"generated_{seed}.py"
     file.write_text(source_of(seed, 5))

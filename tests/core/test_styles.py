@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from effort import cases
 from styles import PAIRS
 
 from experiments import Experiment
@@ -17,6 +18,16 @@ def marked(cls):
 
 
 MARKED = {name: (marked(env), marked(agent), *infos) for name, (env, agent, *infos) in PAIRS.items()}
+# These are written as some other pair is. The capstone's network, Adam and replay are those of td_network_adam and dqn.
+VARIATIONS = {
+    "greedy",
+    "constant_step",
+    "cliff_expected_sarsa",
+    "shortcut_dyna_q",
+    "td_network_sgd",
+    "tile_sarsa",
+    "capstone",
+}
 
 
 def experiment_of(name, **options):
@@ -33,7 +44,7 @@ def steps_made_in_python(work):
         sys.setprofile(None)
 
 
-@pytest.mark.parametrize("name", PAIRS)
+@pytest.mark.parametrize("name", cases(PAIRS, PAIRS.keys() - VARIATIONS))
 def test_the_whole_state_is_pythons_to_the_last_bit(name):
     experiment = experiment_of(name, total_steps=500 if name in ("capstone", "dqn") else 2000)
     experiment.train()
@@ -51,7 +62,7 @@ def test_global_generators_are_each_runs_own_on_any_number_of_workers(name):
         np.testing.assert_array_equal(experiment.run(workers=workers).cumulative_reward, plain)
 
 
-@pytest.mark.parametrize("name", ["epsilon_greedy", "dyna_q"])
+@pytest.mark.parametrize("name", cases(["epsilon_greedy", "dyna_q"], ["epsilon_greedy"]))
 def test_driven_by_hand_as_a_notebook_does(name):
     def play(mode):
         environment, agent, env_info, agent_info = MARKED[name]

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from course import NoisyBandit
+from effort import EVERYTHING, size
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -76,14 +77,18 @@ class Payout(NoisyBandit):
 
 
 def test_the_best_of_20_identical_settings_wins_no_more_than_chance():
-    fresh, chosen, trials = 0, 0, 100
+    fresh, chosen, trials, means = 0, 0, size(20, 100), []
     for seed in range(trials):
         experiment = Experiment(Payout, Gambler, runs=10, episodes=1, seed=seed)
         found, baseline = sweep(experiment, {"variant": range(20)}, workers=1), experiment.run(workers=1)
         winning_row = next(row for row in found.rows if row.settings == found.settings)
         fresh += compare(found, baseline).winner == "Gambler (variant=%d)" % found.settings["variant"]  # noqa: UP031
         chosen += compare({"best": winning_row.result, "baseline": baseline}).winner == "best"
-    assert fresh <= 0.05 * trials < chosen
+        means.append([found.result.estimate().mean, winning_row.estimate.mean])
+    reported, flattered = np.mean(means, axis=0)
+    assert abs(reported - 1) < 3 / np.sqrt(10 * trials) < flattered - 1  # a payoff has mean 1 and deviation 1
+    if EVERYTHING:  # a rate of 5% shows only in many trials
+        assert fresh <= 0.05 * trials < chosen
 
 
 def result_of(scores, seed, template=Experiment(Payout, Gambler, runs=1, episodes=1).run()):  # noqa: B008
@@ -93,7 +98,7 @@ def result_of(scores, seed, template=Experiment(Payout, Gambler, runs=1, episode
 
 def test_among_several_equal_agents_false_verdicts_stay_under_the_level():
     rng = np.random.default_rng(0)
-    comparisons = (compare({str(at): result_of(rng.exponential(size=20), at) for at in range(5)}) for _ in range(600))
+    comparisons = (compare({str(at): result_of(rng.exponential(size=20), at) for at in range(5)}) for _ in range(size(200, 600)))
     assert np.mean([any(contrast.winner for contrast in it.contrasts) for it in comparisons]) <= 0.05
 
 
