@@ -74,8 +74,8 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "rlglue-lab needs Python 3.11 or later. Try: make PYTHON=python3.14")'
 	$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
 
-# JAX is only a peer to measure against, so it stays out of the project's own environment.
-.venv-peers/.has-jax:
+# JAX and Rejax are only peers to measure against, so they stay out of the project's own environment.
+.venv-peers/.has-jax: benchmarks/peers/requirements.txt
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/python -m pip install --quiet jax "gymnasium[box2d]==1.4.0"
+	.venv-peers/bin/python -m pip install --quiet --requirement $<
 	@touch $@

@@ -7,11 +7,10 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from agents.network import Adam, Network, Scaling, SemiGradient, TargetNetwork
-from agents.network.scaling import require_finite
+from agents.network import Adam, Network, SemiGradient, TargetNetwork
 from agents.network.settings import DeepSettings
 from agents.network.training import decayed, require_bounded
-from agents.policies import epsilon_greedy
+from agents.policies.persistent import PersistentEpsilonGreedy
 from agents.replay import Minibatch, NStepWindow, ReplayBuffer
 from rlglue import BaseAgent, compiled
 
@@ -25,14 +24,15 @@ class DQNSettings(DeepSettings):
     epsilon_start: float = Field(1.0, ge=0, le=1, description="Probability of a random action at first.")
     epsilon: float = Field(0.05, ge=0, le=1, description="Probability of a random action in the end.")
     epsilon_steps: int = Field(10_000, ge=1, le=10**15, description="Steps from the one to the other, in a line.")
+    max_repeat: int = Field(20, ge=1, le=10**6, description="Longest run of one random action; 1 is plain ε-greedy.")
     replay_size: int = Field(100_000, ge=1, description="How many of the latest transitions are kept.")
     batch_size: int = Field(64, ge=1, le=2**16, description="Transitions in each update.")
     warm_up: int = Field(1000, ge=0, le=10**15, description="Steps before the first update.")
     update_period: int = Field(4, ge=1, le=10**15, description="Steps between updates.")
-    target_period: int = Field(100, ge=1, le=10**15, description="Updates between copies to the target network.")
+    target_period: int = Field(250, ge=1, le=10**15, description="Updates between copies to the target network.")
     double: bool = Field(True, description="The network chooses the next action, and the target network values it.")
-    error_clip: float | None = Field(1.0, gt=0, description="Clip δ to ± this (Huber's loss); None is squared error.")
-    n_step: int = Field(3, ge=1, le=10_000, description="Rewards observed before bootstrapping; 1 is the paper's.")
+    error_clip: float | None = Field(100.0, gt=0, description="Clip δ to ± this (Huber's loss); None is squared error.")
+    n_step: int = Field(5, ge=1, le=10_000, description="Rewards observed before bootstrapping; 1 is the paper's.")
 
 
 @compiled(checked=False)
@@ -44,8 +44,8 @@ class DQN(BaseAgent):
         δ = R + γ Q̄(S′, A*) − Q(S, A),   A* = argmax_a Q(S′, a), or without `double` argmax_a Q̄(S′, a).
 
     With n steps, R is the discounted sum of n rewards, S′ the state after them, and γ is γⁿ. The sum stops at
-    termination, and bootstraps early at a cut-off. Each entry of an observation is scaled to [−1, 1] by the
-    environment's bounds, if they are finite. docs/deep.md lists the departures from the papers.
+    termination, and bootstraps early at a cut-off.
+    docs/deep.md lists the departures from the papers.
 
     Attributes:
         delta: The mean TD error of the latest minibatch. `deltas` holds one for each of its transitions.
@@ -59,17 +59,17 @@ class DQN(BaseAgent):
         self.num_actions, width, batch = spec.num_actions, len(spec.low), settings.batch_size
         self.rng = np.random.default_rng(settings.seed)
         self.alpha, self.halved_at = settings.alpha, float(settings.alpha_halved_at or math.inf)
-        self.epsilon_start, self.epsilon_end = settings.epsilon_start, settings.epsilon
-        self.epsilon_steps, self.double = settings.epsilon_steps, settings.double
-        self.warm_up, self.update_period = settings.warm_up, settings.update_period
+        self.policy = PersistentEpsilonGreedy(
+            settings.epsilon_start, settings.epsilon, settings.epsilon_steps, settings.max_repeat, self.rng
+        )
+        self.warm_up, self.update_period, self.double = settings.warm_up, settings.update_period, settings.double
 
         sizes = (width, *settings.hidden_units, self.num_actions)
         self.network = Network(sizes, self.rng, batch, activation=settings.activation, tiled=True)
-        self.network.weights[-1][:] = 0  # start from Q = 0: the maximum would feed on random values
         self.target = TargetNetwork(self.network, copy.copy(self.network), settings.target_period)
         self.optimizer = Adam(self.network.size, self.alpha)
         self.rule = SemiGradient(self.network, self.optimizer, clip=settings.error_clip or math.inf)
-        self.scaling = Scaling(spec.low, spec.high)
+        self.scaling = settings.scaling(spec)
         self.buffer, self.batch = ReplayBuffer(settings.replay_size, width), Minibatch(batch, width)
         self.window = NStepWindow(settings.n_step, settings.gamma, width)
 
@@ -78,6 +78,7 @@ class DQN(BaseAgent):
 
     def agent_start(self, observation: Any) -> int:
         self.agent_truncate()  # a hand-written loop may abandon an episode without a word
+        self.policy.start_episode()
         self.see(observation)
         return self.choose()
 
@@ -98,19 +99,15 @@ class DQN(BaseAgent):
 
     def see(self, observation: Any) -> None:
         """Make the observation the present state."""
-        self.scaling.apply(observation, self.state)
-        require_finite(self.state)
+        self.scaling.observe(observation)
+        for i in range(len(self.state)):
+            self.state[i] = observation[i]
 
     def choose(self) -> int:
-        q = self.network.evaluate(self.state)
+        q = self.values(self.state)
         require_bounded(q, "action values")
-        self.action = epsilon_greedy(q, self.num_actions, self.exploration(), self.rng)
+        self.action = self.policy.choose(q, self.steps)
         return self.action
-
-    def exploration(self) -> float:
-        """The present ε."""
-        remaining = max(1 - self.steps / self.epsilon_steps, 0.0)
-        return self.epsilon_end + remaining * (self.epsilon_start - self.epsilon_end)
 
     def learn(self) -> None:
         """Count a step, and make an update if one is due."""
@@ -118,6 +115,9 @@ class DQN(BaseAgent):
         if self.steps >= self.warm_up and self.steps % self.update_period == 0 and self.buffer.size:
             self.optimizer.step_size = decayed(self.alpha, self.halved_at, self.steps)
             self.buffer.sample(self.rng, self.batch)
+            for states in (self.batch.states, self.batch.next_states):  # only now, since the scaling may change
+                for row in range(len(states)):
+                    self.scaling.apply(states[row], states[row])
             self.update(self.batch)
 
     def update(self, batch: Minibatch) -> None:
@@ -134,8 +134,11 @@ class DQN(BaseAgent):
         self.rule.step(batch.states, batch.actions, self.deltas)
         self.delta = float(self.deltas.sum()) / len(self.deltas)
 
+    def values(self, observation: Any) -> np.ndarray:
+        """Q(s, ·). The next use of the network overwrites it."""
+        self.scaling.apply(observation, self.network.row[0])
+        return self.network.forward(self.network.row)[0]
+
     def action_values(self, observation: Any) -> np.ndarray:
-        """Q(s, ·)."""
-        state = np.zeros(len(self.state))
-        self.scaling.apply(observation, state)
-        return self.network.evaluate(state).astype(np.float64)
+        """Q(s, ·), as a new array. The scaling stays as it is."""
+        return self.values(observation).astype(np.float64)

@@ -6,9 +6,9 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from agents.network import Adam, Network, Scaling
+from agents.network import Adam, Network
 from agents.network.distributions import Categorical, Gaussian
-from agents.network.scaling import RewardScale, Standardising, require_finite
+from agents.network.scaling import RewardScale
 from agents.network.settings import DeepSettings
 from agents.network.training import clip_gradient, decayed, require_bounded
 from agents.replay import Rollout, RolloutBatch
@@ -31,7 +31,6 @@ class PPOSettings(DeepSettings):
     entropy_weight: float = Field(0.0, ge=0, description="Bonus for the policy's entropy.")
     gradient_clip: float | None = Field(0.5, gt=0, description="Longest gradient of each network; None is no limit.")
     sigma: float = Field(0.5, ge=1e-6, le=1e6, description="First deviation of a real action, whose bounds are ±1.")
-    normalise_observations: bool = Field(True, description="Use their running mean and deviation, not their bounds.")
     scale_rewards: bool = Field(True, description="Divide rewards by the running size of their discounted sums.")
 
 
@@ -74,7 +73,7 @@ class PPO(BaseAgent):
         self.actor, self.critic = network(outputs, 0.01, real_actions), network(1, 1.0)  # π starts nearly even
         self.policy = Gaussian(self.actor, spec, settings.sigma) if real_actions else Categorical(outputs)
         self.actor_adam, self.critic_adam = Adam(self.actor.size, epsilon=1e-5), Adam(self.critic.size, epsilon=1e-5)
-        self.scaling = Standardising(width) if settings.normalise_observations else Scaling(spec.low, spec.high)
+        self.scaling = settings.scaling(spec)
         self.reward_scale = RewardScale(self.gamma)
         self.rollout = Rollout(settings.rollout_steps, width, self.policy.draw_size)
         self.batch = RolloutBatch(batch, width, self.policy.draw_size)
@@ -100,7 +99,6 @@ class PPO(BaseAgent):
         """Make the observation the present state, and find its value."""
         self.scaling.observe(observation)
         self.scaling.apply(observation, self.state)
-        require_finite(self.state)
         self.value = float(self.critic.evaluate(self.state)[0])
 
     def choose(self) -> Any:

@@ -32,7 +32,9 @@ class Scaling:
         return (observations - self.centre) / self.radius
 
     def observe(self, observation: np.ndarray) -> None:
-        """The bounds are fixed, so there is nothing to learn."""
+        """The bounds are fixed, so this only checks the observation."""
+        require_length(observation, len(self.centre))
+        require_finite(observation)
 
 
 @compiled(checked=False)
@@ -44,6 +46,7 @@ class Standardising:
 
     def __init__(self, width: int) -> None:
         self.count, self.mean, self.variance = 0, np.zeros(width), np.zeros(width)
+        self.factor = np.ones(width)  # 1 / the standard deviation
 
     def observe(self, observation: np.ndarray) -> None:
         """Take the observation into the mean and the variance."""
@@ -54,13 +57,13 @@ class Standardising:
             surprise = observation[i] - self.mean[i]
             self.mean[i] += surprise / self.count
             self.variance[i] += (surprise * (observation[i] - self.mean[i]) - self.variance[i]) / self.count
+            self.factor[i] = 1 / math.sqrt(self.variance[i] + 1e-16)
 
     def apply(self, observation: np.ndarray, scaled: np.ndarray) -> None:
         """Write the standardised observation into `scaled`."""
         require_length(observation, len(self.mean))
         for i in range(len(self.mean)):
-            distance = (observation[i] - self.mean[i]) / math.sqrt(self.variance[i] + 1e-16)
-            scaled[i] = min(max(distance, -10.0), 10.0)
+            scaled[i] = min(max((observation[i] - self.mean[i]) * self.factor[i], -10.0), 10.0)
 
 
 @compiled(checked=False)

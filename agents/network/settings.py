@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from agents.network.scaling import Scaling, Standardising
 from rlglue import SettingsError, Spec
 from rlglue.errors import suggestion
 from rlglue.settings import DiscountSettings
@@ -15,6 +16,11 @@ class DeepSettings(DiscountSettings):
     needs_discount = True
 
     hidden_units: tuple[Width, ...] = Field((64, 64), max_length=32, description="Widths of the hidden layers.")
+    normalise_observations: bool = Field(True, description="Use their running mean and deviation, not their bounds.")
+
+    def scaling(self, spec: Spec) -> Scaling | Standardising:
+        """What turns observations into the network's inputs."""
+        return Standardising(len(spec.low)) if self.normalise_observations else Scaling(spec.low, spec.high)
 
     def environment(self, owner: object) -> Spec:
         spec = super().environment(owner)

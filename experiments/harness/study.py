@@ -10,10 +10,11 @@ from typing import Any, TypeVar
 
 from experiments.harness.analysis.tables import markdown_text
 from experiments.harness.execution.jobs import run_all
-from experiments.harness.plan import AnyPlan, SomePlan, merged
+from experiments.harness.plan import AnyPlan, Plan, SomePlan, merged
 from experiments.harness.reports import Markdown, render
 from experiments.harness.result import Result
-from experiments.harness.search import sweeps
+from experiments.harness.search import benchmarks, sweeps
+from experiments.harness.search.benchmark_results import Benchmark
 from experiments.harness.search.spaces import Space, Uniform
 from experiments.harness.storage.files import FORMAT_VERSION, locked, write_arrays, write_atomically
 from experiments.harness.storage.identity import describe, jsonable, key_of, versions
@@ -112,11 +113,20 @@ class Study:
         plan = self.sized(plan)
         if self.quick:
             space = _first_choices(space)
-            options |= {
-                key: min(options[key], QUICK_CHOICES) for key in ("samples", "selection_runs") if options.get(key)
-            }
+            options = _few_choices(options)
         folder = self.work / f"sweep-{self._key(plan)}"
         return sweeps.sweep(plan, space, store=folder, is_scratch=True, **options, **self.options)
+
+    def benchmark(
+        self, environments: Mapping[str, Plan], agents: Mapping[str, benchmarks.Entrant], **options: Any
+    ) -> Benchmark:
+        """`experiments.benchmark`. Publish its winners with `keep`."""
+        tasks = {name: self.sized(plan) for name, plan in environments.items()}
+        if self.quick:
+            agents = {name: own._replace(space=own.space and _first_choices(own.space)) for name, own in agents.items()}
+            options = _few_choices(options)
+        folder = self.work / f"benchmark-{digest(*map(self._key, tasks.values()), *agents)}"
+        return benchmarks.benchmark(tasks, agents, store=folder, is_scratch=True, **options, **self.options)
 
     def keep(
         self, name: str, result: Result, arrays: Iterable[str] | None = None, derived: Derivations | None = None
@@ -152,6 +162,12 @@ class Study:
         heading, _, body = text.partition("\n")
         warning = "\n**A quick run: far too small to support any conclusion.**\n" if self.quick else ""
         self.write("report.md", f"{heading}\n{warning}{body}\n\nRegenerate this folder with `{self.command}`.\n")
+
+
+def _few_choices(options: dict[str, Any]) -> dict[str, Any]:
+    return options | {
+        key: min(options[key], QUICK_CHOICES) for key in ("samples", "selection_runs") if options.get(key)
+    }
 
 
 def _first_choices(space: Space) -> Space:
