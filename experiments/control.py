@@ -41,7 +41,7 @@ REAL_TASKS = {"TorquePendulum": task(TorquePendulum, 300_000)}
 
 # Each chooses among three step sizes, a factor of about 3 apart. The neural Sarsa replays as many rows as DQN.
 AGENTS = {
-    "DQN": Entrant(DQN, {"alpha": [0.0003, 0.001, 0.003]}),
+    "DQN": Entrant(DQN, {"alpha": [0.0003, 0.001, 0.003]}, {"alpha_halved_at": 100_000}),
     "PPO": Entrant(PPO, {"alpha": [0.0001, 0.0003, 0.001]}),
     "NeuralExpectedSarsa": Entrant(
         NeuralExpectedSarsa,
