@@ -15,6 +15,7 @@ class Steps:
 
     def __init__(self, spec: Spec, low: tuple[float, ...] | None = None) -> None:
         capacity, dimensions = 256, len(low or spec.low)
+        self.states: np.ndarray
         self.states = np.zeros(capacity, np.int64) if spec.num_states else np.zeros((capacity, dimensions))
         self.rhos, self.rewards = np.zeros(capacity), np.zeros(capacity)
         self.first = self.last = 0

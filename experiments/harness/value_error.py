@@ -128,7 +128,7 @@ class RMSVE(Measure):
         model, spec = environment.model(), spec_of(environment)
         if not isinstance(model, Model):
             raise ContractError(f"{type(environment).__name__}.model() must return a Model, not {model!r:.60}.")
-        discounts = (*(getattr(agent, name, None) for name in DISCOUNT_NAMES), spec and spec.discount, 1.0)
+        discounts = [getattr(agent, name, None) for name in DISCOUNT_NAMES] + [spec.discount if spec else None, 1.0]
         gamma = next(float(discount) for discount in discounts if discount is not None)
         policies = (_hashable(start.plan.agent_info.get(key), model) for key in ("policy", "behaviour"))
         mu, truth = _from_model(model, *policies, gamma, self.weighting)
