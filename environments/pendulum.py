@@ -16,7 +16,8 @@ OBSERVATIONS: dict[str, Any] = {
     "high": (math.pi, MAX_SPEED),
     "names": ("angle", "speed"),
 }
-DISCRETE, REAL = Spec(num_actions=3, **OBSERVATIONS), Spec(action_low=-1.0, action_high=1.0, **OBSERVATIONS)
+DISCRETE = Spec(num_actions=3, **OBSERVATIONS)
+REAL = Spec(action_low=(-1.0,), action_high=(1.0,), scalar_action=True, **OBSERVATIONS)
 
 
 class PendulumSettings(Settings):

@@ -58,11 +58,9 @@ def figure_13_1(study: Study) -> Exhibit:
     known = {12: (-41, -11.7, "4.3%"), 13: (-12.5, -12.2, "0.4%"), 14: (-14.5, -14.7, "0%")}
     plans = {f"13.1-alpha-{power}": CORRIDOR.varied({"alpha": 2**-power, "baseline": False}) for power in known}
     results = dict(zip(("α = 2⁻¹²", "α = 2⁻¹³", "α = 2⁻¹⁴"), study.run_all(plans, arrays=[]).values(), strict=True))
-    anchors = [
-        anchor
-        for entry, values in zip(results.items(), known.values(), strict=True)
-        for anchor in _ends(*entry, *values)
-    ]
+    anchors = []
+    for (name, result), values in zip(results.items(), known.values(), strict=True):
+        anchors += _ends(name, result, *values)
     return Exhibit(_curves("Figure 13.1: REINFORCE on the short corridor", results), anchors)
 
 

@@ -111,6 +111,7 @@ NEEDS_STATES, NEEDS_VECTORS = ("DynaQ", "DynaQPlus"), NETWORKS
 BOUNDS = {"low": (-2.4, -3, -0.21, -3.5), "high": (2.4, 3, 0.21, 3.5)}
 NEEDS = {
     **{(name, "CartPole-v1"): BOUNDS for name in ("ExpectedSarsa", "LinearDyna", "QLearning", "Sarsa")},
+    **{(name, "CartPole-v1"): BOUNDS for name in ("ActorCritic", "Reinforce")},
     **{("GradientBandit", task): {"ignore_observations": True} for task in TASKS if task != "PredictionTargets"},
     ("FittedQIteration", "LunarLander"): {"refit_every": 100_000},
     ("FittedQIteration", "MountainCar"): {"gamma": 0.99},

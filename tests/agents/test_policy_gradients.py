@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+from effort import cases
 from scipy.stats import norm
 
 from agents import TD, ActorCritic, Reinforce
@@ -148,7 +149,9 @@ class Darts(BaseEnvironment):
         return -abs(action - (150, 250)[self.side]) / 100, None, True
 
 
-@pytest.mark.parametrize("features", ["tiles", "rbf", "aggregation", "fourier", "polynomial"])
+@pytest.mark.parametrize(
+    "features", cases(["tiles", "rbf", "aggregation", "fourier", "polynomial"], ["tiles", "fourier"])
+)
 @pytest.mark.parametrize("cls", [Reinforce, ActorCritic])
 def test_a_gaussian_learns_where_to_aim_at_its_defaults(cls, features):
     agent, _ = Experiment(Darts, cls, agent_info={"features": features}, episodes=1500).train(compiled=False)

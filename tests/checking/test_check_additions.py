@@ -1,15 +1,12 @@
 """`check` on prediction agents, models, legal actions and real-valued actions."""
 
-import os
-
 import numpy as np
 import pytest
+from effort import check_seeds
 
 from agents import QLearning, RandomAgent
 from experiments.checking import check
 from rlglue import BaseAgent, BaseEnvironment, Model, Spec
-
-SEEDS = range(int(os.environ.get("CHECK_SEEDS", 2)))
 
 
 class Predictor(BaseAgent):
@@ -102,7 +99,7 @@ class Ring(BaseEnvironment):
 
 @pytest.mark.parametrize("info", [{}, {"noise": 1}, {"told": {"end": 0}}], ids=str)
 def test_a_right_model_passes(info):
-    for seed in SEEDS:
+    for seed in check_seeds("Ring", 1):
         report = check(Ring, info, seed=seed)
         assert report
         assert "model" in report.probes("passed")

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from effort import EVERYTHING
 
 from agents import FittedQIteration, FixedPolicy, RandomAgent, Sarsa
 from experiments import Experiment
@@ -145,7 +146,7 @@ def test_machine_code_refuses_an_illegal_action():
 @pytest.mark.parametrize(("environment", "info", "mean"), [(Turns, {}, 0.75), (Recording, {"spec": TWO}, 3)])
 def test_the_random_agent_is_uniform_over_what_is_allowed(environment, info, mean):
     job = Experiment(environment, RandomAgent, env_info=info, runs=2, total_steps=2000)
-    plain, fast = (job.run(workers=1, compiled=mode).cumulative_reward[:, -1] for mode in (False, True))
+    plain, fast = (job.run(workers=1, compiled=mode).cumulative_reward[:, -1] for mode in (False, EVERYTHING))
     assert plain == pytest.approx(fast)
     assert plain / 2000 == pytest.approx(mean, rel=0.04)
 

@@ -1,6 +1,7 @@
 """The rules of an agent that predicts, read by its `state_value`. A finding needs states that share no features."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +27,7 @@ def _play(player: Player, episodes: Sequence[Episode]) -> np.ndarray:
     return np.array([player.state_value(state) for state in range(STATES)])
 
 
-def _gains(learner: Learner, episodes: Sequence[Episode], trials: int = TRIALS, **knobs: float) -> np.ndarray:
+def _gains(learner: Learner, episodes: Sequence[Episode], trials: int = TRIALS, **knobs: Any) -> np.ndarray:
     """In each trial and state, how much more it predicts than a twin that got the opposite rewards."""
     opposite = [(states, [-reward for reward in rewards]) for states, rewards in episodes]
     begin = learner.subject.begin
@@ -67,7 +68,7 @@ def bootstrapping(learner: Learner) -> None:
 
 
 def traces(learner: Learner) -> None:
-    knobs = {"trace_decay": 0.9, "discount": DISCOUNT}
+    knobs: dict[str, Any] = {"trace_decay": 0.9, "discount": DISCOUNT}
     if _gains(learner, [((0, 1), (0.0, PRIZE))], **knobs)[:, 0].max() <= NOISE:
         raise Skip("it shows no traces")
     for rewards, ending in (((0.0, 0.0), "terminated"), ((0.0,), "was cut off")):
