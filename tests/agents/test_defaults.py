@@ -106,7 +106,7 @@ SEED = 7
 NETWORKS = ("NeuralExpectedSarsa", "ParametricQLearning")
 
 # The only refusals that no setting lifts: the method is not defined for such observations.
-NEEDS_STATES, NEEDS_VECTORS = ("DynaQ", "DynaQPlus"), NETWORKS
+NEEDS_STATES, NEEDS_VECTORS = ("DynaQ", "DynaQPlus", "PrioritisedSweeping"), NETWORKS
 
 BOUNDS = {"low": (-2.4, -3, -0.21, -3.5), "high": (2.4, 3, 0.21, 3.5)}
 NEEDS = {

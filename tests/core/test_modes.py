@@ -158,6 +158,7 @@ def test_the_comparison_runs_once_and_leaves_no_trace(by_hand, empty_cache, monk
 
 PARTNERS = {"DynaQ": "Maze", "DynaQPlus": "Maze", "GradientBandit": "PredictionTargets", "QLearning": "ThrustCar"}
 PARTNERS |= {"RandomAgent": "CarOnHill", "ParametricQLearning": "CarOnHill"}
+PARTNERS |= {"PrioritisedSweeping": "CarRental"}
 SETTINGS = {
     "ExpectedSarsa": {"features": "rbf"},
     "NeuralExpectedSarsa": {"tau": 0.001},  # under a warmer policy, rounding grows too fast for a comparison

@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
+from effort import exhaustive
 
 from agents import PrioritisedSweeping, RandomAgent, policy_iteration, value_iteration
 from environments import CarRental, CliffWalking, Gambler, Gridworld, Maze, ParkingWorld, RandomTask, WindyGridworld
 from experiments import Experiment
 from rlglue import ContractError, Model, SettingsError
 from rlglue.state import Snapshot
-from tests.effort import exhaustive
 
 VARIANTS = [
     (

@@ -1,7 +1,7 @@
 import pytest
+from exhibits import assert_exact, study_in
 
 from experiments.textbook import chapter_03
-from tests.studies.exhibits import assert_exact, study_in
 
 
 @pytest.mark.parametrize("draw", [chapter_03.figure_3_2, chapter_03.figure_3_5])

@@ -1,8 +1,8 @@
 import pytest
+from exhibits import assert_exact, study_in
 
 from experiments.course.parking_world import figure_parking_world
 from experiments.textbook.chapter_04 import figure_4_1, figure_4_2, figure_4_3
-from tests.studies.exhibits import assert_exact, study_in
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,20 @@
 import numpy as np
 import pytest
+from effort import exhaustive
+from exhibits import study_in
 
 from agents import DynaQ, PrioritisedSweeping
 from environments import Maze, RandomTask
 from experiments.harness.analysis.statistics import estimate
 from experiments.harness.seeding import seeds_of
 from experiments.textbook import chapter_08
-from experiments.textbook.planning_effort import ExpectedUpdates, finer_maze, sample_errors, start_values, updates_to_solve
-from tests.effort import exhaustive
-from tests.studies.exhibits import study_in
+from experiments.textbook.planning_effort import (
+    ExpectedUpdates,
+    finer_maze,
+    sample_errors,
+    start_values,
+    updates_to_solve,
+)
 
 
 def assert_near(scores, expected):
@@ -17,7 +23,11 @@ def assert_near(scores, expected):
 
 
 @pytest.mark.parametrize(
-    "draw", [chapter_08.figure_8_2, *(pytest.param(draw, marks=exhaustive) for draw in (chapter_08.figure_8_4, chapter_08.figure_8_5))]
+    "draw",
+    [
+        chapter_08.figure_8_2,
+        *(pytest.param(draw, marks=exhaustive) for draw in (chapter_08.figure_8_4, chapter_08.figure_8_5)),
+    ],
 )
 def test_the_mazes_agree_with_an_independent_program(draw, tmp_path):
     for anchor in draw(study_in(tmp_path)).anchors:
