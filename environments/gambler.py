@@ -79,7 +79,7 @@ def _model(heads: float, goal: int, least_start: int, most_start: int) -> Model:
     legal = _legal(goal)
     capital, stake = np.indices(legal.shape)
     after = np.stack([capital + stake, capital - stake], axis=-1)
-    start = (capital[:, 0] >= least_start) & (capital[:, 0] <= most_start)
+    start = np.isin(np.arange(goal + 1), range(least_start, most_start + 1))
     return Model(
         probabilities=legal[..., None] * np.array([heads, 1 - heads]),
         rewards=after == goal,

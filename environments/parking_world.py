@@ -72,7 +72,7 @@ def _model(spaces: int, prices: int) -> Model:
     occupied, price, demand = np.ogrid[: spaces + 1, :prices, : 2 * spaces]
     weights = np.exp(-abs(demand - (0.9 * occupied + 0.1 * spaces * (1 - price / prices))) / 5)
     weights = np.add.reduceat(weights, np.arange(spaces + 1), axis=2)  # any demand from N up fills the street
-    before, _, after = np.indices(weights.shape)
+    before, after = np.indices(weights.shape)[[0, 2]]
     welfare = _welfare(spaces)
     return Model(
         probabilities=weights / weights.sum(axis=2, keepdims=True),

@@ -36,16 +36,23 @@ class Progress:
         earlier, next_look = values.copy(), FIRST_LOOK
         for sweep in itertools.count(1) if self.settings.sweeps is None else range(1, self.settings.sweeps + 1):
             self.check_budget()
+            previous_delta = self.delta
             yield sweep
             self.count += 1
             self.keep(values)
             if not math.isfinite(self.delta):
                 raise SettingsError("The values have outgrown the largest floating-point number. Scale the rewards.")
-            if self.delta < self.settings.theta and self.settings.sweeps is None:
+            if self.settings.sweeps is None and self.has_settled(values, previous_delta):
                 return
             if sweep == next_look and watch and is_endless(self.settings):
                 watch(self.model, values, earlier)
                 earlier, next_look = values.copy(), 2 * sweep
+
+    def has_settled(self, values: np.ndarray, previous_delta: float) -> bool:
+        """Δ < θ, or else Δ has stopped falling at the size of rounding, which for huge values exceeds θ."""
+        if self.delta < self.settings.theta:
+            return True
+        return previous_delta <= self.delta <= 4 * np.spacing(abs(values).max())
 
     def keep(self, values: np.ndarray) -> None:
         if self.history:
@@ -65,7 +72,7 @@ class Progress:
         gamma = self.settings.gamma
         q = action_values(self.model, values, gamma)
         greedy = greedy_actions(q)
-        history = np.array(self.history).reshape(-1, len(values)) if self.history else None
+        history = np.array(self.history).reshape(-1, len(values))
         return Solution(values, q, greedy, greedy_policy(self.model, greedy, values, gamma), self.count, history)
 
 

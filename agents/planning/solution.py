@@ -21,7 +21,7 @@ class Solution:
         greedy: Whether each action is among the best in each state.
         policy: One of those for each state: the lowest, unless the episode could then never end.
         sweeps: How many were made.
-        history: With `history=True`, row k holds the values after k sweeps.
+        history: With `history=True`, row k holds the values after k sweeps. Otherwise it has no rows.
         policies: Those that policy iteration evaluated, in order.
     """
 
@@ -30,7 +30,7 @@ class Solution:
     greedy: np.ndarray = field(repr=False)
     policy: np.ndarray
     sweeps: int
-    history: np.ndarray | None = field(default=None, repr=False)
+    history: np.ndarray = field(repr=False)
     policies: list[np.ndarray] = field(default_factory=list, repr=False)
 
 

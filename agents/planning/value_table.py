@@ -32,7 +32,7 @@ class ValueTable:
     def __init__(self, model: Model, settings: SweepSettings) -> None:
         self.gamma, self.in_place, self.compiled = settings.gamma, settings.in_place, settings.compiled
         self.num_actions, self.legal = model.num_actions, model.legal_actions
-        self.states = np.flatnonzero(self.legal.any(axis=1))
+        self.states: np.ndarray = np.flatnonzero(self.legal.any(axis=1))
         self.rewards = (model.probabilities * model.rewards).sum(axis=2)
         goes_on = (model.probabilities > 0) & (model.next_states != Model.END)
         self.chances, self.next_states = model.probabilities[goes_on], model.next_states[goes_on].astype(np.uint32)

@@ -74,7 +74,7 @@ def example_8_4(study: Study) -> Exhibit:
         updates = np.column_stack([result.measures["updates"] for result in study.results(trials)])
         draw_curve(axes, states, updates, name, position)
         means.append(updates.mean(axis=0))
-        for count, column in zip(states, updates.T, strict=True):
+        for count, column in zip(states.tolist(), updates.T, strict=True):
             if count in printed[position]:
                 anchors.append(Anchor(f"updates, {count:,} states, {name}", estimate(column), printed[position][count]))
     axes.set(xscale="log", yscale="log", xlabel="States (log scale)", ylabel="Updates until solved (log scale)")

@@ -97,6 +97,12 @@ TASKS = {name: Task(cls) for name, cls in ENVIRONMENTS.items() if cls is not Gym
     "Maze": Task(ENVIRONMENTS["Maze"], steps=6000),
     "MountainCar": Task(ENVIRONMENTS["MountainCar"], goals, 20_000, compiled=True),
     "ThrustCar": Task(ENVIRONMENTS["ThrustCar"], goals, 12_000, compiled=True),
+    "WindyGridworld": Task(ENVIRONMENTS["WindyGridworld"], goals, 10_000, compiled=True),
+    "RandomTask": Task(ENVIRONMENTS["RandomTask"], env_info={"task": 0}),
+    # In these three the actions differ little, and the rewards are noisy. The book's gambler is not learned at all.
+    "Gambler": Task(ENVIRONMENTS["Gambler"], mean_return, 20_000, compiled=True, env_info={"goal": 8, "heads": 0.7}),
+    "ParkingWorld": Task(ENVIRONMENTS["ParkingWorld"], steps=1_000_000, compiled=True),
+    "CarRental": Task(ENVIRONMENTS["CarRental"], steps=200_000, compiled=True, env_info={"max_cars": 6}),
     "CartPole-v1": Task(GymnasiumEnvironment, mean_return, 12_000, compiled=True, env_info={"id": "CartPole-v1"}),
     "FrozenLake-v1": Task(GymnasiumEnvironment, steps=10_000, env_info={"id": "FrozenLake-v1"}),
     "Cliff": Task(Cliff),
