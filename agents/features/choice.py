@@ -115,7 +115,8 @@ def make_features(settings: FeatureSettings, agent: object) -> Features:
     else:
         cls, options = _over_a_box(settings, kind)
         features = copy.copy(_over_states(cls, spec.num_states, **options))
-    if kind in ("polynomial", "fourier", "matrix") and not any("alpha" in key for key in settings.model_fields_set):
+    has_step_size = any("alpha" in key for key in settings.model_fields_set)
+    if kind in ("polynomial", "fourier", "matrix") and not has_step_size:
         features.step_divisor = _largest_square(features)
     if features.size * max(spec.num_actions, 1) > MAX_WEIGHTS:
         raise SettingsError(f"{name}: {features.size:,} features × {spec.num_actions} actions exceed {MAX_WEIGHTS:,}.")

@@ -268,6 +268,11 @@ def test_an_infinite_update_is_divergence(cls):
         play(made(cls), [0], [np.inf])
 
 
+def test_lambda_returns_of_a_huge_episode_are_refused_at_once():
+    with pytest.raises(SettingsError, match="20000 steps would take too long"):
+        play(made(OfflineLambdaReturn, gamma=1, lambda_=1), [0] * 20_000, [0] * 20_000)
+
+
 def test_an_endless_episode_stops_monte_carlo_but_not_n_step_td(monkeypatch):
     monkeypatch.setattr(steps, "MAX_NUMBERS", 1000)
     play(made(TD, n=4), *episodes(1000)[0])

@@ -159,6 +159,7 @@ def test_the_comparison_runs_once_and_leaves_no_trace(by_hand, empty_cache, monk
 PARTNERS = {"DynaQ": "Maze", "DynaQPlus": "Maze", "GradientBandit": "PredictionTargets", "QLearning": "ThrustCar"}
 PARTNERS |= {"RandomAgent": "CarOnHill", "ParametricQLearning": "CarOnHill"}
 PARTNERS |= {"PrioritisedSweeping": "CarRental"}
+PARTNERS |= {"TD": "RandomWalk", "LSTD": "RandomWalk"}
 PARTNERS |= {"ActorCritic": "Pendulum", "Reinforce": "ShortCorridor"}
 SETTINGS = {
     "ActorCritic": {"lambda_": 0.5, "average_reward": True},
