@@ -28,7 +28,7 @@ class Names:
     A name is [kind, module, qualified name], and for an inner function also its place among its namesakes.
     """
 
-    def __init__(self, classes: Sequence[type]) -> None:
+    def __init__(self, classes: Sequence[Any]) -> None:
         self._reaches = [reach(cls) for cls in classes]
         self._names: dict[int, tuple[Any, list[Any] | None]] = {}
         self._found: dict[tuple[Any, ...], Any] = {}

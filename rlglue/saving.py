@@ -353,7 +353,8 @@ class _Reader:
                 return self.names.find(name)
             case ["closure", name, parts]:
                 cells, defaults, keywords = self.read(parts)
-                function = FunctionType(*self.names.find(name), None, defaults, cells)
+                code, namespace = self.names.find(name)
+                function = FunctionType(code, namespace, None, defaults, cells)
                 function.__kwdefaults__ = dict(keywords) or None
                 return function
         return written

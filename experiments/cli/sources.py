@@ -43,15 +43,16 @@ class Source:
     def of(cls, path: Path, agent: str | None, env: str, env_set: Sequence[str], compiled: bool) -> "Source":
         environment, implied = find_environment(env) if env else (None, {})
         agent_class = find_class(agent, "agent") if agent else None
-        choices = agent_class, environment, implied | read_settings(env_set, "--env-set"), compiled
+        info = implied | read_settings(env_set, "--env-set")
+        source = cls(None, None, 1, None, agent_class, environment, info, compiled)
         if not path.expanduser().is_dir():
-            return cls(start_of(path), None, 1, None, *choices)
+            return replace(source, saved=start_of(path))
         result = load_winner(path.expanduser())
-        size = result.runs, result.description["max_steps"]
+        source = replace(source, runs=result.runs, max_steps=result.description["max_steps"])
         if KEPT_AGENT in result.data:
-            return cls(start_of(path), None, *size, *choices)
+            return replace(source, saved=start_of(path))
         plan = _plan_of(result, path, [agent or "", env])
-        return cls(None, plan, *size, *choices[:-1], compiled and is_compiled_in(result.description))
+        return replace(source, plan=plan, compiled=compiled and is_compiled_in(result.description))
 
     def trained(self, run: int) -> tuple[Any, type]:
         """One run's agent, and the class of the environment to play on."""

@@ -112,7 +112,7 @@ def _attribute(loop: Loop, name: str) -> str:
 def _text(value: Any) -> str:
     if isinstance(value, float | np.floating):
         return f"{value:.5g}"
-    if isinstance(value, np.ndarray | list | tuple) and getattr(value, "ndim", 1):
+    if isinstance(value, list | tuple) or (isinstance(value, np.ndarray) and value.ndim):
         shown = [*map(_text, value[:10]), *["…"] * (len(value) > 10)]
         return f"[{' '.join(shown)}]"
     return " ".join(str(value).split())[:200] or repr(value)

@@ -98,7 +98,9 @@ def result_of(scores, seed, template=Experiment(Payout, Gambler, runs=1, episode
 
 def test_among_several_equal_agents_false_verdicts_stay_under_the_level():
     rng = np.random.default_rng(0)
-    comparisons = (compare({str(at): result_of(rng.exponential(size=20), at) for at in range(5)}) for _ in range(size(200, 600)))
+    comparisons = (
+        compare({str(at): result_of(rng.exponential(size=20), at) for at in range(5)}) for _ in range(size(200, 600))
+    )
     assert np.mean([any(contrast.winner for contrast in it.contrasts) for it in comparisons]) <= 0.05
 
 

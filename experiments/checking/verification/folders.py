@@ -1,5 +1,6 @@
 """`verify`: are the stored numbers what the code gives?"""
 
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +20,7 @@ from experiments.checking.verification.verdicts import MATCH, MISMATCH, NOT_RERU
 from experiments.harness.analysis.scores import Score
 from experiments.harness.catalogue import studies
 from experiments.harness.classes import import_file, split_reference
+from experiments.harness.gallery import pages_of
 from experiments.harness.plan import whole_number
 from experiments.harness.result import Result
 from experiments.harness.search.sweep_files import inside, read_finished, stored_score
@@ -173,8 +175,9 @@ class _Verifier:
         kept: dict[str, Any] = {}
         with self.judging(folder) as verdict:
             summary = read_json(folder / SUMMARY, "study", "results", "files")
-            if entry := studies().get(summary["study"].partition("-part")[0]):  # it may define classes and measures
-                import_module(entry.module)
+            entry = studies().get(re.split("-part|-figure", summary["study"])[0])
+            if entry and hasattr(import_module(entry.module), "publish_gallery"):  # they define classes and measures
+                pages_of(entry.module)
             kept = {name: inside(folder, f"data/{name}") for name in summary["results"]}
             edits = [f"{name} is missing" for name in summary["files"] if not inside(folder, name).is_file()]
             stored = {file.parent for file in (folder / "data").rglob(MANIFEST)}
