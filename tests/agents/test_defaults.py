@@ -103,7 +103,7 @@ TASKS = {name: Task(cls) for name, cls in ENVIRONMENTS.items() if cls is not Gym
     "Corridor": Task(Corridor),
 }
 SEED = 7
-NETWORKS = ("NeuralExpectedSarsa", "ParametricQLearning")
+NETWORKS = ("DQN", "PPO", "NeuralExpectedSarsa", "ParametricQLearning")
 
 # The only refusals that no setting lifts: the method is not defined for such observations.
 NEEDS_STATES, NEEDS_VECTORS = ("DynaQ", "DynaQPlus"), NETWORKS

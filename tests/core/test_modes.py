@@ -159,7 +159,10 @@ def test_the_comparison_runs_once_and_leaves_no_trace(by_hand, empty_cache, monk
 PARTNERS = {"DynaQ": "Maze", "DynaQPlus": "Maze", "GradientBandit": "PredictionTargets", "QLearning": "ThrustCar"}
 PARTNERS |= {"RandomAgent": "CarOnHill", "ParametricQLearning": "CarOnHill"}
 PARTNERS |= {"ActorCritic": "Pendulum", "Reinforce": "ShortCorridor"}
+PARTNERS |= {"DQN": "CartPole", "PPO": "TorquePendulum"}
 SETTINGS = {
+    "DQN": {"warm_up": 200, "target_period": 5},
+    "PPO": {"rollout_steps": 130, "epochs": 2},
     "ActorCritic": {"lambda_": 0.5, "average_reward": True},
     "ExpectedSarsa": {"features": "rbf"},
     "NeuralExpectedSarsa": {"tau": 0.001},  # under a warmer policy, rounding grows too fast for a comparison
@@ -175,6 +178,7 @@ SMALL = {  # for plain Python
     "ParametricQLearning": {"hidden_units": (9,), "batch_size": 2},
 }
 REGROUPED = {"LinearDyna", "NeuralExpectedSarsa", "NeuralTD", "ParametricQLearning"}  # their sums vectorise
+REGROUPED |= {"DQN", "PPO"}
 COMPILED = {name: cls for name, cls in built_ins("agent").items() if "__compiled_checked__" in vars(cls)}
 
 
