@@ -1,11 +1,14 @@
 """The off-line λ-return algorithm: Sutton and Barto, 2nd edition, section 12.1."""
 
+import math
 from typing import Any
 
 from pydantic import Field
 
 from agents.prediction import EpisodePrediction, PredictionSettings, finite
-from rlglue import compiled
+from rlglue import SettingsError, compiled
+
+MAX_TERMS = 2**28  # in all the returns of an episode: some seconds of work
 
 
 class LambdaReturnSettings(PredictionSettings):
@@ -29,8 +32,14 @@ class OfflineLambdaReturn(EpisodePrediction):
         super().prepare(settings)
         self.alpha = settings.alpha / self.features.step_divisor
         self.lambda_, self.cutoff = settings.lambda_, settings.trace_cutoff
+        decay = self.gamma * self.lambda_
+        self.horizon = math.inf  # about how many terms a return can have
+        if decay < 1 and self.cutoff:
+            self.horizon = math.log(self.cutoff, max(decay, self.cutoff))
 
     def learn(self, last_value: float) -> None:
+        if self.steps.last * min(self.steps.last, self.horizon) > MAX_TERMS:
+            raise SettingsError(f"The λ-returns of {self.steps.last} steps would take too long. Use TD with lambda_.")
         for t in range(self.steps.last):
             error = self.error(t, last_value)
             self.features.encode(self.steps.states[t], self.x)
