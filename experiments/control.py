@@ -56,6 +56,8 @@ TARGETS = {"CartPole": 475, "Acrobot": -100, "TorquePendulum": -250}
 
 def study(study: Study) -> None:
     """Tune all four alike on the tasks with discrete actions, PPO alone on the pendulum, and then try the defaults."""
+    study.quick_size(total_steps=60, max_steps=20)
+    study.options["compiled"] = study.compiled and not study.quick  # so few steps would not repay twenty programs
     tasks, real_tasks = (study.pick(own, _shortened(own)) for own in (TASKS, REAL_TASKS))
     discrete = study.benchmark(tasks, AGENTS, selection_runs=SELECTION_RUNS)
     real = study.benchmark(real_tasks, {"PPO": AGENTS["PPO"]}, selection_runs=SELECTION_RUNS)
@@ -82,7 +84,7 @@ def study(study: Study) -> None:
 
 def _shortened(tasks: dict[str, Experiment]) -> dict[str, Experiment]:
     """For a quick run, which would be over before its first evaluation."""
-    return {name: replace(plan, measures={"greedy": Evaluation(every=500, episodes=1)}) for name, plan in tasks.items()}
+    return {name: replace(plan, measures={"greedy": Evaluation(every=30, episodes=1)}) for name, plan in tasks.items()}
 
 
 def target_table(claims: dict[tuple[str, str], Result]) -> Table:
