@@ -14,6 +14,8 @@ BUILT_INS = built_ins("agent") | built_ins("environment")
 # Small enough for plain Python, and early enough for a batch method's learning to be seen.
 SMALL = {
     "FittedQIteration": {"refit_every": 40, "regressor": "linear", "max_iterations": 3},
+    "DQN": {"hidden_units": (4,), "batch_size": 2, "warm_up": 0, "update_period": 2, "n_step": 1, "alpha": 0.05},
+    "PPO": {"hidden_units": (), "rollout_steps": 16, "batch_size": 16, "epochs": 1, "alpha": 0.05},
     "LinearDyna": {"planning_steps": 1},
     "NeuralExpectedSarsa": {
         "network_config": {"num_hidden_units": 4},
@@ -23,6 +25,7 @@ SMALL = {
     "ParametricQLearning": {"hidden_units": (4,)},
 }
 SLOW = {"CarOnHill", "LinearDyna", "LunarLander", "NeuralExpectedSarsa", "ParametricQLearning", "ThrustCar"}
+SLOW |= {"DQN", "PPO"}
 NOT_LEARNERS = {"FixedPolicy", "RandomAgent"}
 
 
