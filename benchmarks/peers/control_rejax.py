@@ -8,6 +8,7 @@ import json
 import os
 import sys
 import time
+import warnings
 from typing import Any
 
 # One thread, and an option that fuses small loops. JAX reads them at import.
@@ -52,6 +53,7 @@ SETTINGS: dict[str, dict[str, Any]] = {
 
 
 def main(name: str, runs: int, steps: int) -> None:
+    warnings.filterwarnings("ignore", "Explicitly requested dtype")  # gymnax asks for 64-bit integers
     cls = {"dqn": rejax.DQN, "ppo": rejax.PPO}[name]
     algorithm = cls.create(
         env="CartPole-v1", num_envs=1, gamma=0.99, total_timesteps=steps, eval_freq=steps, **SETTINGS[name]
