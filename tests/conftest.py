@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 
@@ -18,3 +19,9 @@ if obstacle():
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector from searching every test and library, again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)

@@ -46,7 +46,7 @@ def test_each_fault_gets_its_own_diagnosis_and_no_other(cls):
 
 @pytest.mark.parametrize("cls", classes(correct) + classes(unusual), ids=name)
 def test_no_false_alarm_over_many_seeds(cls):
-    for seed in check_seeds(name(cls), *((2, 20) if cls in classes(correct) else (1, 2))):
+    for seed in check_seeds(name(cls), 1, 20 if cls in classes(correct) else 2):
         assert check(cls, getattr(cls, "settings", None), seed=seed)
     if issubclass(cls, correct.QAgent):
         assert check(with_values(cls))

@@ -17,7 +17,7 @@ from rlglue.compiler.mirror import Mirror
 from rlglue.state import Snapshot
 
 TOPICS = ("numbers", "flow", "containers", "arrays", "draws", "objects", "corners")
-GROUP = 6  # methods compiled together
+GROUP = 12  # methods compiled together
 REFUSED = {
     "flow.generator_function": "Append its values to a list",
     "flow.keywords_and_defaults": "number of these arguments is not known",
@@ -103,7 +103,7 @@ def test_the_rest_are_refused_with_advice(case):
         history(importlib.import_module(f"language.{topic}"), name, [name])
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("LANGUAGE_SEEDS", size(2, 6)))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("LANGUAGE_SEEDS", size(1, 6)))))
 def test_generated_methods(seed, tmp_path, monkeypatch):
     file = tmp_path / f"generated_{seed}.py"
     file.write_text(source_of(seed, 5))

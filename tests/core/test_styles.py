@@ -21,6 +21,9 @@ MARKED = {name: (marked(env), marked(agent), *infos) for name, (env, agent, *inf
 # These are written as some other pair is. The capstone's network, Adam and replay are those of td_network_adam and dqn.
 VARIATIONS = {
     "greedy",
+    "ucb",
+    "aggregation",
+    "dyna_q_plus",
     "constant_step",
     "cliff_expected_sarsa",
     "shortcut_dyna_q",

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from course import TileSarsa
+from effort import exhaustive
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -74,9 +75,9 @@ def test_figure_10_2(alpha):
 @pytest.mark.parametrize(
     ("alpha", "independent"),
     [
-        (0.4, (305, 270, 245, 220, 204, 199, 212)),
+        pytest.param(0.4, (305, 270, 245, 220, 204, 199, 212), marks=exhaustive),
         (1.0, (236, 210, 199, 183, 177, 187, 193)),
-        (1.3, (228, 203, 192, 185, 180, 185, 195)),
+        pytest.param(1.3, (228, 203, 192, 185, 180, 185, 195), marks=exhaustive),
     ],
 )
 def test_figure_12_10(alpha, independent):

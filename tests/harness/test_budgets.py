@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from effort import size
 
 from agents import RandomAgent
 from environments import Maze
@@ -101,7 +102,7 @@ def test_quartiles_and_superiority_on_paper():
 
 
 @pytest.mark.parametrize(
-    ("runs", "paired", "failing"), [(5, True, 0.2), (10, False, 0.3), (30, True, 0.05), (30, False, 0.5)]
+    ("runs", "paired", "failing"), [(10, False, 0.3), (30, True, 0.05), *size([], [(5, True, 0.2), (30, False, 0.5)])]
 )
 def test_the_verdict_by_ranks_keeps_its_error_rate_and_has_power(runs, paired, failing):
     rng = np.random.default_rng(0)

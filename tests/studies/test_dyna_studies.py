@@ -12,7 +12,7 @@ from experiments.linear_dyna.design import CONDITIONED, STAND_IN, contenders
 
 def quick_study(name, folder):
     """The summary and report of a study that `verify` confirms, and whose report shows all its figures."""
-    main(["study", name, "--quick", "--out", str(folder)])
+    main(["study", name, "--quick", "--workers", "1", "--out", str(folder)])
     assert verify(folder, sample=1, workers=1)
     summary = json.loads((folder / "summary.json").read_text())
     report = (folder / "report.md").read_text(encoding="utf-8")

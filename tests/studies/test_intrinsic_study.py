@@ -77,7 +77,7 @@ def test_outcomes():
 
 
 def test_quick_study(tmp_path):
-    cli.main(["study", "intrinsic", "--quick", "--out", str(tmp_path)])
+    cli.main(["study", "intrinsic", "--quick", "--workers", "1", "--out", str(tmp_path)])
     summary, report = json.loads((tmp_path / "summary.json").read_text()), (tmp_path / "report.md").read_text()
     assert "reconstruction" in report and "assumption" in report
     assert all(f"]({name})" in report for name in summary["files"] if name.endswith(".png"))

@@ -2,8 +2,15 @@ import subprocess
 import sys
 import zipfile
 
+import pytest
+
 from experiments import compare, load
 from experiments.cli.submission import pack
+
+
+@pytest.fixture
+def plain_layout():
+    """These figures are laid out, as those of the other process are."""
 
 
 def test_the_zip_reproduces_its_numbers_and_plots_elsewhere(tmp_path):

@@ -11,7 +11,7 @@ from experiments.cli import main
 
 
 def test_the_quick_study(tmp_path):
-    main(["study", "thrustcar", "--quick", "--out", str(tmp_path)])
+    main(["study", "thrustcar", "--quick", "--workers", "1", "--out", str(tmp_path)])
     pictures = re.findall(r"!\[.*\]\((.*)\)", (tmp_path / "report.md").read_text(encoding="utf-8"))
     assert len(pictures) == 6
     assert all((tmp_path / name).exists() for name in pictures)
