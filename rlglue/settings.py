@@ -11,6 +11,7 @@ from rlglue.fingerprint import reach
 from rlglue.spec import Spec
 
 SUPPLIED = frozenset({"seed", "spec", "num_actions", "num_states"})  # by the experiment and the glue
+_PLAIN = {int, float, str, type(None), Spec}
 
 
 class Settings(BaseModel):
@@ -23,12 +24,15 @@ class Settings(BaseModel):
     @classmethod
     def read(cls, owner: object, info: Mapping[str, Any] | None) -> Self:
         """Validate the dict that `owner` was given, or raise one `SettingsError` that names every fault."""
-        info = {
-            key: value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-            for key, value in (info or {}).items()
-        }
+        info = dict(info or {})
+        is_plain = _PLAIN.issuperset(map(type, info.values()))  # the usual case, which every run repeats
+        if not is_plain:
+            info = {
+                key: item.tolist() if isinstance(item, np.ndarray | np.generic) else item for key, item in info.items()
+            }
         name = type(owner).__name__
-        if foreign := [key for key in info if key not in cls.__pydantic_fields__]:
+        if not info.keys() <= cls.__pydantic_fields__.keys():
+            foreign = [key for key in info if key not in cls.__pydantic_fields__]
             if unknown := cls.unknown(type(owner), foreign):
                 known = [key for key in cls.model_fields if key not in SUPPLIED]
                 faults = " ".join(f"{name} has no setting {key!r}.{suggestion(str(key), known)}" for key in unknown)
@@ -38,7 +42,7 @@ class Settings(BaseModel):
             settings = cls.model_validate(info)
         except ValidationError as error:
             raise SettingsError(f"{name}: {_explain(error, info)}.") from None
-        for key, given in info.items():
+        for key, given in () if is_plain else info.items():
             if _took_truth_for_number(given, getattr(settings, key)):
                 raise SettingsError(f"{name}: {key}={given!r} has a truth value where a number belongs.")
         return settings
