@@ -1,15 +1,68 @@
 """What an experiment or a trial is, apart from how it is run."""
 
+import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
 from numbers import Real
 from types import FunctionType
-from typing import Any, ClassVar, Literal, Self, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar
 
 from experiments.harness.analysis.scores import NAMED, ScoreLike, require_measure, score_of
-from rlglue import ContractError, SettingsError
+from experiments.harness.seeding import Seeds
+from rlglue import ContractError, Diverged, SettingsError
 
 LONGEST_EPISODE = 1_000_000  # the default budget. A random walk on Mountain Car needs about 40,000 steps.
+ENV_PREFIX = "env."  # marks an environment's setting among an agent's
+
+
+@dataclass(frozen=True, repr=False)
+class Start:
+    """Saved agents from which runs start: one for all, or one for each.
+
+    Attributes:
+        files: Their bytes. Those of a run that diverged are empty.
+        seed: With one for each run, that of the experiment that kept them.
+        source: The path that the user gave, if any.
+    """
+
+    files: tuple[bytes, ...]
+    seed: int | None = None
+    source: str | None = None
+
+    @property
+    def label(self) -> str:
+        return self.source or ("The saved agent" if self.seed is None else "The result")
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(b"".join(self.files)).hexdigest()[:20]
+
+    def has_diverged(self, run: int) -> bool:
+        return self.seed is not None and run < len(self.files) and not self.files[run]
+
+    def file_of(self, run: int) -> bytes:
+        if self.seed is None:
+            return self.files[0]
+        if run >= len(self.files):
+            raise SettingsError(f"{self.label} has the agents of {len(self.files)} runs, and none for run {run}.")
+        if self.has_diverged(run):
+            raise Diverged(f"Run {run} diverged, so it left no trained agent.")
+        return self.files[run]
+
+    def __repr__(self) -> str:
+        return f"Start({self.label!r})"
+
+
+class RunStart(NamedTuple):
+    """A run whose two sides have just been initialised. `is_compiled` says whether either runs as machine code."""
+
+    plan: "Plan"
+    number: int
+    seeds: Seeds
+    environment: Any
+    agent: Any
+    is_compiled: bool
 
 
 @dataclass(frozen=True)
@@ -41,8 +94,8 @@ class Measure:
         """For one of our own kinds of measure, its class and what it was built with."""
         return {}
 
-    def for_run(self, plan: "Plan", number: int, environment: Any, agent: Any) -> Callable[[Any, Any], Any]:
-        """The function that takes the measure in one run, whose two sides have just been initialised."""
+    def for_run(self, start: RunStart) -> Callable[[Any, Any], Any]:
+        """The function that takes the measure in one run."""
         return self.function
 
 
@@ -64,6 +117,8 @@ class Plan:
     measures: Mapping[str, Measure] = field(default_factory=dict)
     name: str | None = None
     score: ScoreLike = None
+    keep_agents: bool = False
+    start_from: Any = None  # an `Experiment` turns it into a `Start`
 
     def __post_init__(self) -> None:
         for side in (self.environment, self.agent):
@@ -71,8 +126,7 @@ class Plan:
                 raise ContractError(f"An experiment takes classes, not instances or names: got {side!r}.")
         if (self.episodes is None) == (self.total_steps is None):
             raise SettingsError("Give the length of a run as either episodes or total_steps.")
-        if getattr(self.environment, "continuing", False) and not (self.total_steps or self.max_steps):
-            raise SettingsError(f"{self.environment.__name__} never ends an episode. Give total_steps or max_steps.")
+        self.require_an_end(self.environment)
         for key in ("runs", "episodes", "total_steps", "max_steps", "step_budget", "seed"):
             if getattr(self, key) is not None or key in ("runs", "seed"):
                 object.__setattr__(self, key, whole_number(key, getattr(self, key), 0 if key == "seed" else 1))
@@ -91,6 +145,11 @@ class Plan:
     def label(self) -> str:
         return self.name or self.agent.__name__
 
+    def require_an_end(self, environment: Any) -> None:
+        """Refuse to wait for the episodes of a class, or an initialised environment, that never ends one."""
+        if getattr(environment, "continuing", False) and not (self.total_steps or self.max_steps):
+            raise SettingsError(f"{self.environment.__name__} never ends an episode. Give total_steps or max_steps.")
+
     @property
     def episode_budget(self) -> int | None:
         """The length of an episode at which its run is given up, when nothing else would end it."""
@@ -101,8 +160,10 @@ class Plan:
         return {"environment": (self.environment, self.env_info), "agent": (self.agent, self.agent_info)}
 
     def varied(self, setting: Mapping[str, Any]) -> Self:
-        """The same, with some of the agent's settings replaced."""
-        return replace(self, agent_info=merged(self.agent_info, setting))
+        """The same, with some settings replaced. They are the agent's, but for keys such as "env.noise"."""
+        condition, own = split_condition(setting)
+        env_info = merged(self.env_info, without_prefix(condition))
+        return replace(self, env_info=env_info, agent_info=merged(self.agent_info, own))
 
     def portable(self) -> Self:
         """The same, with all that another process needs to run it."""
@@ -166,6 +227,17 @@ SomePlan = TypeVar("SomePlan", bound=AnyPlan)
 
 def all_settings(plan: AnyPlan) -> list[Mapping[str, Any]]:
     return [settings for _, settings in plan.portable().parts().values()]
+
+
+def split_condition(setting: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The keys that belong to the environment, and the others."""
+    condition = {key: value for key, value in setting.items() if key.startswith(ENV_PREFIX)}
+    return condition, {key: value for key, value in setting.items() if key not in condition}
+
+
+def without_prefix(condition: Mapping[str, Any]) -> dict[str, Any]:
+    """A condition under the environment's own keys."""
+    return {key.removeprefix(ENV_PREFIX): value for key, value in condition.items()}
 
 
 def merged(info: Mapping[str, Any], setting: Mapping[str, Any]) -> dict[str, Any]:

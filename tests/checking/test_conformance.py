@@ -3,9 +3,8 @@
 Here most run as plain Python, since each one's own tests compare the two modes.
 """
 
-import os
-
 import pytest
+from effort import check_seeds
 
 from experiments.checking import check
 from experiments.checking.suite import RULES
@@ -15,6 +14,8 @@ BUILT_INS = built_ins("agent") | built_ins("environment")
 # Small enough for plain Python, and early enough for a batch method's learning to be seen.
 SMALL = {
     "FittedQIteration": {"refit_every": 40, "regressor": "linear", "max_iterations": 3},
+    "DQN": {"hidden_units": (4,), "batch_size": 2, "warm_up": 0, "update_period": 2, "n_step": 1, "alpha": 0.05},
+    "PPO": {"hidden_units": (), "rollout_steps": 16, "batch_size": 16, "epochs": 1, "alpha": 0.05},
     "LinearDyna": {"planning_steps": 1},
     "NeuralExpectedSarsa": {
         "network_config": {"num_hidden_units": 4},
@@ -24,6 +25,7 @@ SMALL = {
     "ParametricQLearning": {"hidden_units": (4,)},
 }
 SLOW = {"CarOnHill", "LinearDyna", "LunarLander", "NeuralExpectedSarsa", "ParametricQLearning", "ThrustCar"}
+SLOW |= {"DQN", "PPO"}
 NOT_LEARNERS = {"FixedPolicy", "RandomAgent"}
 
 
@@ -35,7 +37,7 @@ def checked(name, settings=None, **options):
 
 @pytest.mark.parametrize("name", BUILT_INS)
 def test_no_finding_over_many_seeds(name):
-    for seed in range(int(os.environ.get("CHECK_SEEDS", 3 if name in SLOW else 20))):
+    for seed in check_seeds(name, 1, 3 if name in SLOW else 20):
         report = checked(name, seed=seed)
         assert report
     if name in built_ins("agent") and name not in NOT_LEARNERS:

@@ -11,39 +11,39 @@ import numpy as np
 
 from experiments.harness.execution.gauges import Gauge
 from experiments.harness.execution.processor import processor_name
-from experiments.harness.execution.recorder import PAGE, Recorder
-from experiments.harness.plan import Measure, Plan
-from experiments.harness.record import DIVERGED, EPISODE_COLUMNS, EXHAUSTED, FINISHED, UNDER_WAY, Record
+from experiments.harness.execution.recorder import PAGE, MeasuringRecorder, Recorder
+from experiments.harness.plan import Measure, RunStart
+from experiments.harness.record import DIVERGED, EPISODE_COLUMNS, EXHAUSTED, FINISHED, NO_EPISODES, UNDER_WAY, Record
 from rlglue import ContractError, Diverged
 from rlglue.breaches import raise_breach
 from rlglue.loop import FIRST_STRETCH, UNLIMITED, in_stretches, mirror_in, runnable, running
 from rlglue.marks import is_trusted
 
 PATIENCE = 10  # seconds
-_NO_EPISODES = (np.empty(0, np.int64), np.empty(0), np.empty(0, bool))
 
 
 class Run:
     """Between stretches it empties the recorder's page, takes measures and watches for NaN.
 
     Args:
-        is_compiled: Whether either side runs as machine code.
-        gauged: The measures that are taken in machine code, if both do.
+        gauged: The measures that are taken in machine code.
     """
 
-    def __init__(
-        self, plan: Plan, number: int, environment: Any, agent: Any, is_compiled: bool, gauged: tuple[str, ...] = ()
-    ) -> None:
-        self.plan, self.number, self.environment, self.agent = plan, number, environment, agent
-        self.is_compiled = is_compiled
+    def __init__(self, start: RunStart, gauged: tuple[str, ...] = ()) -> None:
+        plan, self.number, self.seeds, environment, agent, self.is_compiled = start
+        self.start, self.plan, self.environment, self.agent = start, plan, environment, agent
         self.gauges: dict[str, Gauge] = {}
         self.meters: dict[str, Callable[[Any, Any], Any]] = {}
         self.measured: dict[str, list[np.ndarray]] = {}  # in Python
         self.periods: list[int] = []
         self.page = PAGE
         for name, measure in plan.measures.items():
-            self._prepare(name, measure, is_gauged=name in gauged)
-        self.recorder = Recorder(environment, agent, plan, tuple(self.gauges.values()))
+            self._prepare(name, measure, measure.for_run(start), is_gauged=name in gauged)
+        self.recorder = (
+            MeasuringRecorder(environment, agent, plan, tuple(self.gauges.values()))
+            if self.gauges
+            else Recorder(environment, agent, plan)
+        )
         self.last_step = min(plan.total_steps or UNLIMITED, plan.step_budget or UNLIMITED)
         self.episodes_left = plan.episodes or UNLIMITED
         self.clock = self.filled = 0
@@ -55,8 +55,7 @@ class Run:
         self.seconds = self.began = 0.0
         self.last_ending = math.inf  # the clock starts with the first stretch, which may compile
 
-    def _prepare(self, name: str, measure: Measure, is_gauged: bool) -> None:
-        function = measure.for_run(self.plan, self.number, self.environment, self.agent)
+    def _prepare(self, name: str, measure: Measure, function: Callable[[Any, Any], Any], is_gauged: bool) -> None:
         if is_gauged:
             self.gauges[name] = Gauge(name, function, measure, self.plan)
             return
@@ -69,7 +68,7 @@ class Run:
     @contextmanager
     def opened(self, guess: Any = None) -> Iterator[None]:
         """Compile what can be compiled, unless an earlier run's program fits. Only meanwhile can the run be played."""
-        options = {"more_methods": ("conclude",), "onlookers": self.recorder.gauges} if self.gauges else {}
+        options: Any = {"more_methods": ("conclude",), "onlookers": (*self.gauges.values(),)} if self.gauges else {}
         self.mirror = runnable(self.recorder, "advance", self.is_compiled, bool(self.meters), guess=guess, **options)
         self.image = mirror_in(self.recorder, self.mirror)
         try:
@@ -206,7 +205,7 @@ class Run:
     def record(self) -> Record:
         """What the run has produced so far. The recorder must be up to date."""
         self.turn_page()
-        pages = self.pages or [_NO_EPISODES]
+        pages = self.pages or [tuple(NO_EPISODES.values())]
         columns = pages[0] if len(pages) == 1 else map(np.concatenate, zip(*pages, strict=True))
         arrays = dict(zip(EPISODE_COLUMNS, columns, strict=True))
         if self.plan.total_steps:
