@@ -11,6 +11,7 @@ from rlglue.fingerprint import reach
 from rlglue.spec import Spec
 
 SUPPLIED = frozenset({"seed", "spec", "num_actions", "num_states"})  # by the experiment and the glue
+_PLAIN = {int, float, str, type(None), Spec}
 
 
 class Settings(BaseModel):
@@ -23,12 +24,15 @@ class Settings(BaseModel):
     @classmethod
     def read(cls, owner: object, info: Mapping[str, Any] | None) -> Self:
         """Validate the dict that `owner` was given, or raise one `SettingsError` that names every fault."""
-        info = {
-            key: value.tolist() if isinstance(value, np.ndarray | np.generic) else value
-            for key, value in (info or {}).items()
-        }
+        info = dict(info or {})
+        is_plain = _PLAIN.issuperset(map(type, info.values()))  # the usual case, which every run repeats
+        if not is_plain:
+            info = {
+                key: item.tolist() if isinstance(item, np.ndarray | np.generic) else item for key, item in info.items()
+            }
         name = type(owner).__name__
-        if foreign := [key for key in info if key not in cls.__pydantic_fields__]:
+        if not info.keys() <= cls.__pydantic_fields__.keys():
+            foreign = [key for key in info if key not in cls.__pydantic_fields__]
             if unknown := cls.unknown(type(owner), foreign):
                 known = [key for key in cls.model_fields if key not in SUPPLIED]
                 faults = " ".join(f"{name} has no setting {key!r}.{suggestion(str(key), known)}" for key in unknown)
@@ -38,7 +42,7 @@ class Settings(BaseModel):
             settings = cls.model_validate(info)
         except ValidationError as error:
             raise SettingsError(f"{name}: {_explain(error, info)}.") from None
-        for key, given in info.items():
+        for key, given in () if is_plain else info.items():
             if _took_truth_for_number(given, getattr(settings, key)):
                 raise SettingsError(f"{name}: {key}={given!r} has a truth value where a number belongs.")
         return settings
@@ -52,14 +56,33 @@ class Settings(BaseModel):
 
 
 class AgentSettings(Settings):
-    """What every agent is told. With a course environment, which has no spec, the user gives one of these."""
+    """What every agent is told. With a course environment, which has no spec, the user gives one of these.
+
+    Two class attributes say which actions the agent can deal with. `environment` refuses a spec that has others.
+    """
+
+    takes_real_actions: ClassVar[bool] = False
+    obeys_legal_actions: ClassVar[bool] = True
 
     spec: SkipValidation[Any] = Field(None, description="The environment's Spec.")
     num_actions: int | None = Field(None, ge=1, description="Number of actions.")
     num_states: int | None = Field(None, ge=1, description="Number of discrete states.")
 
     def environment(self, owner: object) -> Spec:
-        """The spec of the environment that `owner` will run on."""
+        """The spec of the environment that `owner` will run on, or an error if its actions do not suit."""
+        spec, name = self._given_spec(owner), type(owner).__name__
+        if spec.action_low and not self.takes_real_actions:
+            raise SettingsError(
+                f"{name} needs discrete actions, but the environment's are real numbers. Try ActorCritic."
+            )
+        if spec.legal_actions is not None and not self.obeys_legal_actions:
+            raise SettingsError(
+                f"{name} needs every action to be legal in every state, but the environment has legal_actions. "
+                "Try QLearning."
+            )
+        return spec
+
+    def _given_spec(self, owner: object) -> Spec:
         if isinstance(self.spec, Spec):
             return self.spec
         if isinstance(self.spec, Mapping):
@@ -88,7 +111,7 @@ class DiscountSettings(AgentSettings):
         settings = super().read(owner, info)
         if "gamma" in settings.model_fields_set or settings.spec is None:
             return settings
-        discount = settings.environment(owner).discount
+        discount = settings._given_spec(owner).discount
         if discount is None or (discount == 1 and cls.needs_discount):
             return settings
         return settings.model_copy(update={"gamma": discount})

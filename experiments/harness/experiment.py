@@ -9,6 +9,7 @@ from experiments.harness.execution.experiment_runner import ExperimentRunner
 from experiments.harness.execution.jobs import run_all
 from experiments.harness.plan import Plan
 from experiments.harness.result import Result
+from experiments.harness.saved_agents import start_of
 from experiments.harness.seeding import Seeds, seeds_of
 
 
@@ -25,7 +26,16 @@ class Experiment(Plan):
         seed: Run i draws its seeds from this and i alone, so it never depends on the number of runs or workers.
         measures: What to record beside steps and returns, by name.
         name: The label in plots and tables. By default it is the agent's class name.
+        score: What runs are ranked by: a score's name, or a function from a result to one number for each run.
+        keep_agents: Keep each run's trained agent in the result, for `load_agent`.
+        start_from: A trained agent or its file, from which every run starts. Or a result that kept its agents, or its
+            folder, and then each run goes on from the run of the same number.
     """
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.start_from is not None:
+            object.__setattr__(self, "start_from", start_of(self.start_from))
 
     def run(
         self,

@@ -10,8 +10,10 @@ from rlglue import ContractError
 FINISHED, DIVERGED, EXHAUSTED = "finished", "diverged", "exhausted"
 UNDER_WAY = "under way"  # a checkpoint or a part of a replay; no result holds one
 EPISODE_COLUMNS = ("steps", "returns", "cut_off")
+NO_EPISODES = {"steps": np.empty(0, np.int64), "returns": np.empty(0), "cut_off": np.empty(0, bool)}
 CIRCUMSTANCES = ("seconds", "processor")  # they differ between two makings of the same run
 RUN_COLUMNS = ("run", "status", *CIRCUMSTANCES, "episodes")
+KEPT_AGENT, KEPT_SIZE = "kept.agent", "kept.size"  # the bytes of a saved agent, and how many they are
 CURVE_POINTS = 1000
 
 
@@ -76,6 +78,8 @@ def first_difference(stored: Record, made: Record, tolerance: float = 0.0) -> st
     """Where a run made again departs from the stored one, or nothing. One under way counts as far as it got."""
     is_whole = UNDER_WAY not in (stored.status, made.status)
     for name, new in made.arrays.items():
+        if name in (KEPT_AGENT, KEPT_SIZE):  # an agent may hold memory that it never wrote to
+            continue
         old = stored.arrays.get(name, np.empty(0))
         if old.size and new.size and old.ndim != new.ndim:
             return f"{name} has another shape"

@@ -110,7 +110,8 @@ def test_several_agents_are_tuned_alike_and_compared(rlglue):
     status, text = rlglue(f"sweep {CAR} --agent sarsa --agent qlearning --grid alpha=log:0.1:1 --samples 2 --out both")
     assert status == 0 and "Sarsa − QLearning" in text and len(load("both/QLearning").rows) == 2
     assert "QLearning − Sarsa" in rlglue("compare both")[1] and rlglue("plot both")[0] == 0
-    assert "These do: both/QLearning, both/Sarsa" in rlglue("export both")[1]
+    assert rlglue("export both")[0] == 0
+    assert {line.split(",")[0] for line in Path("runs.csv").read_text().split()} == {"stage", "selection", "fresh"}
 
 
 @pytest.mark.parametrize("workers", [1, 2])
@@ -240,5 +241,5 @@ def test_ctrl_c_while_the_workers_start_stops_those_that_have_started(monkeypatc
 )
 def test_examples(example, tmp_path):
     done = subprocess.run([sys.executable, example], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0 and "total reward" in done.stdout and "undefined" not in done.stdout, done.stderr
+    assert done.returncode == 0 and "95% interval" in done.stdout and "undefined" not in done.stdout, done.stderr
     assert len(example.read_text().splitlines()) < 60

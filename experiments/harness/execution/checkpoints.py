@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from experiments.harness.execution.run import Run
-from experiments.harness.seeding import random_module, seeds_of
+from experiments.harness.seeding import random_module
 from experiments.harness.storage.checkpoint_files import CheckpointFiles
 from rlglue.generators import generator_state, rewind
 from rlglue.saving import Catalogue, Unsaved
@@ -17,7 +17,7 @@ from rlglue.state import Snapshot
 
 LEAST_SECONDS, MOST_SECONDS = 5.0, 60.0  # between two checkpoints
 WORK_PER_SAVE = 50  # so that saving takes a fiftieth of the time
-_PROGRESS = ("action", "steps", "total", "terminal", "over", "clock", "marked", "earned", "curve")
+_PROGRESS = ("action", "state", "steps", "total", "terminal", "over", "clock", "marked", "earned", "curve")
 
 
 def wait_after(cost: float) -> float:
@@ -81,7 +81,7 @@ class Checkpointer:
 
     def _state(self) -> tuple[Any, bytes]:
         run, generators = self.run, dict(self.global_generators)
-        seeded = random.Random(seeds_of(run.plan.seed, run.number).python).getstate()
+        seeded = random.Random(run.seeds.python).getstate()
         if generators.get("python") is random and random_module().getstate() != seeded:
             generators["python"] = random_module()  # code that was sent to Dask draws from this one
         roots = {

@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 from experiments.harness.execution.checkpoints import Checkpointer, Unusable
 from experiments.harness.execution.gauges import compiled_measures
 from experiments.harness.execution.isolation import kept_for_the_trained_agent
-from experiments.harness.execution.processor import one_blas_thread
+from experiments.harness.execution.processor import one_blas_thread, processor_name
 from experiments.harness.execution.run import Run
 from experiments.harness.execution.runner import Outcome, Runner, Stopped
-from experiments.harness.plan import Plan
-from experiments.harness.record import DIVERGED, EXHAUSTED, Record
+from experiments.harness.execution.starts import kept_arrays, note_training, started
+from experiments.harness.plan import Plan, RunStart
+from experiments.harness.record import DIVERGED, EXHAUSTED, FINISHED, NO_EPISODES, Record
 from experiments.harness.seeding import (
     Seeds,
     agent_settings,
@@ -36,12 +37,14 @@ BRIEF_SECONDS = 0.01  # after only such runs, getting ready for a checkpoint wou
 SURPRISING_SECONDS = 1.0  # for a run that follows only brief ones
 
 
-def initialise(plan: Plan, seeds: Seeds, wrap: Any = dict) -> tuple[Any, Any]:
+def initialise(plan: Plan, seeds: Seeds, wrap: Any = dict, number: int = 0) -> tuple[Any, Any]:
     """A new environment and agent, ready for a run. Each side's settings pass through `wrap`."""
     environment, agent = create(plan.environment, plan.agent)
     try:
         environment.env_init(wrap(run_settings(plan.env_info, seeds.environment)))
-        agent.agent_init(wrap(with_spec(agent_settings(plan.agent, plan.agent_info, seeds), environment)))
+        if plan.start_from:
+            return started(plan, plan.start_from, number, seeds, environment, wrap)
+        agent.agent_init(wrap(with_spec(agent_settings(plan.agent, plan.agent_info, seeds), environment, plan.agent)))
     except TypeError as error:
         raise_breach(error, environment, agent)
         raise
@@ -93,8 +96,8 @@ class ExperimentRunner(Runner):
         return [value for root in self.plan.code() for value in reach(root).code]
 
     def _new_run(self, number: int, seeds: Seeds) -> Run:
-        sides = initialise(self.plan, seeds)
-        return Run(self.plan, number, *sides, self._compiled_sides > 0, self._lessons.gauged)
+        sides = initialise(self.plan, seeds, number=number)
+        return Run(RunStart(self.plan, number, seeds, *sides, self._compiled_sides > 0), self._lessons.gauged)
 
     def attempt(self, number: int, seeds: Seeds, work: Callable[[], Outcome]) -> Outcome:
         """A measure that the compiler refuses is taken in Python. Users' own functions are the first suspects."""
@@ -110,7 +113,7 @@ class ExperimentRunner(Runner):
         """Whether all is machine code that calls no Python and shares nothing with other runs."""
         if self._compiled_sides < 2:
             return False
-        if self.is_built_in or len(self._lessons.gauged) < len(self.plan.measures):
+        if self.is_built_in or self.plan.keep_agents or len(self._lessons.gauged) < len(self.plan.measures):
             return self.is_built_in
         seeds = seeds_of(self.plan.seed, 0)
 
@@ -140,6 +143,8 @@ class ExperimentRunner(Runner):
     def _make(
         self, number: int, seeds: Seeds, is_stopped: Callable[[], bool] | None, turn: _Turn | None = None
     ) -> Record:
+        if self.plan.start_from and self.plan.start_from.has_diverged(number):
+            return Record(number, DIVERGED, 0.0, processor_name(self._compiled_sides > 0), dict(NO_EPISODES))
         run, lessons, checkpointer = self._new_run(number, seeds), self._lessons, None
         if self.checkpoints and not 0 < lessons.longest < BRIEF_SECONDS:
             checkpointer = Checkpointer(self.checkpoints, run, self._code, turn and turn.before)
@@ -167,6 +172,8 @@ class ExperimentRunner(Runner):
             run.play(goes_on)
             lessons.longest = max(lessons.longest, time.monotonic() - began)
         record = run.record()
+        if self.plan.keep_agents and run.status in (FINISHED, EXHAUSTED):
+            record.arrays |= kept_arrays(run.start, uses_global_generators=turn is not None)
         run.environment.env_cleanup()
         run.agent.agent_cleanup()
         return record
@@ -188,9 +195,10 @@ class ExperimentRunner(Runner):
             run = self.attempt(number, seeds, trained)
         if run.status == EXHAUSTED:
             warnings.warn(f"Run {number} exhausted its budget after {run.record().episodes} episodes.", stacklevel=3)
+        note_training(run.start)
         return run.agent, run.environment
 
 
 def _leaves_others_alone(run: Run, before: Snapshot) -> bool:
     """Whether an open run needs nothing more of Python, nor of what runs share."""
-    return not (run.needs_python or before.changed())
+    return not (run.needs_python or run.plan.keep_agents or before.changed())

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from experiments.harness.execution.isolation import untrained
-from experiments.harness.execution.preflight import check_memory, check_settings, runner_for
+from experiments.harness.execution.preflight import check_memory, check_room_for, check_settings, runner_for
 from experiments.harness.execution.processor import processor_name
 from experiments.harness.execution.replay import Replay, carry_out
 from experiments.harness.execution.workers import Batches, Work, make_runs
@@ -75,6 +75,8 @@ class _Job:
         return all(record and self._is_stuck(record) for record in first)
 
     def add(self, record: Record) -> None:
+        if not self.records and self.plan.runs > 1:
+            check_room_for(self.plan, record)
         self.records[record.run] = record
         self.unsaved.append(record)
         self.has_ended_an_episode |= not self._is_stuck(record)
@@ -90,6 +92,7 @@ class _Job:
     def finish(self) -> Result:
         if self.result is None:
             result = Result(self.description, stack([self.records[run] for run in range(self.plan.runs)]))
+            result = result.scored_by(self.plan.score)
             if self.store:
                 self.store.finish(result)
             self.result, self.unsaved = result, []
