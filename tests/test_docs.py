@@ -28,13 +28,15 @@ def test_samples_run(page, tmp_path):
         (tmp_path / folder).symlink_to(ROOT / folder)
     (tmp_path / "sample.py").write_text("\n".join(blocks(page, "python")))
     commands = [line[2:] for block in blocks(page, "console") for line in block.splitlines() if line.startswith("$ ")]
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    variables = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    if not EVERYTHING:
+        variables["LOKY_MAX_CPU_COUNT"] = "1"  # each worker would import and compile again
     if commands and not EVERYTHING and all(command.startswith("rlglue ") for command in commands):
         arguments = [shlex.split(command)[1:] for command in commands]  # one process spares the imports of the others
         (tmp_path / "commands.py").write_text(f"from experiments.cli import main\nfor it in {arguments}: main(it)")
         commands = ["python commands.py"]
     for command in [*["python sample.py"] * bool(blocks(page, "python")), *commands]:
-        done = subprocess.run(command, shell=True, cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True)
+        done = subprocess.run(command, shell=True, cwd=tmp_path, env=variables, capture_output=True)
         assert done.returncode == 0, (command, done.stderr.decode())
 
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from course import TileSarsa
-from effort import size
+from effort import cases, size
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -114,7 +114,7 @@ def test_an_agent_learns_the_same_through_tiles3():
     assert ours.run(compiled=False).steps.tolist() == theirs.run(compiled=False).steps.tolist()
 
 
-@pytest.mark.parametrize("cls", [Sarsa, ExpectedSarsa, QLearning])
+@pytest.mark.parametrize("cls", cases([Sarsa, ExpectedSarsa, QLearning], [Sarsa, QLearning]))
 def test_compiled_and_plain_agree_to_the_last_bit(cls):
     kinds = {
         ExpectedSarsa: {},

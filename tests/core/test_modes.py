@@ -156,12 +156,34 @@ def test_the_comparison_runs_once_and_leaves_no_trace(by_hand, empty_cache, monk
     assert play(False) == play(True) and not calls
 
 
-PARTNERS = {"DynaQ": "Maze", "DynaQPlus": "Maze", "GradientBandit": "PredictionTargets", "QLearning": "ThrustCar"}
-PARTNERS |= {"RandomAgent": "CarOnHill", "ParametricQLearning": "CarOnHill"}
-PARTNERS |= {"PrioritisedSweeping": "CarRental"}
-PARTNERS |= {"TD": "RandomWalk", "LSTD": "RandomWalk"}
-PARTNERS |= {"ActorCritic": "Pendulum", "Reinforce": "ShortCorridor"}
-PARTNERS |= {"DQN": "CartPole", "PPO": "TorquePendulum"}
+PARTNERS = {  # any other agent plays MountainCar
+    "ActorCritic": "Pendulum",
+    "DQN": "CartPole",
+    "DifferentialSarsa": "AccessControl",
+    "DoubleQLearning": "MaximisationBias",
+    "DynaQ": "Maze",
+    "DynaQPlus": "Maze",
+    "EmphaticTD": "ParkingWorld",
+    "EpsilonGreedyBandit": "Bandit",
+    "GTD2": "Gridworld",
+    "GradientBandit": "PredictionTargets",
+    "LSTD": "RandomWalk",
+    "MonteCarloControl": "Blackjack",
+    "MonteCarloPrediction": "Gambler",
+    "NStepSarsa": "WindyGridworld",
+    "NeuralTD": "PuddleWorld",
+    "OfflineLambdaReturn": "RandomTask",
+    "PPO": "TorquePendulum",
+    "ParametricQLearning": "CarOnHill",
+    "PrioritisedSweeping": "CarRental",
+    "QLearning": "ThrustCar",
+    "RandomAgent": "Acrobot",
+    "Reinforce": "ShortCorridor",
+    "TD": "RandomWalk",
+    "TDC": "Baird",
+    "TreeBackup": "CliffWalking",
+    "UCB": "Bandit",
+}
 SETTINGS = {
     "DQN": {"warm_up": 200, "target_period": 5},
     "PPO": {"rollout_steps": 130, "epochs": 2},

@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 import pytest
-from effort import cases
+from effort import cases, size
 from styles import PAIRS
 
 from experiments import Experiment
@@ -56,7 +56,7 @@ def test_the_whole_state_is_pythons_to_the_last_bit(name):
     assert Snapshot(experiment.train(run=1, compiled=False)).difference(Snapshot(fast)) is None
 
 
-@pytest.mark.parametrize("name", ["epsilon_greedy", "coarse_tile_sarsa", "monte_carlo"])
+@pytest.mark.parametrize("name", ["epsilon_greedy", "coarse_tile_sarsa", *size([], ["monte_carlo"])])
 def test_global_generators_are_each_runs_own_on_any_number_of_workers(name):
     experiment = experiment_of(name, total_steps=1500, runs=6)
     plain = experiment.run(compiled=False, workers=1).cumulative_reward

@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from course import NoisyBandit
+from effort import cases
 
 from experiments import Experiment, load, sweep
 from experiments.harness.execution import jobs
@@ -151,7 +152,7 @@ def launch(folder, out):
     )
 
 
-@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("how", cases([signal.SIGKILL, signal.SIGINT], [signal.SIGKILL]))  # test_checkpoints sends both
 def test_a_killed_job_resumes_and_two_commands_share_a_folder(tmp_path, how):
     job = launch(tmp_path, "broken")
     while not list(tmp_path.glob("broken/runs.partial/*.npz")):
