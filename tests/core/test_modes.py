@@ -159,6 +159,8 @@ def test_the_comparison_runs_once_and_leaves_no_trace(by_hand, empty_cache, monk
 PARTNERS = {"DynaQ": "Maze", "DynaQPlus": "Maze", "GradientBandit": "PredictionTargets", "QLearning": "ThrustCar"}
 PARTNERS |= {"RandomAgent": "CarOnHill", "ParametricQLearning": "CarOnHill"}
 PARTNERS |= {"PrioritisedSweeping": "CarRental"}
+PARTNERS |= {"EpsilonGreedyBandit": "Bandit", "UCB": "Bandit"}
+PARTNERS |= {"DifferentialSarsa": "AccessControl", "DoubleQLearning": "MaximisationBias"}
 PARTNERS |= {"TD": "RandomWalk", "LSTD": "RandomWalk"}
 PARTNERS |= {"ActorCritic": "Pendulum", "Reinforce": "ShortCorridor"}
 PARTNERS |= {"DQN": "CartPole", "PPO": "TorquePendulum"}
