@@ -122,6 +122,16 @@ BANDITS = ("EpsilonGreedyBandit", "GradientBandit", "UCB")
 TABULAR = ("DynaQ", "DynaQPlus", "PrioritisedSweeping")
 ON_FEATURES = LEARNERS.keys() - {*NETWORKS, *BANDITS, *TABULAR, "FittedQIteration"}
 TILED = ON_FEATURES - {"LinearDyna"}
+# On some tasks these need more or longer runs to show that they learn.
+PATIENT = (
+    "ActorCritic",
+    "DifferentialSarsa",
+    "DoubleQLearning",
+    "MonteCarloControl",
+    "NStepSarsa",
+    "Reinforce",
+    "TreeBackup",
+)
 BOUNDS = {"low": (-2.4, -3, -0.21, -3.5), "high": (2.4, 3, 0.21, 3.5)}
 
 # Pairs that start, and are not expected to beat a random agent.
@@ -131,6 +141,7 @@ UNLEARNED = {
     *product(TILED, ["Acrobot"]),  # the tile table fills up
     *product(["Reinforce"], ["CliffWalking", "Gambler", "MountainCar", "Pendulum", "WindyGridworld"]),
     ("ActorCritic", "Gambler"),
+    ("DifferentialSarsa", "Cliff"),  # it never reaches the end, at which it would be refused
     ("MonteCarloControl", "Corridor"),  # about half of its runs learn
 }
 
@@ -184,7 +195,7 @@ def initialise(agent, task, settings):
 def scores(agent, task_name, runs, steps):
     task = TASKS[task_name]
     experiment = Experiment(task.environment, agent, env_info=task.env_info, runs=runs, total_steps=steps, seed=SEED)
-    result = experiment.run(workers=1, compiled=task.compiled or agent is LinearDyna)
+    result = experiment.run(workers=1, compiled=task.compiled or agent is LinearDyna or steps >= 60_000)
     assert not result.failures
     return result.scores(task.score)
 
@@ -195,6 +206,8 @@ def size(learner, task_name):
         return 5, 19_999  # one fit, and as many steps after it as before
     if learner in NETWORKS:  # their runs differ widely, and they are slow to find a distant goal
         return 10, max(TASKS[task_name].steps, 40_000)
+    if EVERYTHING and learner in PATIENT:
+        return 10, max(TASKS[task_name].steps, 60_000)
     if learner == "LinearDyna" and task_name in ("MountainCar", "ThrustCar"):
         return 4, 4000
     if learner == "GradientBandit":  # its step size suits runs of 150,000 steps
