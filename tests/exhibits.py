@@ -1,4 +1,4 @@
-"""For the tests of figures that are computed exactly."""
+"""For the tests of figures."""
 
 import pytest
 
@@ -19,3 +19,15 @@ def assert_exact(anchors, tolerance):
             assert anchor.ours == pytest.approx(anchor.printed, abs=0.01), anchor
         else:
             assert anchor.ours == pytest.approx(anchor.independent, abs=tolerance), anchor
+
+
+def study_of_size(folder, **limits):
+    """A study whose experiments are cut down only in these ways."""
+    return Study(folder, True, "", {"workers": 1}, "", None, _quick_size=limits)
+
+
+def assert_near(anchors):
+    """Each of our estimates is within four standard errors of the independent program's."""
+    assert anchors
+    for anchor in anchors:
+        assert abs(anchor.ours.mean - anchor.independent) < 4 * anchor.ours.standard_error, anchor
