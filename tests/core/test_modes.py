@@ -163,6 +163,7 @@ PARTNERS |= {"EpsilonGreedyBandit": "Bandit", "UCB": "Bandit"}
 PARTNERS |= {"DifferentialSarsa": "AccessControl", "DoubleQLearning": "MaximisationBias"}
 PARTNERS |= {"TD": "RandomWalk", "LSTD": "RandomWalk"}
 PARTNERS |= {"ActorCritic": "Pendulum", "Reinforce": "ShortCorridor"}
+PARTNERS |= {"MonteCarloControl": "Blackjack", "TDC": "Baird", "GTD2": "PuddleWorld", "EmphaticTD": "Acrobot"}
 PARTNERS |= {"DQN": "CartPole", "PPO": "TorquePendulum"}
 SETTINGS = {
     "DQN": {"warm_up": 200, "target_period": 5},
