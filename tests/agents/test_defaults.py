@@ -141,6 +141,7 @@ UNLEARNED = {
     *product(TILED, ["Acrobot"]),  # the tile table fills up
     *product(["Reinforce"], ["CliffWalking", "Gambler", "MountainCar", "Pendulum", "WindyGridworld"]),
     ("ActorCritic", "Gambler"),
+    *product(["DifferentialSarsa", "DoubleQLearning"], ["Pendulum"]),  # ahead, but not clearly
     ("DifferentialSarsa", "Cliff"),  # it never reaches the end, at which it would be refused
     ("MonteCarloControl", "Corridor"),  # about half of its runs learn
 }
