@@ -61,7 +61,7 @@ TASKS = {
         PUDDLES,
         lower_is_better(cost),
         "Cost per episode, first 40",
-        (0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 1.0, 1.3),
+        (0.2, 0.35, 0.5, 0.7, 1.0, 1.3, 1.6, 1.9),
         50,
         0.9,
     ),
