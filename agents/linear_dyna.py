@@ -21,6 +21,9 @@ MAX_MODEL = 2**28  # numbers in a sparse model, 2 GB
 class LinearDynaSettings(DiscountSettings, FeatureSettings):
     needs_discount = True
 
+    iht_size: int = Field(
+        4096, ge=1, le=2**26, description="Tiles: how many may be stored. The model has a row for each."
+    )
     features: Kind | None = Field(
         None, description="By default rbf for vector observations, and a table for discrete ones."
     )

@@ -63,7 +63,7 @@ class FeatureSettings(AgentSettings):
     high: tuple[float, ...] | None = Field(None, description="Upper bounds, in place of the environment's.")
     num_tilings: int = Field(8, ge=1, le=1024, description="Tiles: number of tilings.")
     num_tiles: TileCount | tuple[TileCount, ...] = Field(8, description="Tiles: per dimension, one number or one each.")
-    iht_size: int = Field(4096, ge=1, le=2**26, description="Tiles: how many may be stored.")
+    iht_size: int = Field(2**20, ge=1, le=2**26, description="Tiles: how many may be stored, if there are so many.")
     hashing: bool = Field(False, description="Tiles: when the table is full, let tiles share weights.")
     wrap: bool | tuple[bool, ...] = Field(False, description="Tiles: whether a dimension is an angle; one or one each.")
     num_centres: CentreCount | tuple[CentreCount, ...] = Field(

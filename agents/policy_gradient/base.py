@@ -24,7 +24,6 @@ class PolicyGradientSettings(DiscountSettings, FeatureSettings):
         None, ge=0, description="Step size of the policy, divided by num_tilings; by default 0.1, or 0.01 if Gaussian."
     )
     critic_alpha: float | None = Field(None, ge=0, description="Step size of the values, likewise; by default 0.25.")
-    iht_size: int = Field(2**16, ge=1, le=2**26, description=FeatureSettings.model_fields["iht_size"].description)
     discount_updates: bool = Field(False, description="Weight the policy's update at time t by γ^t, as the book does.")
     initial_preferences: tuple[float, ...] | None = Field(
         None, description="Softmax: each action's preference at the start; by default all are equal."

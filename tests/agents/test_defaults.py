@@ -121,7 +121,6 @@ NETWORKS = ("DQN", "PPO", "NeuralExpectedSarsa", "ParametricQLearning")
 BANDITS = ("EpsilonGreedyBandit", "GradientBandit", "UCB")
 TABULAR = ("DynaQ", "DynaQPlus", "PrioritisedSweeping")
 ON_FEATURES = LEARNERS.keys() - {*NETWORKS, *BANDITS, *TABULAR, "FittedQIteration"}
-TILED = ON_FEATURES - {"LinearDyna"}
 # On some tasks these need more or longer runs to show that they learn.
 PATIENT = (
     "ActorCritic",
@@ -138,7 +137,6 @@ BOUNDS = {"low": (-2.4, -3, -0.21, -3.5), "high": (2.4, 3, 0.21, 3.5)}
 UNLEARNED = {
     *product(LEARNERS, ["Baird"]),  # no action pays
     *product(LEARNERS, ["ShortCorridor"]),  # acting at random is nearly the best that can be done
-    *product(TILED, ["Acrobot"]),  # the tile table fills up
     *product(["Reinforce"], ["CliffWalking", "Gambler", "MountainCar", "Pendulum", "WindyGridworld"]),
     ("ActorCritic", "Gambler"),
     *product(["DifferentialSarsa", "DoubleQLearning"], ["Pendulum"]),  # ahead, but not clearly
@@ -252,4 +250,6 @@ def test_a_learner_beats_random_or_says_what_it_needs(learner, task_name):
 
 def test_a_tile_table_that_fills_up_says_what_it_needs():
     with pytest.raises(SettingsError, match="hashing=True"):
-        Experiment(ENVIRONMENTS["Acrobot"], LEARNERS["QLearning"], total_steps=3000).train(compiled=False)
+        Experiment(
+            ENVIRONMENTS["Acrobot"], LEARNERS["QLearning"], agent_info={"iht_size": 4096}, total_steps=3000
+        ).train(compiled=False)

@@ -29,5 +29,6 @@ def with_old_defaults(description: dict[str, Any]) -> dict[str, Any]:
     for role in ("environment", "agent"):
         side = description.get(role)
         if side and side["module"].startswith(f"{role}s."):
-            completed[role] = side | {"settings": FORMAT_1_DEFAULTS.get(side["class"], {}) | side["settings"]}
+            tiles = {"iht_size": 4096} if side["settings"].keys() & {"num_tilings", "num_tiles", "hashing"} else {}
+            completed[role] = side | {"settings": FORMAT_1_DEFAULTS.get(side["class"], {}) | tiles | side["settings"]}
     return completed
