@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from experiments.checking.report import Fault
-from experiments.harness.execution.tracebacks import frames_beyond_ours
+from experiments.harness.execution.tracebacks import users_frames
 from rlglue import CompileError
-from rlglue.fingerprint import is_installed
 from rlglue.generators import GENERATORS
 from rlglue.protocols import Agent, Environment
 
@@ -64,7 +63,7 @@ def shown(value: Any) -> str:
 
 def error_text(error: BaseException) -> str:
     """An exception, with the last line of the user's own that it passed through."""
-    own = [frame for frame in frames_beyond_ours(error) if not is_installed(frame.filename)]
+    own = users_frames(error)
     place = f" at {Path(own[-1].filename).name}, line {own[-1].lineno}, in {own[-1].name}" if own else ""
     if isinstance(error, SystemExit):
         return f"called exit({'' if error.code is None else error.code}){place}"

@@ -35,6 +35,7 @@ class Checked:
     Attributes:
         problem: Why it could not be checked to the end, if so.
         is_usage: Whether that is a fault of the command, such as a wrong name or setting.
+        notes: What of a notebook had to be left out.
     """
 
     target: str
@@ -42,6 +43,7 @@ class Checked:
     problem: str = ""
     is_usage: bool = False
     seconds: float = 0.0
+    notes: list[str] = field(default_factory=list)
 
     @property
     def status(self) -> str:
@@ -49,6 +51,8 @@ class Checked:
 
     def text(self, brief: bool) -> str:
         lines = [report.text(brief=brief) for report in self.reports]
+        if not brief or self.status != "ok":
+            lines += [f"note: {note}" for note in self.notes]
         if self.problem:
             lines.append(f"ERROR {self.problem}")
         return "\n  ".join([self.target, *"\n".join(lines).splitlines()])
@@ -79,13 +83,15 @@ def _check_one(target: str, job: dict[str, Any], limit: float, memory: int, stop
         command = [sys.executable, "-P", "-m", "experiments.checking.worker", str(job_file), str(log)]
         search_path = os.pathsep.join(filter(None, [_ROOT, os.environ.get("PYTHONPATH")]))
         streams: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        process = psutil.Popen(command, env=os.environ | _QUIET | {"PYTHONPATH": search_path}, **streams)
+        variables = os.environ | _QUIET | {"PYTHONPATH": search_path}
+        process = psutil.Popen(command, env=variables, start_new_session=True, **streams)
         ending = _supervise(process, limit, memory, stop)
         lines = log.read_text(encoding="utf-8").split("\n")[:-1]  # a killed process may leave half a line
     doing, is_done = "starting", False
     for event in map(json.loads, lines):
         doing, is_done = event.get("doing", doing), event.get("done", False)
-        checked.problem, checked.is_usage = event.get("problem", ""), event.get("is_usage", False)
+        checked.problem, checked.is_usage = event.get("problem", checked.problem), event.get("is_usage", False)
+        checked.notes += event.get("notes", ())
         if report := event.get("report"):
             outcomes = [Outcome(*outcome) for outcome in report["outcomes"]]
             checked.reports.append(Report(**report | {"outcomes": outcomes}))
@@ -101,20 +107,34 @@ def _supervise(process: psutil.Popen, limit: float, memory: int, stop: threading
         while not stop.is_set() and time.monotonic() < deadline:
             with suppress(psutil.TimeoutExpired):
                 return f"Its process ended with status {int(process.wait(0.1))} while {{doing}}."
-            with suppress(psutil.Error):
-                # On Windows a virtual environment's python only launches the real one.
-                if (
-                    sum(relative.memory_info().rss for relative in [process, *process.children(recursive=True)])
-                    > memory
-                ):
-                    return f"It took more than {memory / 1e9:.1f} GB while {{doing}}. Look for a loop that never ends."
+            if sum(map(_memory_of, _family(process))) > memory:
+                return f"It took more than {memory / 1e9:.1f} GB while {{doing}}. Look for a loop that never ends."
         return f"It was still {{doing}} after {limit:g} s. Look for a loop that never ends, or raise --time-limit."
     finally:
+        for member in _family(process):
+            with suppress(psutil.Error):
+                member.kill()
         with suppress(psutil.Error):
-            for member in [*process.children(recursive=True), process]:
-                with suppress(psutil.Error):
-                    member.kill()
             process.wait(5)
+
+
+def _family(process: psutil.Popen) -> set[psutil.Process]:
+    """A process and all that it started. One whose parent has ended is no descendant, but is still in the session."""
+    family: set[psutil.Process] = {process}
+    with suppress(psutil.Error):
+        family.update(process.children(recursive=True))
+    for pid in psutil.pids() if os.name == "posix" else ():
+        with suppress(OSError, psutil.Error):
+            if pid != process.pid and os.getsid(pid) == process.pid:
+                family.add(psutil.Process(pid))
+    return family
+
+
+def _memory_of(process: psutil.Process) -> int:
+    try:
+        return process.memory_info().rss
+    except psutil.Error:  # it has just ended
+        return 0
 
 
 def csv_of(all_checked: Sequence[Checked]) -> bytes:
@@ -128,6 +148,13 @@ def csv_of(all_checked: Sequence[Checked]) -> bytes:
         diagnoses = " ".join(diagnosis for report in reports for diagnosis in report.diagnoses)
         details = [f"{report.name}: {finding.text}" for report in reports for finding in report.findings]
         names = " ".join(report.name for report in reports)
-        cells = [checked.target, checked.status, names, *counts, diagnoses, " ".join([*details, checked.problem])]
+        cells = [
+            checked.target,
+            checked.status,
+            names,
+            *counts,
+            diagnoses,
+            " ".join([*details, *checked.notes, checked.problem]),
+        ]
         writer.writerow([*(csv_text(str(cell).strip()) for cell in cells), f"{checked.seconds:.1f}"])
     return text.getvalue().encode("utf-8-sig", errors="replace")

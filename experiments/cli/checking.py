@@ -10,6 +10,7 @@ from experiments.cli.options import Compile, refuse_both
 
 def check(
     *targets: str,
+    assignment: str | None = None,
     set: list[str] | None = None,
     env: str | None = None,
     env_set: list[str] | None = None,
@@ -26,7 +27,8 @@ def check(
     Exits with 0 when all is well, and with 1 on a finding or a file that could not be checked.
 
     Args:
-        targets: file.py for all its classes, file.py:Class, or a built-in name.
+        targets: file.py or notebook.ipynb for all its classes, file.py:Class, or a built-in name.
+        assignment: One of the course's, such as q-learning. It supplies the settings, environment and algorithm.
         set: An agent's setting as key=value. Repeat it for more.
         env: Show agents this environment's kind of observations: a built-in, or file.py:Class.
         env_set: An environment's setting as key=value.
@@ -41,6 +43,7 @@ def check(
     from collections import Counter
     from contextlib import closing
 
+    from experiments.checking.assignments import find_assignment
     from experiments.checking.isolation import check_all, csv_of
     from experiments.checking.suite import refuse_unknown_probes
     from experiments.cli.values import read_settings
@@ -57,11 +60,14 @@ def check(
         raise SettingsError(f"--csv must name a .csv file, not {csv}.")
     refuse_both(compile, no_compile)
     refuse_unknown_probes(skip or ())
+    if assignment is not None:
+        find_assignment(assignment)
     names = [name for target in targets for name in _expanded(target)]
     job = {
         "agent_info": read_settings(set or (), "--set"),
         "env_info": read_settings(env_set or (), "--env-set"),
         "env": env,
+        "assignment": assignment,
         "alone": len(names) == 1,
         "seed": whole_number("--seed", seed, 0),
         "compiled": not no_compile,
@@ -91,7 +97,7 @@ def _expanded(target: str) -> list[str]:
     """The files of a pattern that the shell left alone, as Windows does, and as any does with *.py:Class."""
     import glob
 
-    pattern, mark, name = target.rpartition(".py")
+    pattern, mark, name = target.rpartition(".ipynb" if ".ipynb" in target else ".py")
     if "*" not in pattern:
         return [target]
     return [file + name for file in sorted(glob.glob(pattern + mark, recursive=True))] or [target]  # noqa: PTH207
@@ -112,7 +118,7 @@ def verify(
 
     Args:
         folder: A result, a sweep, a study, or a folder of those.
-        files: The Python files that define any classes and measures that are not built in. No other is imported.
+        files: The files or notebooks that define any classes and measures that are not built in. No other is imported.
         every: Make every run again.
         sample: How many runs of each result to make again.
         seed: Fixes the sample, which is otherwise new each time.

@@ -26,7 +26,8 @@ def refuse_both(compile: bool, no_compile: bool) -> None:
 class Task:
     """
     Args:
-        env: A built-in environment, or file.py:Class.
+        env: A built-in environment, file.py:Class or notebook.ipynb:Class.
+        assignment: One of the course's, such as q-learning. It supplies the environment, settings and length.
         set: An agent's setting as key=value. Repeat it for more.
         env_set: An environment's setting as key=value.
         episodes: Episodes in a run; 200 unless --total-steps is given.
@@ -37,7 +38,8 @@ class Task:
         score: What runs are ranked by: total_reward, mean_return, final_return, reward_rate or steps.
     """
 
-    env: str
+    env: Annotated[str, Parameter(show_default=False)] = ""
+    assignment: str | None = None
     set: Annotated[list[str], Parameter(show_default=False)] = field(default_factory=list)
     env_set: Annotated[list[str], Parameter(show_default=False)] = field(default_factory=list)
     episodes: int | None = None
@@ -50,21 +52,37 @@ class Task:
     def experiment(self, agent: str, runs: int, compile: bool = False) -> "Experiment":
         import warnings
 
+        from experiments.checking.assignments import find_assignment
         from experiments.cli.values import read_settings
         from experiments.harness.classes import find_class, find_environment, marked
         from experiments.harness.execution.preflight import UnusedSettingWarning
         from experiments.harness.experiment import Experiment
+        from rlglue import SettingsError
 
         warnings.simplefilter("error", UnusedSettingWarning)  # one typed by hand is a typo
-        environment, implied = find_environment(self.env)
+        if not (self.env or self.assignment):
+            raise SettingsError("Name an environment with --env, or one of the course's assignments with --assignment.")
+        course = find_assignment(self.assignment) if self.assignment else None
+        environment, implied = (course.environment, {}) if course and not self.env else find_environment(self.env)
         pair = environment, find_class(agent, "agent")
+        env_info, agent_info = implied | read_settings(self.env_set, "--env-set"), read_settings(self.set, "--set")
+        length: dict[str, Any] = {"episodes": DEFAULT_EPISODES}
+        if course:
+            env_info, agent_info = course.settings_for(pair[0], env_info), course.settings_for(pair[1], agent_info)
+            length = dict(course.length)
+            if unread := sorted(course.agent_info.keys() - agent_info.keys() - {"num_states", "num_actions"}):
+                warnings.warn(f"{pair[1].__name__} does not read the assignment's {', '.join(unread)}.", stacklevel=2)
+        if self.episodes is not None or self.total_steps is not None:
+            length |= {"episodes": self.episodes, "total_steps": self.total_steps}
+        if self.max_steps is not None:
+            length["max_steps"] = self.max_steps
         return Experiment(
             *(map(marked, pair) if compile else pair),
-            env_info=implied | read_settings(self.env_set, "--env-set"),
-            agent_info=read_settings(self.set, "--set"),
+            env_info=env_info,
+            agent_info=agent_info,
             runs=runs,
-            episodes=DEFAULT_EPISODES if self.episodes is None and self.total_steps is None else self.episodes,
-            **{key: getattr(self, key) for key in ("total_steps", "max_steps", "step_budget", "seed", "score")},
+            **{key: getattr(self, key) for key in ("step_budget", "seed", "score")},
+            **length,
         )
 
 

@@ -8,7 +8,7 @@ from experiments.cli.options import Compile, Task, Where, refuse_both
 def run(
     *,
     agent: str,
-    task: Task,
+    task: Task | None = None,
     runs: int = 30,
     out: Path | None = None,
     keep_agents: bool = False,
@@ -31,7 +31,7 @@ def run(
 
     from rlglue import SettingsError
 
-    where = where or Where()
+    task, where = task or Task(), where or Where()
     refuse_both(compile, where.no_compile)
     if keep_agents and out is None:
         raise SettingsError("--keep-agents needs a folder to keep them in. Give --out.")

@@ -6,9 +6,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from environments import course
 from experiments.checking.verification.rebuilding import Library, NotRebuilt
 from experiments.cli.values import read_settings
-from experiments.harness.classes import built_ins, find_class, find_environment, import_file, split_reference
+from experiments.harness.classes import (
+    built_ins,
+    classes_in,
+    find_class,
+    find_environment,
+    import_file,
+    split_reference,
+)
 from experiments.harness.evaluation import environment_for
 from experiments.harness.execution.experiment_runner import ExperimentRunner
 from experiments.harness.plan import Plan, Start, whole_number
@@ -65,7 +73,11 @@ class Source:
         else:
             agent = load_agent(self.saved, self.agent, run=run)
         name = (origin := origin_of(agent)) and origin.environment
-        cls = self.environment or default or built_ins("environment").get(name or "")
+        cls = (
+            self.environment
+            or default
+            or (built_ins("environment") | classes_in(course, "environment")).get(name or "")
+        )
         if cls is None:
             known = f"was trained on {name}, which is not built in" if name else "does not say where it was trained"
             raise SettingsError(f"This agent {known}. Name the environment with --env.")

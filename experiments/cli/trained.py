@@ -2,21 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 
 from experiments.cli.options import Task
-
-
-@Parameter(name="*")
-@dataclass(kw_only=True)
-class Training(Task):
-    __doc__ = Task.__doc__
-
-    env: Annotated[str, Parameter(show_default=False)] = ""
 
 
 def evaluate(
@@ -66,7 +58,7 @@ def evaluate(
 
 
 @contextmanager
-def _pair(saved: Path | None, agent: str | None, task: Training, run: int, compiled: bool) -> Iterator[tuple[Any, Any]]:
+def _pair(saved: Path | None, agent: str | None, task: Task, run: int, compiled: bool) -> Iterator[tuple[Any, Any]]:
     """(agent, environment): the saved one, or else one trained now."""
     from experiments.cli.sources import Source
     from experiments.harness.execution.experiment_runner import ExperimentRunner, initialise
@@ -76,12 +68,12 @@ def _pair(saved: Path | None, agent: str | None, task: Training, run: int, compi
     from rlglue import SettingsError
 
     if saved is not None:
-        if replace(task, env="", env_set=[], max_steps=None) != Training():
+        if replace(task, env="", env_set=[], max_steps=None) != Task():
             raise SettingsError("A saved agent is trained already, so it takes no --set, --seed or length of training.")
         with Source.of(saved, agent, task.env, task.env_set, compiled).pair(run) as pair:
             yield pair
         return
-    if not (agent and task.env):
+    if not (agent and (task.env or task.assignment)):
         raise SettingsError("Name a saved agent or a folder of results, or give --agent and --env to train one.")
     is_untrained, run = task.episodes == 0, whole_number("run", run, 0)
     experiment = (replace(task, episodes=1) if is_untrained else task).experiment(agent, 1)
@@ -96,7 +88,7 @@ def render(
     /,
     *,
     agent: str | None = None,
-    task: Training | None = None,
+    task: Task | None = None,
     run: int = 0,
     greedy: Annotated[bool | None, Parameter(negative="--no-greedy")] = None,
     out: Path | None = None,
@@ -119,7 +111,7 @@ def render(
     from experiments.harness.storage.files import unused_name
     from rlglue import SettingsError
 
-    task, out = task or Training(), out or unused_name(Path("episode.gif"))
+    task, out = task or Task(), out or unused_name(Path("episode.gif"))
     if out.suffix.lower() != ".gif":
         raise SettingsError(f"--out must name a .gif file, not {out}.")
     if task.env:
@@ -136,7 +128,7 @@ def trace(
     /,
     *,
     agent: str | None = None,
-    task: Training | None = None,
+    task: Task | None = None,
     run: int = 0,
     show: list[str] | None = None,
     no_compile: bool = False,
@@ -153,7 +145,7 @@ def trace(
     """
     from experiments.harness import tracing
 
-    task = task or Training()
+    task = task or Task()
     if saved is None and task.episodes is None and task.total_steps is None:
         task = replace(task, episodes=0)
     names = show and [name.strip() for names in show for name in names.split(",") if name.strip()]

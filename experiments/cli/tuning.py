@@ -8,7 +8,7 @@ from experiments.cli.options import Compile, Task, Where, refuse_both
 def sweep(
     *,
     agent: list[str],
-    task: Task,
+    task: Task | None = None,
     grid: list[str] | None = None,
     env_grid: list[str] | None = None,
     samples: int | None = None,
@@ -31,12 +31,12 @@ def sweep(
         compile: Run your own classes as machine code, as if they had @compiled.
     """
     import experiments
-    from experiments.cli.values import read_space
+    from experiments.cli.values import read_settings, read_space
     from experiments.harness.analysis.labels import labelled
     from experiments.harness.plan import ENV_PREFIX, split_condition, without_prefix
     from rlglue import SettingsError
 
-    where = where or Where()
+    task, where = task or Task(), where or Where()
     refuse_both(compile, where.no_compile)
     if not (grid or env_grid):
         raise SettingsError("Say what to vary, with --grid or --env-grid.")
@@ -47,9 +47,9 @@ def sweep(
     contenders = {experiment.agent.__name__: (experiment, space) for experiment in tuned}
     if len(contenders) < len(tuned):
         raise SettingsError("Two of the agents have the same class name. Sweep them into separate folders.")
-    if twice := space.keys() & tuned[0].agent_info.keys():
+    if twice := space.keys() & read_settings(task.set, "--set").keys():
         raise SettingsError(f"Both --set and --grid give {', '.join(sorted(twice))}.")
-    if twice := conditions.keys() & tuned[0].env_info.keys():
+    if twice := conditions.keys() & read_settings(task.env_set, "--env-set").keys():
         raise SettingsError(f"Both --env-set and --env-grid give {', '.join(sorted(twice))}.")
     with where.options() as options:
         options |= {"samples": samples, "selection_runs": selection_runs, "store": out}

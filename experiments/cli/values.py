@@ -3,14 +3,20 @@
 import ast
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from experiments.cli.arrays import SUFFIXES, read_array
 from experiments.harness.plan import merged
 from experiments.harness.search.spaces import Integers, LogUniform, Uniform
 from experiments.harness.seeding import SEED_KEYS
 from rlglue import SettingsError
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
+_ARRAYS = ("policy", "behaviour", "feature_matrix", "initial_weights")  # other settings may want a file's name
 _RANGES = {"uniform": Uniform, "log": LogUniform, "int": Integers}
 
 
@@ -35,6 +41,21 @@ def read_value(text: str) -> Any:
         return text
 
 
+def _read_setting(key: str, text: str) -> Any:
+    """A value, or with @ before a file or a literal an array. The settings that are known to be arrays need no @."""
+    text = text.strip()
+    is_array = text.startswith("@") and (text.lower().endswith(SUFFIXES) or text[1:2] in ("[", "("))
+    value = read_value(text[1:] if is_array else text)
+    if isinstance(value, str) and value.lower().endswith(SUFFIXES) and (is_array or key in _ARRAYS):
+        return read_array(Path(value).expanduser())
+    if not (is_array or (key == "policy" and text.replace(" ", "").startswith("[["))):
+        return value
+    with suppress(ValueError):
+        if (array := np.array(value)).dtype.kind in "biuf":
+            return array
+    raise SettingsError(f"{key} must be rows of numbers of one length, as in [[0.5, 0.5], [1, 0]].")
+
+
 def _pairs(items: Iterable[str], flag: str) -> dict[str, str]:
     pairs: dict[str, str] = {}
     for item in items:
@@ -51,7 +72,7 @@ def _pairs(items: Iterable[str], flag: str) -> dict[str, str]:
 
 def read_settings(items: Iterable[str], flag: str) -> dict[str, Any]:
     """The settings from repeated `--set key=value`."""
-    return merged({}, {key: read_value(text) for key, text in _pairs(items, flag).items()})
+    return merged({}, {key: _read_setting(key, text) for key, text in _pairs(items, flag).items()})
 
 
 def read_space(items: Iterable[str], flag: str = "--grid") -> dict[str, Any]:
@@ -67,5 +88,5 @@ def read_space(items: Iterable[str], flag: str = "--grid") -> dict[str, Any]:
         elif re.fullmatch(r"\[[^][]*\]", text):
             space |= read_space([f"{key}={text[1:-1]}"], flag)
         else:  # split at the commas outside brackets
-            space[key] = [read_value(part) for part in re.split(r",(?![^(\[]*[)\]])", text) if part.strip()]
+            space[key] = [_read_setting(key, part) for part in re.split(r",(?![^(\[]*[)\]])", text) if part.strip()]
     return space

@@ -1,4 +1,4 @@
-"""Find a class by its built-in name, or as `path/to/file.py:Class`."""
+"""Find a class by its built-in name, or as `path/to/file.py:Class` or `path/to/notebook.ipynb:Class`."""
 
 import importlib
 import sys
@@ -6,12 +6,15 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal
 
+from experiments.harness.notebooks.course_modules import COURSE_MODULES, course_modules
+from experiments.harness.notebooks.loading import broken_classes, load_notebook
 from rlglue import BaseAgent, BaseEnvironment, SettingsError, compiled
 from rlglue.errors import suggestion
 from rlglue.marks import OUR_PACKAGES, is_marked, is_ours
 
 Role = Literal["agent", "environment"]
 _MARKS = {"agent": "agent_start", "environment": "env_step"}
+_SUFFIXES = (".py", ".ipynb")
 _LOADED: dict[Path, ModuleType] = {}
 
 
@@ -27,11 +30,15 @@ def _plays(cls: Any, role: Role) -> bool:
 
 
 def split_reference(text: str) -> tuple[Path, str] | None:
-    """(file, class name or "") if the text names a Python file."""
+    """(file, class name or "") if the text names a Python file or a notebook."""
     file, _, name = text.rpartition(":")
-    if text.lower().endswith(".py"):
+    if text.lower().endswith(_SUFFIXES):
         file, name = text, ""
-    return (Path(file).expanduser(), name.strip()) if file.lower().endswith(".py") else None
+    return (Path(file).expanduser(), name.strip()) if file.lower().endswith(_SUFFIXES) else None
+
+
+def _is_notebook(file: Path) -> bool:
+    return file.suffix.lower() == ".ipynb"
 
 
 def execute_file(file: Path, name: str) -> ModuleType:
@@ -41,8 +48,12 @@ def execute_file(file: Path, name: str) -> ModuleType:
     module = sys.modules[name] = ModuleType(name)
     module.__file__, folder = str(file), str(file.parent)
     sys.path.insert(0, folder)
-    try:  # straight from the source: a .pyc can be stale when a file is edited twice within a second
-        exec(compile(file.read_bytes(), str(file), "exec"), vars(module))
+    try:
+        with course_modules():
+            if _is_notebook(file):
+                load_notebook(file, module)
+            else:  # straight from the source: a .pyc can be stale when a file is edited twice within a second
+                exec(compile(file.read_bytes(), str(file), "exec"), vars(module))
     finally:  # afterwards the folder comes last: worker processes inherit the path, and must find ours first
         sys.path.remove(folder)
         if folder not in sys.path:
@@ -57,6 +68,8 @@ def import_file(file: Path) -> ModuleType:
     file = file.resolve()
     if file not in _LOADED:
         name = file.stem.replace(".", "_")
+        if _is_notebook(file) and (name in COURSE_MODULES or file.with_suffix(".py").exists()):
+            name += "_"  # it may import its namesake
         while name in sys.modules or name in sys.stdlib_module_names or name in OUR_PACKAGES:
             name += "_"
         _LOADED[file] = execute_file(file, name)
@@ -84,6 +97,9 @@ def find_class(text: str, role: Role) -> type:
     file, name = reference
     module = import_file(file)
     defined = classes_in(module, role)
+    broken = broken_classes(module)
+    if name in broken or (broken and not name):
+        raise SettingsError(broken.get(name) or next(iter(broken.values())))
     if _plays(getattr(module, name, None), role):
         return getattr(module, name)
     if not name and len(set(defined.values())) == 1:

@@ -29,7 +29,7 @@ def stages(cls: type, settings: Mapping[str, Any], partner: EnvironmentSubject |
     if spec := settings.get("spec"):
         return [Stage.of(Spec(**spec) if isinstance(spec, Mapping) else spec)]
     count = given_actions(settings)
-    count = 3 if count is None else count
+    count = (10 if _has_ten_arms(cls, settings) else 3) if count is None else count
     if size := settings.get("state_dim", flattened(settings).get("network_config.state_dim")):
         return [Stage.of(Spec(num_actions=count, low=(-1.0,) * size, high=(1.0,) * size))]
     table = Stage.of(Spec(num_actions=count, num_states=settings.get("num_states", STATES)))
@@ -41,6 +41,17 @@ def stages(cls: type, settings: Mapping[str, Any], partner: EnvironmentSubject |
         real = Spec(action_low=(-1.0,), action_high=(1.0,), low=low, high=high)
         found += [Stage.of(real), Stage.of(replace(real, low=(), high=(), num_states=STATES))]
     return found
+
+
+def _has_ten_arms(cls: type, settings: Mapping[str, Any]) -> bool:
+    """The course's bandits keep ten counts, whatever num_actions says."""
+    subject = AgentSubject(cls, settings, Stage.of(Spec(num_actions=3, num_states=STATES)), 0, False, False)
+    try:
+        held = () if hasattr(cls, "Settings") else vars(subject.begin().instance).values()
+    except (Exception, SystemExit):  # the probe `runs` will meet it again, and report it
+        return False
+    has_ten = any((len(value) if type(value) is list else getattr(value, "size", 0)) == 10 for value in held)
+    return has_ten and "num_states" not in subject.asked
 
 
 def _stage_of(partner: EnvironmentSubject, settings: Mapping[str, Any], cls: type) -> Stage:

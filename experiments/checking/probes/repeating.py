@@ -54,6 +54,8 @@ def fresh_start(subject: Repeatable) -> None:
     first = subject.record(player)
     second = subject.record(subject.begin(reuse=player.instance))
     if not same(first, second):
+        if hasattr(subject.cls(), "arm_count"):
+            raise Skip("the course's bandits count pulls from their constructor on, and so need a new object each run")
         raise Fault("stale-init", f"Initialised again with the same seed, it differed: {_difference(first, second)}")
 
 

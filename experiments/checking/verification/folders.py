@@ -63,7 +63,7 @@ def verify(
     rng = np.random.default_rng(seed if seed is None else whole_number("seed", seed, 0))
     references = [split_reference(str(file)) for file in files]
     if None in references:
-        raise SettingsError(f"{files[references.index(None)]} is no .py file. Verify one folder at a time.")
+        raise SettingsError(f"{files[references.index(None)]} is no .py file or notebook. Verify one folder at a time.")
     library = Library([import_file(reference[0]) for reference in references if reference])
     verifier = _Verifier(library, sample, rng, workers)
     with global_generators_restored(), warnings.catch_warnings():

@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from experiments.harness.classes import Role, built_ins, marked
+from environments import course
+from experiments.harness.classes import Role, built_ins, classes_in, marked
 from experiments.harness.evaluation import Evaluation
 from experiments.harness.plan import AnyPlan, Measure, Plan, Start, TrialPlan
 from experiments.harness.saved_agents import start_of
@@ -55,7 +56,7 @@ class Library:
 
     @cached_property
     def _built_ins(self) -> list[type]:
-        return [*built_ins("agent").values(), *built_ins("environment").values()]
+        return [*built_ins("agent").values(), *(built_ins("environment") | classes_in(course, "environment")).values()]
 
     def find_class(self, side: Mapping[str, Any], role: Role) -> type:
         name = side["class"]

@@ -5,6 +5,7 @@ import traceback
 from itertools import dropwhile
 from pathlib import Path
 
+from experiments.harness.notebooks.cells import CELL_MARK
 from rlglue.fingerprint import is_installed
 from rlglue.marks import OUR_PACKAGES
 
@@ -20,6 +21,16 @@ def frames_beyond_ours(error: BaseException) -> list[traceback.FrameSummary]:
     """The frames of what we called, without our own and those of whatever launched us."""
     frames = dropwhile(lambda frame: not is_ours(frame.filename), traceback.extract_tb(error.__traceback__))
     return [frame for frame in frames if not is_ours(frame.filename) and not frame.filename.startswith("<frozen")]
+
+
+def users_frames(error: BaseException) -> list[traceback.FrameSummary]:
+    """Those of the user's own code. Cython's frames name a file that is nowhere, and the course ships tiles3."""
+    frames = [
+        frame
+        for frame in frames_beyond_ours(error)
+        if not is_installed(frame.filename) and not frame.filename.endswith((".pyx", ".pxd", ".pxi", "tiles3.py"))
+    ]
+    return [frame for frame in frames if CELL_MARK in frame.filename] or frames
 
 
 def user_traceback(error: BaseException) -> str | None:

@@ -1,0 +1,1 @@
+"""The helpers that the course ships beside its notebooks, for a notebook that comes without them."""

@@ -1,0 +1,1 @@
+"""Load the classes of a Jupyter notebook, without running its experiments."""
