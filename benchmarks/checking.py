@@ -1,5 +1,6 @@
 """How long `rlglue check` takes, for a student and for an instructor."""
 
+import runpy
 import subprocess
 import sys
 import tempfile
@@ -26,4 +27,11 @@ def measure() -> list[Row]:
             file.write_bytes(FIXTURES.read_bytes())
         targets = [f"{file}:{AGENTS[number % len(AGENTS)]}" for number, file in enumerate(files)]
         rows.append(Row("check 100 course-style files", "s", seconds(lambda: _check(*targets), 1), target="< 180"))
+        notebooks = runpy.run_path(str(ROOT / "tests" / "notebook_files.py"))
+        names = list(notebooks["CONTENTS"])
+        cells = [notebooks["cells_of"](names[number % len(names)]) for number in range(100)]
+        targets = [
+            notebooks["write"](Path(folder, f"{at}.ipynb"), *one, output="x" * 10**5) for at, one in enumerate(cells)
+        ]
+        rows.append(Row("check 100 notebooks", "s", seconds(lambda: _check(*targets), 1), target="< 180"))
     return rows

@@ -6,7 +6,7 @@ import numpy as np
 
 import environments
 from environments.course import CourseCliff, CourseWalk
-from experiments.checking.settings import declared
+from experiments.checking.settings import KNOBS, declared
 from experiments.harness.plan import merged
 from rlglue import SettingsError
 from rlglue.errors import suggestion
@@ -24,16 +24,25 @@ class Assignment(NamedTuple):
     env_info: dict[str, Any] = {}  # noqa: RUF012
 
     def settings_for(self, cls: type, given: dict[str, Any]) -> dict[str, Any]:
-        """Those that the class mentions, under the user's own. An agent or environment need not read them all."""
-        known = declared(cls) or reach(cls).strings | reach(cls).names
+        """The assignment's settings that the class mentions, under its own names, and then the user's."""
         own = self.agent_info if hasattr(cls, "agent_start") else self.env_info
-        return overlaid({key: value for key, value in own.items() if key in known}, given)
+        known = declared(cls) or reach(cls).strings
+        if known.isdisjoint(own) and {"items", "__dict__"} & reach(cls).names and not declared(cls):
+            known = reach(cls).names  # it copies them all to its attributes
+        settings = {name: value for key, value in own.items() for name in _names_of(key, known)[:1]}
+        nested = [key for key in given if isinstance(given[key], dict) and isinstance(settings.get(key), dict)]
+        return settings | given | {key: merged(settings[key], given[key]) for key in nested}
+
+    def unread_by(self, agent: type) -> list[str]:
+        """The settings that the agent gets under no name. The environment tells it the problem's size."""
+        names = {*self.settings_for(agent, {}), "num_states", "num_actions"}
+        return [key for key in self.agent_info if not _names_of(key, names)]
 
 
-def overlaid(settings: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    """Nested dicts are merged, not replaced."""
-    both = [key for key in given if isinstance(given[key], dict) and isinstance(settings.get(key), dict)]
-    return settings | given | {key: merged(settings[key], given[key]) for key in both}
+def _names_of(key: str, known: set[str]) -> list[str]:
+    """The key and its synonyms, as far as they are known."""
+    synonyms = next((names for names in KNOBS.values() if key in names), ())
+    return [name for name in (key, *synonyms) if name in known and "." not in name]
 
 
 def _cliff_policy() -> np.ndarray:

@@ -70,7 +70,7 @@ class Task:
         if course:
             env_info, agent_info = course.settings_for(pair[0], env_info), course.settings_for(pair[1], agent_info)
             length = dict(course.length)
-            if unread := sorted(course.agent_info.keys() - agent_info.keys() - {"num_states", "num_actions"}):
+            if unread := course.unread_by(pair[1]):
                 warnings.warn(f"{pair[1].__name__} does not read the assignment's {', '.join(unread)}.", stacklevel=2)
         if self.episodes is not None or self.total_steps is not None:
             length |= {"episodes": self.episodes, "total_steps": self.total_steps}

@@ -13,8 +13,10 @@ from check_fixtures import course
 from effort import cases, exhaustive
 from notebook_files import CONTENTS, cells_of, write
 
+from agents import QLearning
 from environments import CliffWalking
 from environments.course import CourseCliff
+from experiments import load
 from experiments.checking import check, isolation
 from experiments.checking.assignments import ASSIGNMENTS
 from experiments.checking.settings import Asked
@@ -58,6 +60,8 @@ def first_action(*sources):
         ([READER.replace("X", "sum([1, 2])"), "sum = 0"], 3),
         ([READER, READER.replace("X", "8")], 8),
         ([READER, "# Graded\n%%add_to A\ndef agent_start(self, s):\n    return 9"], 9),
+        ([READER, "%%add_to A\ndef X(): return 6\ndef agent_start(self, s): return X()"], 6),
+        (["class C: pass", "%%add_to C\ndef f(self): return 2", "X = C().f()", READER], 2),
         ([READER, "def f(self, s): return 5\nA.agent_start = f"], 5),
         ([READER, "def f(self, s): return 5\nsetattr(A, 'agent_start', f)"], 5),
         (["%%time\nif 1:\n    !ls\n    X = (7\n% 4)\nlen?\nfiles = !ls", "%%bash\nX=2", READER], 3),
@@ -93,6 +97,23 @@ def test_a_failed_constant_is_noted_and_keeps_no_old_value():
         first_action("X = 1\nX = np.load('absent.npy')", "not yet done", READER)
     assert "n.ipynb, cell 2, line 2: FileNotFoundError" in str(notes[0].message)
     assert "n.ipynb, cell 3, line 1: SyntaxError" in str(notes[1].message)
+
+
+def test_a_global_that_only_an_experiment_sets_is_noted():
+    with pytest.warns(NotebookWarning, match="cell 2 reads the global X"), pytest.raises(NameError):
+        first_action(READER, "for X in (2, 3):\n    A().agent_start(0)")
+
+
+def test_a_broken_cell_that_is_superseded_or_unneeded_is_only_noted():
+    added = "%%add_to A\ndef agent_start(self, s): return 1"
+    with pytest.warns(NotebookWarning):
+        assert first_action(READER, added + "(", added, "class Plot(:") == 1
+
+
+def test_an_assignment_gives_its_settings_under_the_names_that_a_class_has():
+    settings = ASSIGNMENTS["q-learning"].settings_for(QLearning, {"epsilon": 0.3})
+    assert (settings["alpha"], settings["gamma"], settings["epsilon"]) == (0.5, 1, 0.3)
+    assert ASSIGNMENTS["dyna"].unread_by(course.DynaQAgent) == ["kappa"]
 
 
 @pytest.mark.parametrize(
@@ -162,10 +183,8 @@ def test_compiling_changes_no_number(assignment, capsys):
     target = f"{write('n.ipynb', *cells_of(assignment))}:{CONTENTS[assignment].split()[-1]}"
     job = f"run --agent {target} --assignment {assignment} --total-steps 300 --runs 2 --workers 1 --out"
     assert status(f"{job} plain --no-compile") == status(f"{job} fast --compile") == 0
-    from experiments import load
-
     assert load("fast").description["agent"]["compiled"]
-    assert load("fast").to_frame().total_reward.tolist() == load("plain").to_frame().total_reward.tolist()
+    assert load("fast").to_frame().equals(load("plain").to_frame())
 
 
 def test_a_batch_names_cell_and_line_and_each_bad_notebook_costs_only_its_row():

@@ -6,8 +6,9 @@ Nothing depends on one. Otherwise each name has the value that running all the c
 
 import ast
 import builtins
+import linecache
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from experiments.harness.notebooks.statements import SEARCH_PATH, Statement, altered
 
@@ -49,15 +50,18 @@ class Dependencies:
             self._definitions.pop(name, None)
             if statement.is_definition or statement.is_import:
                 self._definitions[name] = statement
-        if statement.adds_to:
-            self.players.add(statement.adds_to)
-        if statement.classes and self._plays(statement):
-            self.players |= statement.classes
+        if (statement.classes or statement.adds_to) and self._plays(statement):
+            self.players |= statement.classes or {statement.adds_to}
+        if statement.adds_to:  # a cell that could not be read is made good once all its methods have been added anew
+            for earlier in [one for one in self._writers[statement.adds_to] if one.node is None and one.adds_to]:
+                if earlier.binds and all(self._definitions.get(name) is not earlier for name in earlier.binds):
+                    self._writers[statement.adds_to].remove(earlier)
 
     def _plays(self, statement: Statement) -> bool:
-        """A class with a base from elsewhere may inherit all its methods. So may one that cannot be read."""
+        """A class with a base from elsewhere may inherit all its methods."""
         if statement.node is None:
-            return True
+            text = "".join(linecache.getlines(statement.file))
+            return any(word in text for word in (*_METHODS, "Agent", "Environment"))
         parts = list(ast.walk(statement.node))
         bases = {ast.unparse(base) for part in parts if isinstance(part, ast.ClassDef) for base in part.bases}
         has_method = any(isinstance(part, ast.FunctionDef) and part.name.startswith(_METHODS) for part in parts)
@@ -76,9 +80,10 @@ class Dependencies:
         return changed - {""}
 
     def _is_experiment(self, statement: Statement) -> bool:
-        if statement.reads & self._results - statement.binds - statement.changes or (
-            statement.reads & self._results and not isinstance(statement.node, ast.For | ast.With)
-        ):
+        own = statement.changes - altered(list(ast.walk(statement.node))) if isinstance(statement.node, ast.For) else ()
+        if self._results.intersection(statement.reads).difference(
+            own
+        ):  # a loop sets its variables before it reads them
             return True
         if not statement.calls or statement.classes:
             return False
@@ -105,6 +110,12 @@ class Dependencies:
             waiting += new - seen
             seen |= new
         return sorted({statement for statement, _ in seen}, key=self._position.__getitem__)
+
+    def withheld(self, statements: Iterable[Statement]) -> dict[str, Statement]:
+        """The names that these read, and which only an experiment sets."""
+        ordered = sorted(statements, key=self._position.__getitem__)
+        unset = {name for name in self._results if not self._writers.get(name) and not hasattr(builtins, name)}
+        return {name: statement for statement in ordered for name in sorted(statement.reads_later & unset)}
 
     def _writers_of(self, name: str, before: int) -> list[Statement]:
         """The last statement that binds it, and those that change it since."""

@@ -46,6 +46,10 @@ def load_notebook(file: Path, module: ModuleType) -> None:
         failure = failures.get(statement) or (_run(statement, module) if statement.node is None else None)
         if failure and not any(failure in reason for reason in broken.values()):
             warnings.warn(f"{failure} It was left out.", NotebookWarning, stacklevel=2)
+    for name, statement in dependencies.withheld(needed).items():
+        place = Path(statement.file).name
+        text = f"{place} reads the global {name}, which only a test or experiment sets. Those are not run."
+        warnings.warn(text, NotebookWarning, stacklevel=2)
 
 
 def broken_classes(module: ModuleType) -> dict[str, str]:
@@ -59,13 +63,9 @@ def _run(statement: Statement, module: ModuleType) -> str | None:
     try:
         if isinstance(statement.code, Exception):
             raise statement.code
-        if statement.adds_to:
-            exec(statement.code, namespace, methods := {})  # type: ignore[var-annotated]
-            for name, method in methods.items():
-                setattr(eval(statement.adds_to, namespace), name, method)
-                namespace.setdefault(name, method)  # jdc leaves it among the globals too
-        else:
-            exec(statement.code, namespace)
+        exec(statement.code, namespace)
+        if statement.adds_to:  # as with jdc, it stays among the globals too
+            setattr(eval(statement.adds_to, namespace), statement.node.name, namespace[statement.node.name])
     except (Exception, SystemExit) as error:
         for name in statement.binds | statement.changes if statement.node else ():
             if not isinstance(namespace.get(name), ModuleType | type):  # an old or half-made value would mislead

@@ -26,6 +26,7 @@ class Statement:
         code: What to run, or why it cannot be run.
         binds: The names that it gives a new value, whatever they held.
         changes: Those whose value it alters, or may replace.
+        classes: The classes that it defines.
         receivers: Those on which it calls a method for the effect.
         calls: Each name that it calls, with the names among the arguments.
         reads, reads_later: The names that it needs at once, and those that its functions need when called.
@@ -59,8 +60,7 @@ class Statement:
 def statements_of(cell: Cell) -> Iterator[Statement]:
     if isinstance(cell.tree, Exception):  # what it was meant to define must not be taken from an older cell
         classes, functions = (set(re.findall(rf"^{word} +(\w+)", cell.text, re.M)) for word in ("class", "def"))
-        binds, changes = (set(), {cell.adds_to}) if cell.adds_to else (classes | functions, set())
-        yield Statement(cell.file, None, cell.tree, cell.adds_to, binds, changes, classes=classes)
+        yield Statement(cell.file, None, cell.tree, cell.adds_to, classes | functions, {cell.adds_to}, classes=classes)
         return
     for node in cell.tree.body:
         if isinstance(node, _IMPORTS):  # one by one, so that only the names in use need to exist
@@ -85,7 +85,6 @@ def _statement(cell: Cell, node: Any) -> Statement:
     if isinstance(code, CodeType):
         _note_reads(found, code, is_later=False)
     if found.adds_to:
-        found.binds.clear()
         found.changes.add(found.adds_to)
         found.reads.add(found.adds_to)
     if not (found.is_definition or found.is_import):
