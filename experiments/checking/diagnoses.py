@@ -56,6 +56,10 @@ DIAGNOSES = {
         "Dynamic programming and the true values would be those of another problem",
         "Make model() and env_step follow one rule, with Model.END for a step that terminates",
     ),
+    "wrong-dynamics": (
+        "Agents would be solving another problem",
+        "Compare env_start and env_step with the task's rules",
+    ),
     # Agents
     "illegal-action": (
         "The environment cannot take it",
@@ -77,6 +81,16 @@ DIAGNOSES = {
     ),
     # Learning rules
     "never-learns": ("Its curve will stay flat", "Store the update, as in q[s, a] += step_size * delta"),
+    "wrong-algorithm": ("It learns other values than it should", "Compare its target with the algorithm's equation"),
+    "wrong-update": ("It learns the wrong numbers", "Work this transition out on paper, and compare it with the code"),
+    "wrong-planning": (
+        "Planning then spoils what experience taught",
+        "Store every transition, draw from all that is stored, and update as for a real step",
+    ),
+    "wrong-policy": ("It does not act on what it knows", "Look at how it turns the present state into an action"),
+    "wrong-start": ("Its first steps will not be those intended", "Look at how agent_init fills the values or weights"),
+    "wrong-features": ("It generalises to the wrong states", "Look at how a state is scaled and turned into indices"),
+    "wrong-answer": ("The notebook's plots and tests read it", "Look at agent_message, and at what it returns"),
     "terminal-reward-ignored": (
         "Where only the goal pays, it learns nothing",
         "In agent_end, move the last action's value toward the reward",

@@ -1,6 +1,7 @@
 """Look inside a user's objects and errors."""
 
 import random
+from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
@@ -11,11 +12,13 @@ import numpy as np
 from experiments.checking.report import Fault
 from experiments.harness.execution.tracebacks import frames_beyond_ours
 from rlglue import CompileError
-from rlglue.fingerprint import is_installed
+from rlglue.fingerprint import attributes_of, is_installed
 from rlglue.generators import GENERATORS
 from rlglue.protocols import Agent, Environment
 
 GLOBAL_GENERATORS = (np.random, random)
+LARGEST_LEAF = 2**19  # a larger array is a replay buffer, and too slow to copy
+_NUMBER = (int, float, np.number)
 
 
 def parts(value: Any, depth: int = 8, seen: set[int] | None = None) -> Iterator[Any]:
@@ -29,10 +32,33 @@ def parts(value: Any, depth: int = 8, seen: set[int] | None = None) -> Iterator[
             yield from parts(item, depth - 1, seen)
 
 
-def numbers_in(value: Any) -> list[bytes]:
-    """All the numbers that an object holds, in a form that compares exactly."""
-    found = (part for part in parts(value) if isinstance(part, int | float | np.number | np.ndarray))
-    return [np.asarray(part).tobytes() for part in found]
+def leaves(value: Any, path: tuple[Any, ...] = (), seen: set[int] | None = None) -> dict[tuple[Any, ...], np.ndarray]:
+    """Copies of the numbers, arrays and lists of numbers that an object holds, by the names and keys that lead there."""
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        return {path: np.array(value)} if value.dtype.kind in "biuf" and value.size <= LARGEST_LEAF else {}
+    if isinstance(value, _NUMBER) or (isinstance(value, list) and all(isinstance(each, _NUMBER) for each in value)):
+        return {path: np.array(value)}
+    seen = set() if seen is None else seen
+    if id(value) in seen or len(path) > 8 or isinstance(value, (type, ModuleType, *GENERATORS)):
+        return {}
+    seen.add(id(value))
+    if isinstance(value, list | tuple | deque):
+        items: Any = enumerate(value)
+    else:
+        items = (value if isinstance(value, dict) else attributes_of(value)).items()
+    return {at: leaf for key, item in items for at, leaf in leaves(item, (*path, key), seen).items()}
+
+
+def leaf_at(value: Any, path: tuple[Any, ...]) -> np.ndarray | None:
+    """What is now at one of those paths, if anything."""
+    try:
+        for key in path:
+            if isinstance(value, dict) and key not in value:  # a defaultdict must not grow
+                return None
+            value = value[key] if isinstance(value, dict | list | tuple | deque) else getattr(value, key)
+        return np.asarray(value, float)
+    except (AttributeError, LookupError, TypeError, ValueError):
+        return None
 
 
 def generators_of(side: Agent | Environment) -> list[Any]:

@@ -31,11 +31,23 @@ class Outcome(NamedTuple):
 
 @dataclass(repr=False)
 class Report:
-    """The outcomes for one class. It is true when there is no finding, so a test can `assert check(MyAgent)`."""
+    """The outcomes for one class. It is true when there is no finding, so a test can `assert check(MyAgent)`.
+
+    Attributes:
+        algorithm: What an agent's updates showed it to be, such as "Q-learning".
+        unexamined: Why its learning rule could not be examined, if so.
+    """
 
     name: str
     outcomes: list[Outcome] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    algorithm: str = ""
+    unexamined: str = ""
+
+    @property
+    def status(self) -> Literal["ok", "findings", "unexamined"]:
+        """An agent is "ok" only if its learning rule was examined."""
+        return "findings" if self.findings else "unexamined" if self.unexamined else "ok"
 
     @property
     def findings(self) -> list[Outcome]:
@@ -56,13 +68,17 @@ class Report:
         """The findings, and unless `brief` also what passed and why the rest was skipped."""
         counts = Counter(outcome.status for outcome in self.outcomes)
         lines = [f"{self.name}: {counts['failed']} failed, {counts['passed']} passed, {counts['skipped']} skipped"]
+        if self.algorithm:
+            lines.append(f"  This is {self.algorithm}.")
+        if self.unexamined:
+            lines.append(f"  UNEXAMINED Its learning rule could not be confirmed: {self.unexamined.rstrip('.')}.")
         lines += [f"  FAILED {finding.probe} [{finding.diagnosis}]: {finding.text}" for finding in self.findings]
         if not brief:
             if counts["passed"]:
                 lines.append(f"  passed {', '.join(self.probes('passed'))}")
             reasons: dict[str, list[str]] = {}
             for outcome in self.outcomes:
-                if outcome.status == "skipped":
+                if outcome.status == "skipped" and not (outcome.probe == "update" and self.unexamined):
                     reasons.setdefault(outcome.text, []).append(outcome.probe)
             lines += [f"  skipped {', '.join(probes)}: {reason}" for reason, probes in reasons.items()]
             lines += [f"  note: {note}" for note in self.notes]

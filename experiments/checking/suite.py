@@ -8,23 +8,23 @@ from typing import Any
 
 import numpy as np
 
+from experiments.checking.identification import details, policies
+from experiments.checking.identification import environment as environment_identification
+from experiments.checking.identification.agent import identify
+from experiments.checking.identification.linear import Identity
+from experiments.checking.identification.names import Wanted, course_worlds, read_expected
 from experiments.checking.inspection import error_text, fault_of
 from experiments.checking.probes import agent as agent_probes
 from experiments.checking.probes import environment as environment_probes
 from experiments.checking.probes import model as model_probes
-from experiments.checking.probes import prediction as prediction_probes
-from experiments.checking.probes import repeating
-from experiments.checking.probes import reward as reward_probes
-from experiments.checking.probes import setting as setting_probes
-from experiments.checking.probes import target as target_probes
+from experiments.checking.probes import repeating, twins
 from experiments.checking.probes.environment import EnvironmentSubject
-from experiments.checking.probes.learner import Learner
 from experiments.checking.probes.subject import AgentSubject
 from experiments.checking.report import Outcome, Report, Skip
 from experiments.checking.settings import declared
 from experiments.harness.plan import whole_number
 from experiments.harness.seeding import global_generators_restored
-from rlglue import ContractError, SettingsError
+from rlglue import ContractError, SettingsError, Spec
 from rlglue.errors import suggestion
 from rlglue.fingerprint import reach
 
@@ -45,31 +45,30 @@ ENVIRONMENT: Probes = {
     "episodes": (environment_probes.episodes, ("same-seed",)),
     "model": (model_probes.agreement, ("shape", "bounds", "rewards", "same-seed", "episodes")),
 }
-_CREDIT = ("terminal-reward", "step-reward", "credit")
-RULES: Probes = {
-    "terminal-reward": (reward_probes.terminal_reward, ()),
-    "step-reward": (reward_probes.step_reward, ()),
-    "credit": (reward_probes.credit, ("terminal-reward", "step-reward")),
-    "step-size": (setting_probes.step_size, ()),
-    "epsilon": (setting_probes.epsilon, ()),
-    "ties": (setting_probes.ties, ("epsilon",)),
-    "bootstrapping": (reward_probes.bootstrapping, (*_CREDIT, "epsilon")),
-    "discount": (setting_probes.discount, (*_CREDIT, "bootstrapping")),
-    "traces": (reward_probes.traces, _CREDIT),
-    "termination": (target_probes.termination, (*_CREDIT, "traces")),
-    "target": (target_probes.target, (*_CREDIT, "step-size", "epsilon", "bootstrapping", "discount", "termination")),
+_REWARDS = ("terminal-reward", "step-reward", "credit")
+# These serve only for an agent whose update is none of the known ones.
+TWINS: Probes = {
+    "terminal-reward": (twins.terminal_reward, ()),
+    "step-reward": (twins.step_reward, ()),
+    "credit": (twins.credit, ("terminal-reward", "step-reward")),
+    "step-size": (twins.step_size, ()),
+    "epsilon": (twins.epsilon, ()),
+    "discount": (twins.discount, _REWARDS),
+    "termination": (twins.termination, _REWARDS),
+}
+RULES = ("settings", "update", "policy", "ties", "start", "features", "messages")
+AGENT_PROBES = ("runs", "actions", "observations", *REPEATING, *RULES)
+# Probes of earlier releases, which can still be skipped: `update` now finds their faults.
+_FORMER = {
+    "bootstrapping": ("no-bootstrapping",),
+    "traces": ("traces-kept",),
+    "target": ("wrong-target", "wrong-expectation"),
+    "credit": ("wrong-state", "wrong-action", "wrong-sign"),
+    "termination": ("bootstraps-past-end",),
+    "epsilon": ("epsilon-ignored", "action-never-explored"),
+    **{name: (f"{name}-ignored",) for name in ("terminal-reward", "step-reward", "step-size", "discount")},
 }
 _VALUE_MESSAGES = ("get_values", "get state value")  # what the course's prediction agents answer
-# These only compare twins, and so suit any agent. The others come in a form for each kind of agent, or are skipped.
-_FOR_ANY_AGENT = ("terminal-reward", "step-reward", "step-size", "discount", "termination")
-_BY_STATE_VALUE = {
-    "credit": prediction_probes.credit,
-    "bootstrapping": prediction_probes.bootstrapping,
-    "traces": prediction_probes.traces,
-    "target": prediction_probes.target,
-}
-_BY_REAL_ACTIONS = {"credit": reward_probes.real_credit}
-AGENT_PROBES = ("runs", "actions", "observations", *REPEATING, "learning", *RULES)
 ENVIRONMENT_PROBES = ("returns", *ENVIRONMENT)
 
 
@@ -79,6 +78,7 @@ def check(
     *,
     environment: type | None = None,
     env_info: Mapping[str, Any] | None = None,
+    expect: str | Collection[str] = (),
     num_actions: int | None = None,
     seed: int = 0,
     compiled: bool = True,
@@ -90,7 +90,9 @@ def check(
     Args:
         settings: The class's own, as for `agent_init` or `env_init`.
         environment, env_info: Show an agent this environment's kind of observations.
-        num_actions: For an environment without a spec. By default only actions 0 and 1 are taken.
+        expect: The algorithm, such as "q-learning", or the built-in environment, that the class should be. Any
+            departure from it is then a finding. Of several, it may be any one.
+        num_actions: For an environment without a spec. By default it gets every action that it accepts.
         compiled: False never compiles, and so skips the comparison of the two modes.
         skip: Names of probes to leave out.
         on_probe: Called with each probe's name as it starts.
@@ -98,6 +100,7 @@ def check(
     if not isinstance(cls, type) or not (hasattr(cls, "agent_start") or hasattr(cls, "env_step")):
         raise ContractError(f"check takes a class with agent_start or env_step, not {cls!r}.")
     refuse_unknown_probes(skip)
+    algorithms, worlds = read_expected(expect)
     settings, seed = dict(settings or {}), whole_number("seed", seed, 0)
     session = _Session(Report(cls.__name__), skip, on_probe)
     count = agent_probes.given_actions(settings) if num_actions is None else num_actions
@@ -119,40 +122,26 @@ def check(
             stages = agent_probes.stages(cls, settings, partner)
             has_action_count = count is not None or bool(partner and partner.spec)
             session.check_agent(
-                [AgentSubject(cls, settings, stage, seed, compiled, has_action_count) for stage in stages]
+                [AgentSubject(cls, settings, stage, seed, compiled, has_action_count) for stage in stages],
+                Wanted.of(cls, algorithms),
+                partner.spec if partner else None,
             )
         else:
-            session.check_environment(EnvironmentSubject(cls, settings, count or 2, seed, compiled), count is not None)
+            session.check_environment(
+                EnvironmentSubject(cls, settings, count or 2, seed, compiled),
+                count is not None,
+                worlds or course_worlds(cls, settings),
+            )
     return session.report
 
 
 def refuse_unknown_probes(names: Collection[str]) -> None:
-    known = dict.fromkeys(name for name in (*AGENT_PROBES, *ENVIRONMENT_PROBES) if name not in ("runs", "returns"))
+    known = dict.fromkeys(
+        name for name in (*AGENT_PROBES, "learning", *_FORMER, *ENVIRONMENT_PROBES) if name not in ("runs", "returns")
+    )
     for name in names:
         if name not in known:
             raise SettingsError(f"Cannot skip {name!r}.{suggestion(name, known)} Choose from {', '.join(known)}.")
-
-
-def _only_predicts(subject: AgentSubject) -> bool:
-    """Whether it offers `state_value`, and its choices pay no heed to rewards."""
-    if not subject.has_state_values or subject.has_values or hasattr(subject.cls, "greedy_action"):
-        return False
-    try:
-        return not Learner(subject).differ({}, {"pay": (-1, -1)}, steps=200)
-    except (Exception, SystemExit):  # the probes will meet it again, and report it
-        return True
-
-
-def _rules_for(subject: AgentSubject) -> tuple[dict[str, Callable[[Learner], None]], str]:
-    """The probes of learning rules that suit this kind of agent, and why the others do not."""
-    probes = {name: probe for name, (probe, _) in RULES.items()}
-    general = {name: probes[name] for name in _FOR_ANY_AGENT}
-    if subject.reads_state_values or subject.message:
-        own = _BY_STATE_VALUE if subject.reads_state_values else {}
-        return general | own, "it predicts state values under a fixed policy"
-    if subject.stage.is_real:
-        return general | _BY_REAL_ACTIONS, "its actions are real numbers"
-    return probes, ""
 
 
 class _Session:
@@ -161,16 +150,29 @@ class _Session:
     def __init__(self, report: Report, skip: Collection[str], on_probe: Callable[[str], None]) -> None:
         self.report, self.skip, self.on_probe = report, skip, on_probe
 
-    def check_environment(self, subject: EnvironmentSubject, has_action_count: bool) -> None:
-        self.run("returns", partial(environment_probes.returns, subject))
+    def check_environment(self, subject: EnvironmentSubject, has_action_count: bool, worlds: list[type]) -> None:
+        subjects = [subject]
+
+        def returns() -> None:
+            if not has_action_count and subject.spec is None:
+                subjects[0] = environment_probes.with_accepted_actions(subject)
+            environment_probes.returns(subjects[0])
+
+        self.run("returns", returns)
+        subject = subjects[0]
         if not self.report:
             return self.skip_rest(ENVIRONMENT_PROBES, "it must first return what the contract asks")
         for name, (probe, needs) in ENVIRONMENT.items():
             self.run(name, partial(probe, subject), needs=needs)
+        if worlds:
+            comparisons = (partial(environment_identification.compare, subject, world) for world in worlds)
+            outcomes = [self.attempt("dynamics", comparison) for comparison in comparisons]
+            self.report.outcomes.append(min(outcomes, key=lambda outcome: outcome.status != "passed"))
         if subject.spec is None and not has_action_count:
-            self.report.notes.append("It has no spec, so only actions 0 and 1 were taken. Try --set num_actions=N.")
+            taken = f"actions 0 to {subject.num_actions - 1}"
+            self.report.notes.append(f"It has no spec, and was given {taken}. For others, use --set num_actions=N.")
 
-    def check_agent(self, candidates: list[AgentSubject]) -> None:
+    def check_agent(self, candidates: list[AgentSubject], wanted: Wanted, task: Spec | None) -> None:
         fits: list[AgentSubject] = []
         self.run("runs", lambda: fits.extend(agent_probes.fitting(candidates)))
         if fits:
@@ -183,60 +185,61 @@ class _Session:
         if not self.report:
             return self.skip_rest(AGENT_PROBES, "it must first run and return legal actions")
         self.run("observations", partial(agent_probes.observations, fits))
-        subject = replace(subject, reads_state_values=_only_predicts(subject))
         for name, (probe, needs) in REPEATING.items():
             if name == "modes" and is_fast:
                 self.report.outcomes.append(Outcome(name, "passed"))
             else:
                 self.run(name, partial(probe, subject), needs=needs)
-        self.check_rules(subject)
-        evidence = "action_values" if subject.has_values else "its choices, since it has no action_values"
-        evidence = "state_value" if subject.reads_state_values else evidence
+        self.check_rules(subject, wanted, task)
         actions = "real-valued" if subject.stage.is_real else subject.num_actions
-        self.report.notes.append(f"Run on {subject.stage.about} and {actions} actions; read by {evidence}.")
+        self.report.notes.append(f"Run on {subject.stage.about} and {actions} actions.")
         for key in sorted(subject.settings.keys() - subject.asked - {"num_actions", "num_states", "spec"}):
             self.report.notes.append(f"It never looked up the setting {key!r}.{suggestion(key, subject.asked)}")
 
-    def check_rules(self, subject: AgentSubject) -> None:
-        if "same-seed" in self.report.probes("failed"):
-            return self.skip_rest(AGENT_PROBES, "these compare runs with the same seed, so fix same-seed first")
+    def check_rules(self, subject: AgentSubject, wanted: Wanted, task: Spec | None) -> None:
         if subject.stage.legal_actions is not None:
             settings = {key: value for key, value in subject.settings.items() if key != "spec"}
             subject = replace(subject, stage=subject.stage.unrestricted(), settings=settings)
-        if subject.knows_actions and subject.num_actions == 1 and not subject.reads_state_values:
-            return self.skip_rest(AGENT_PROBES, "these need two actions")
-        # Traces and planning can each hide a fault in the one-step update, and planning can have its own.
-        learners = [Learner(replace(subject, held={"trace_decay": 0.0}))]
-        messages = reach(subject.cls).strings.intersection(_VALUE_MESSAGES)
-        if (
-            messages
-            and not subject.reads_state_values
-            and self.attempt("learning", partial(reward_probes.learning, learners[0])).status != "passed"
-        ):
-            learners = [Learner(replace(learners[0].subject, message=min(messages)))]
-        self.run("learning", partial(reward_probes.learning, learners[0]))
-        if "learning" not in self.report.probes("passed"):
-            return self.skip_rest(AGENT_PROBES, "no learning was seen")
-        if subject.keys("planning"):
-            direct = Learner(replace(subject, held={"trace_decay": 0.0, "planning": 0}))
-            if self.attempt("learning", partial(reward_probes.learning, direct)).status == "passed":
-                learners.insert(0, direct)
-        probes, reason = _rules_for(learners[-1].subject)
-        for name, (_, needs) in RULES.items():
-            if name in probes:
-                self.run(name, *(partial(probes[name], learner) for learner in learners), needs=needs)
-            else:
-                self.report.outcomes.append(Outcome(name, "skipped", reason))
+        has_choice = not subject.stage.is_real and subject.num_actions > 1
+        found: list[Identity] = []
+        self.run("settings", partial(twins.settings, subject))
+        self.run("update", lambda: found.append(identify(subject, wanted)), needs=("shared-state",))
+        update = self.report.outcomes[-1]
+        if found:
+            self.report.algorithm = found[0].title
+            if has_choice:
+                self.run("policy", partial(policies.policy, found[0], wanted))
+        elif update.status == "skipped":
+            self.report.unexamined = update.text
+        is_control = found[0].views[0].shape[1] > 1 if found else bool(subject.keys("epsilon"))
+        if has_choice and is_control:
+            self.run("ties", partial(twins.ties, subject), needs=("update", "policy"))
+        if found:
+            self.run("start", partial(details.start, found[0]))
+            self.run("features", partial(details.features, found[0], task))
+            self.run("messages", partial(details.messages, found[0]))
+        elif update.status == "skipped" and has_choice + subject.stage.is_real and self.report:
+            self.check_twins(subject)
+        if not found:
+            self.skip_rest(AGENT_PROBES, "these need an update that is known and right")
 
-    def run(self, name: str, *variants: Callable[[], None], needs: tuple[str, ...] = ()) -> None:
-        """A probe fails if any variant does, and is skipped if all are."""
+    def check_twins(self, subject: AgentSubject) -> None:
+        messages = () if subject.has_state_values else reach(subject.cls).strings.intersection(_VALUE_MESSAGES)
+        pair = twins.Twins(replace(subject, held={"trace_decay": 0.0}, message=min(messages, default="")))
+        self.run("learning", partial(twins.learning, pair))
+        for name, (probe, needs) in TWINS.items() if "learning" in self.report.probes("passed") else ():
+            self.run(name, partial(probe, pair), needs=needs)
+
+    def run(self, name: str, probe: Callable[[], None], needs: tuple[str, ...] = ()) -> None:
+        """`needs` holds the probes and the diagnoses that would make this one's outcome misleading."""
         if name in self.skip:
             outcome = Outcome(name, "skipped", "as asked")
-        elif failed := [probe for probe in self.report.probes("failed") if probe in needs]:
+        elif failed := [each.probe for each in self.report.findings if {each.probe, each.diagnosis} & set(needs)]:
             outcome = Outcome(name, "skipped", f"fix {failed[0]} first")
         else:
-            outcomes = [self.attempt(name, variant) for variant in variants]
-            outcome = min(outcomes, key=lambda result: ("failed", "passed", "skipped").index(result.status))
+            outcome = self.attempt(name, probe)
+        if any(outcome.diagnosis in _FORMER.get(skipped, ()) for skipped in self.skip):
+            outcome = Outcome(name, "skipped", "it met a fault that was to be left out")
         if outcome.status == "failed" and outcome.text in (finding.text for finding in self.report.findings):
             outcome = Outcome(name, "skipped", "it met the same fault")
         self.report.outcomes.append(outcome)
@@ -250,7 +253,10 @@ class _Session:
         except (Exception, SystemExit) as error:
             if isinstance(error, SettingsError) and not self.report.outcomes:
                 raise
-            if isinstance(error, ArithmeticError) and name in RULES:  # the probes' large rewards and steps may do that
+            if isinstance(error, ArithmeticError) and name in (
+                *RULES,
+                *TWINS,
+            ):  # the probes' large rewards and steps may do that
                 return Outcome(name, "skipped", f"it {error_text(error)}")
             fault = fault_of(error)
             return Outcome(name, "failed", str(fault), fault.diagnosis)

@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -21,6 +21,7 @@ from rlglue.pairing import ENVIRONMENT_METHODS, callable_side, create, spec_of
 from rlglue.protocols import Environment
 
 TOUR, EPISODE = 2000, 400  # steps in all, and at most in one episode
+MOST_ACTIONS = 10  # for an environment that has no spec and refuses none
 
 
 class Player(NamedTuple):
@@ -59,7 +60,7 @@ class _Chooser:
             return self.real.admit(self.action)
         if is_new:
             self.action = int(self.rng.integers(self.count))
-        if self.legal is not None and _is_state(state, self.spec) and not self.legal[int(state), self.action]:
+        if self.legal is not None and is_state(state, self.spec) and not self.legal[int(state), self.action]:
             if not self.legal[int(state)].any():
                 raise Fault("dead-end", f"No action is legal in state {state}, and yet the episode went on there")
             self.action = int(self.rng.choice(np.flatnonzero(self.legal[int(state)])))
@@ -138,10 +139,38 @@ def _is_flag(value: Any) -> bool:
     return is_number(value) and value in (0, 1)
 
 
-def _is_state(value: Any, spec: Spec | None) -> bool:
+def is_state(value: Any, spec: Spec | None) -> bool:
+    """Whether it can be the number of a state."""
     if spec and spec.num_states:
         return is_number(value) and 0 <= value < spec.num_states and not value % 1
     return isinstance(value, Integral) and int(value) >= 0
+
+
+def with_accepted_actions(subject: EnvironmentSubject) -> EnvironmentSubject:
+    """The same, with every action up to the first that it refuses. A slip of the pen is no refusal."""
+    for count in range(3, MOST_ACTIONS + 1):
+        wider = replace(subject, num_actions=count)
+        try:
+            if not all(is_number(step.reward) and math.isfinite(step.reward) for step in wider.tour):
+                return subject
+        except (Exception, SystemExit) as error:
+            is_slip = isinstance(error, NameError | AttributeError) and not isinstance(error, UnboundLocalError)
+            return wider if is_slip or _takes(subject, count) else subject
+        subject = wider
+    return subject
+
+
+def _takes(subject: EnvironmentSubject, action: int) -> bool:
+    """Whether it takes this action, though not the one before, as a first step."""
+    outcomes = []
+    for tried in (action - 1, action):
+        side = subject.begin().side
+        try:
+            side.env_start()
+            outcomes.append(side.env_step(tried) is not None)
+        except (Exception, SystemExit):
+            outcomes.append(False)
+    return outcomes == [False, True]
 
 
 def returns(subject: EnvironmentSubject) -> None:
@@ -157,15 +186,15 @@ def returns(subject: EnvironmentSubject) -> None:
             is_shuffled &= np.size(step.reward) > 1 or is_number(step.reward)
             what = f"env_step gave {shown(step.reward)} as the reward and {shown(step.terminal)} as terminal"
             raise Fault("wrong-order" if is_shuffled and step.terminal is not None else "wrong-return", what)
-    if _is_state(start, subject.spec):
-        strays = [step for step in steps if not step.terminal and not _is_state(step.observation, subject.spec)]
+    if is_state(start, subject.spec):
+        strays = [step for step in steps if not step.terminal and not is_state(step.observation, subject.spec)]
         if (
             subject.spec
             and subject.spec.num_states
             and len({shown(step.observation) for step in steps if not step.terminal}) == 1
         ):
             strays += [step for step in steps if step.reward != step.observation]  # a reward of 0 passes for a state
-        is_swapped = all(isinstance(step.reward, Integral) and _is_state(step.reward, subject.spec) for step in steps)
+        is_swapped = all(isinstance(step.reward, Integral) and is_state(step.reward, subject.spec) for step in steps)
         if (
             strays
             and is_swapped
@@ -200,7 +229,7 @@ def bounds(subject: EnvironmentSubject) -> None:
     low, high = np.array(spec.low), np.array(spec.high)
     for observation in subject.observations:
         if spec.num_states:
-            if not _is_state(observation, spec):
+            if not is_state(observation, spec):
                 raise Fault("out-of-bounds", f"It gave {shown(observation)}, not a state 0 to {spec.num_states - 1}")
             continue
         values = np.asarray(observation, float)  # bounds are nominal, so a whole range's width beyond them is allowed

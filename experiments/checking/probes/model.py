@@ -45,11 +45,11 @@ def agreement(subject: EnvironmentSubject) -> None:
             raise Fault("wrong-model", str(error)) from None
         raise Skip(f"its model() declined: {error}") from None
     _check_form(model, subject.spec)
-    surprise = max(_doubts(model, subject.tour)).surprise
+    surprise = max(doubts(model, subject.tour)).surprise
     if surprise < SUSPECT:
         return
     steps = TOUR if surprise > CERTAIN else LONG_TOUR
-    worst = max(_doubts(model, subject.play(player, steps, episodes=steps)))
+    worst = max(doubts(model, subject.play(player, steps, episodes=steps)))
     if not same(model, player.instance.model()):  # type: ignore[attr-defined]
         raise Skip("its model changes as time goes on")
     if worst.surprise > CERTAIN:
@@ -72,7 +72,8 @@ def _check_form(model: object, spec: Spec | None) -> None:
         raise Fault("wrong-model", f"The model gives outcomes to action {action} in state {state}, which is illegal")
 
 
-def _doubts(model: Model, tour: list[Step]) -> Iterator[Doubt]:
+def doubts(model: Model, tour: list[Step]) -> Iterator[Doubt]:
+    """The least likely count or mean of each kind, if the model is right."""
     rows = [
         (before.observation, step.action, Model.END if step.terminal else step.observation, step.reward)
         for before, step in pairwise(tour)

@@ -153,7 +153,6 @@ class AgentSubject:
         held: Knobs that all probes set, unless they vary them.
         is_fast: Whether the probes run it as machine code.
         message: The question to which a prediction agent answers with its state values.
-        reads_state_values: Whether the probes read it by `state_value`, as an agent that only predicts.
         asked, unanswered: The settings that it looked up, and those for which it got None.
     """
 
@@ -166,7 +165,6 @@ class AgentSubject:
     held: dict[str, Any] = field(default_factory=dict)
     is_fast: bool = False
     message: str = ""
-    reads_state_values: bool = False
     asked: set[str] = field(default_factory=set)
     unanswered: set[str] = field(default_factory=set)
     seen_actions: set[int] = field(default_factory=set)
@@ -230,6 +228,6 @@ class AgentSubject:
         player.cut_off()
         if self.message:
             record.append(copy.deepcopy(player.instance.agent_message(self.message)))
-        if self.reads_state_values:
+        if self.has_state_values:
             record += map(player.state_value, range(STATES))
         return record + [player.values(state) for state in range(STATES) if self.has_values]
