@@ -33,7 +33,7 @@ def parts(value: Any, depth: int = 8, seen: set[int] | None = None) -> Iterator[
 
 
 def leaves(value: Any, path: tuple[Any, ...] = (), seen: set[int] | None = None) -> dict[tuple[Any, ...], np.ndarray]:
-    """Copies of the numbers, arrays and lists of numbers that an object holds, by the names and keys that lead there."""
+    """Copies of the numbers, arrays and lists of numbers in an object, by the names and keys that lead there."""
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:
         return {path: np.array(value)} if value.dtype.kind in "biuf" and value.size <= LARGEST_LEAF else {}
     if isinstance(value, _NUMBER) or (isinstance(value, list) and all(isinstance(each, _NUMBER) for each in value)):

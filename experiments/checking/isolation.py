@@ -45,7 +45,10 @@ class Checked:
 
     @property
     def status(self) -> str:
-        return "error" if self.problem else "ok" if all(self.reports) else "findings"
+        statuses = {report.status for report in self.reports}
+        return (
+            "error" if self.problem else next((each for each in ("findings", "unexamined") if each in statuses), "ok")
+        )
 
     def text(self, brief: bool) -> str:
         lines = [report.text(brief=brief) for report in self.reports]
@@ -121,13 +124,19 @@ def csv_of(all_checked: Sequence[Checked]) -> bytes:
     """A row for each target. The byte-order mark lets Excel read the Greek letters."""
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(["file", "status", "classes", "failed", "passed", "skipped", "diagnoses", "details", "seconds"])
+    writer.writerow(
+        ["file", "status", "classes", "failed", "passed", "skipped", "diagnoses", "details", "seconds", "algorithms"]
+    )
     for checked in all_checked:
         reports = checked.reports
         counts = [sum(len(report.probes(status)) for report in reports) for status in ("failed", "passed", "skipped")]
         diagnoses = " ".join(diagnosis for report in reports for diagnosis in report.diagnoses)
         details = [f"{report.name}: {finding.text}" for report in reports for finding in report.findings]
+        details += [f"{report.name}: unexamined: {report.unexamined}." for report in reports if report.unexamined]
+        algorithms = "; ".join(report.algorithm for report in reports if report.algorithm)
         names = " ".join(report.name for report in reports)
         cells = [checked.target, checked.status, names, *counts, diagnoses, " ".join([*details, checked.problem])]
-        writer.writerow([*(csv_text(str(cell).strip()) for cell in cells), f"{checked.seconds:.1f}"])
+        writer.writerow(
+            [*(csv_text(str(cell).strip()) for cell in cells), f"{checked.seconds:.1f}", csv_text(algorithms)]
+        )
     return text.getvalue().encode("utf-8-sig", errors="replace")

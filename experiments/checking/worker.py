@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from experiments.checking.identification.linear import NO_VALUES
 from experiments.checking.inspection import error_text
 from experiments.checking.probes.agent import given_actions
 from experiments.checking.suite import check
@@ -78,11 +79,12 @@ def check_target(
             env_info=partner_info | env_info,
             num_actions=given_actions(agent_info),
             on_probe=lambda probe, name=cls.__name__: log(doing=f"in the probe {probe!r} of {name}"),  # type: ignore[misc]
-            **{key: options[key] for key in ("seed", "compiled", "skip")},
+            **{key: options[key] for key in ("seed", "compiled", "skip", "expect")},
         )
-        # A base class that cannot run by itself is checked through its subclasses.
+        # A base class that cannot run or learn by itself is checked through its subclasses.
         is_base = any(other is not cls and issubclass(other, cls) for other in classes)
-        if not (is_base and report.outcomes[0].diagnosis in _UNFINISHED):
+        is_abstract = report.outcomes[0].diagnosis in _UNFINISHED or NO_VALUES in report.text()
+        if not (is_base and is_abstract):
             log(report=dataclasses.asdict(report))
 
 

@@ -13,6 +13,7 @@ def check(
     set: list[str] | None = None,
     env: str | None = None,
     env_set: list[str] | None = None,
+    expect: list[str] | None = None,
     csv: Path | None = None,
     time_limit: float = 120.0,
     workers: int | None = None,
@@ -23,13 +24,14 @@ def check(
 ) -> int:
     """Look for faults in agents and environments. It runs the files, and is no security sandbox.
 
-    Exits with 0 when all is well, and with 1 on a finding or a file that could not be checked.
+    Exits with 0 when there is no finding, and with 1 on a finding or a file that could not be checked.
 
     Args:
         targets: file.py for all its classes, file.py:Class, or a built-in name.
         set: An agent's setting as key=value. Repeat it for more.
         env: Show agents this environment's kind of observations: a built-in, or file.py:Class.
         env_set: An environment's setting as key=value.
+        expect: What the classes should be, such as q-learning or CliffWalking. Any departure is then a finding.
         csv: Write a row for each target to this file.
         time_limit: Seconds for each target.
         workers: Targets at a time; by default one for each core.
@@ -41,6 +43,7 @@ def check(
     from collections import Counter
     from contextlib import closing
 
+    from experiments.checking.identification.names import read_expected
     from experiments.checking.isolation import check_all, csv_of
     from experiments.checking.suite import refuse_unknown_probes
     from experiments.cli.values import read_settings
@@ -57,6 +60,7 @@ def check(
         raise SettingsError(f"--csv must name a .csv file, not {csv}.")
     refuse_both(compile, no_compile)
     refuse_unknown_probes(skip or ())
+    read_expected(expect or ())
     names = [name for target in targets for name in _expanded(target)]
     job = {
         "agent_info": read_settings(set or (), "--set"),
@@ -67,6 +71,7 @@ def check(
         "compiled": not no_compile,
         "marks": compile,
         "skip": skip or (),
+        "expect": expect or (),
     }
     workers = core_count() if workers is None else whole_number("--workers", workers, 1)
     done = []
@@ -78,13 +83,13 @@ def check(
             done.append(checked)
     counts = Counter(checked.status for checked in done)
     if len(names) > 1:
-        print(
-            f"{len(done)} checked: {counts['ok']} ok, {counts['findings']} with findings, {counts['error']} in error."
-        )
+        unexamined = f"{counts['unexamined']} unexamined, " if counts["unexamined"] else ""
+        tally = f"{counts['ok']} ok, {unexamined}{counts['findings']} with findings, {counts['error']} in error"
+        print(f"{len(done)} checked: {tally}.")
     if csv is not None:
         write_atomically(csv.expanduser(), csv_of(done))
         print(f"Wrote {csv}")
-    return int(counts["ok"] < len(done))
+    return int(counts["ok"] + counts["unexamined"] < len(done))
 
 
 def _expanded(target: str) -> list[str]:

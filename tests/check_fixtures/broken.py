@@ -129,7 +129,7 @@ class Descends(QAgent):
 
 
 class ChoosesWorst(QAgent):
-    diagnosis = "wrong-sign"
+    diagnosis = "wrong-policy"
 
     def argmax(self, values):
         return super().argmax([-value for value in values])

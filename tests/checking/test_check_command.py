@@ -30,7 +30,7 @@ def folder(tmp_path, monkeypatch):
 def test_a_correct_file_exits_with_0_and_says_what_was_skipped(capsys):
     Path("numpy.py").write_text("raise ImportError")  # a neighbour must not replace a library
     assert status("good.py:QAgent", "--set", "step_size=0.5") == 0
-    assert "skipped traces: it shows no traces" in capsys.readouterr().out
+    assert "This is Q-learning." in capsys.readouterr().out
 
 
 def test_a_finding_exits_with_1_and_gives_the_fix(capsys):

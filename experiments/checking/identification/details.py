@@ -135,7 +135,13 @@ def messages(identity: Identity) -> None:
     if len(values) == 3:
         due["get avg reward"] = values[2][0, 0]
     for message in filter(setup.answers, due):
-        reply = player.instance.agent_message(message)
+        try:
+            reply = player.instance.agent_message(message)
+        except (TypeError, ValueError) as error:
+            if "0-dimensional" not in str(error.__cause__ or error):
+                raise
+            advice = "as the course's NumPy allowed and today's does not: add .item()"
+            raise Skip(f"agent_message uses an array of one entry as a number, {advice}") from None
         answer = np.ravel(np.array(np.nan if reply is None else reply, float))
         readings = [answer]
         if np.ndim(due[message]):

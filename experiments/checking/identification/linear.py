@@ -16,6 +16,7 @@ from experiments.checking.probes.subject import Player
 from experiments.checking.report import Fault, Skip
 
 STEPS = 60
+NO_VALUES = "no table or weights among its attributes change with the reward"
 _BASIC = ("bandit-average", "bandit-constant", "td", "q-learning", "sarsa", "expected-sarsa", "actor-critic")
 
 
@@ -37,9 +38,9 @@ class Comparison:
 
     def __init__(self, setup: Setup, views: list[View], pay: Callable[[float], float] = float) -> None:
         self.setup, self.views, self.player = setup, views, begin_alike(setup)
-        learns_at_end = any(view.method == "agent_end" for view in views)
+        learns_at_end = any(view.method == "agent_end" and view.distinct > 1 for view in views)
         has_average = "average" in setup.turned or not learns_at_end
-        self.is_episodic = not has_average or setup.value("discount") is not None
+        self.is_episodic = not has_average or "discount" in setup.turned
         self.log = live(self.player, self.read, STEPS, is_episodic=self.is_episodic, pay=pay, with_tie=True)
         self.references = list(references(setup, views, self.is_episodic))
 
@@ -70,7 +71,7 @@ class Comparison:
                 cases and (mistakes.by_formula(cases, *self.rates(reference)) or mistakes.by_size(cases))
             )
             error = sum(np.abs(case.actual - case.expected).sum() for case in cases)
-            return is_model, -view.distinct, -reference.views[-1].distinct, not is_explained, len(found), error
+            return is_model, -view.distinct, -reference.views[:2][-1].distinct, not is_explained, len(found), error
 
         return min(((reference, self.departures(reference)) for reference in options), key=distance)
 
@@ -102,7 +103,7 @@ def identify(setup: Setup, wanted: Wanted) -> Identity:
     """Raises a Fault for a departure that is surely a mistake, and a Skip for one that may be meant."""
     views = find_views(setup)
     if not views:
-        raise Skip("no table or weights among its attributes change with the reward")
+        raise Skip(NO_VALUES)
     comparison = Comparison(setup, views)
     if not comparison.references:
         raise Skip("what it learns does not have the form of any algorithm that the checker knows")
@@ -215,7 +216,7 @@ def _own_exploration(comparison: Comparison, view: View) -> str:
 
 
 def _memory(old: Player, new: Player, views: list[View]) -> str:
-    """An attribute, other than the values, in which an old agent differs from a new one by more than one step's worth."""
+    """Another attribute in which an old agent differs from a new one by more than one step's worth."""
     theirs, counts = leaves(new.instance), dict[str, int]()
     for path, leaf in leaves(old.instance).items():
         other = theirs.get(path, np.zeros(0))

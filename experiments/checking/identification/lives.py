@@ -129,7 +129,7 @@ def live(
     with_tie: bool = False,
     pay: Callable[[float], float] = float,
 ) -> list[Event]:
-    """Its calls in so many transitions, or until its values run away. Some episodes are cut off.
+    """Its calls in so many transitions. Some episodes are cut off.
 
     Args:
         is_tame: Let each state and action have one outcome.
@@ -148,8 +148,6 @@ def live(
             choice = 0
         log.append(Event(method, state, action, pay(reward), following, choice, values, values := read(player)))
         state, action = following, choice
-        if not all(np.abs(part).max() < 1e12 for part in values):
-            break
     return log
 
 

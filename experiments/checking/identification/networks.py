@@ -1,5 +1,6 @@
 """Identify an agent with one hidden layer: copy its weights into our network, and compare each change of them."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import combinations_with_replacement, permutations
@@ -55,6 +56,7 @@ def is_network(setup: Setup) -> bool:
 def _layouts(setup: Setup, inputs: np.ndarray, outputs: int) -> Iterator[Layers]:
     """The first layer is known by its shape. An optimiser holds arrays of the same shapes, but further from it."""
     arrays = {path: leaf for path, leaf in setup.held.items() if leaf.ndim and leaf.dtype.kind == "f"}
+    arrays = {path: leaf for path, leaf in arrays.items() if not re.search("grad|errors|outputs", str(path))}
     hidden = SMALL["num_hidden_units"]
     firsts = [path for path, leaf in arrays.items() if sorted(leaf.shape) == sorted((inputs.shape[1], hidden))]
     firsts = firsts * (hidden not in (inputs.shape[1], outputs))  # or rows could not be told from columns

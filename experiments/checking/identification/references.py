@@ -58,7 +58,7 @@ def references(setup: Setup, views: list[View], is_episodic: bool) -> Iterator[R
             return Reference(name, cls, {"alpha": scale[0]} | own, [view], [scale], detail)
 
         is_blind = view.distinct <= view.shape[1] and len(setup.observations) > 1
-        if view.is_actor:
+        if view.is_actor or "actor" in setup.turned:
             continue
         if view.shape[1] > 1 and gamma is None and (is_blind or len(setup.observations) == 1):
             for name, alpha in (("bandit-average", None), ("bandit-constant", min(scale[0], 1.0))):
@@ -96,7 +96,7 @@ def _is_average(view: View) -> bool:
 def _actor_critics(setup: Setup, views: list[View], averages: list[View], gamma: float | None) -> Iterator[Reference]:
     critics = [view for view in views if view.shape[1] == 1 and view.distinct > 1]
     for critic in critics:
-        for actor in (view for view in views if view.shape[1] > 1 and view.store != critic.store):
+        for actor in (view for view in views if view.shape[1] > 1 and view.distinct > 1 and view.store != critic.store):
             if not (actor.is_actor or "actor" in setup.turned):
                 continue
             rate = setup.turned.get("actor", setup.turned.get("step_size"))
