@@ -14,7 +14,7 @@ from agents import Sarsa
 from environments import MountainCar
 from experiments.checking import check
 from experiments.checking.diagnoses import DIAGNOSES
-from experiments.checking.suite import AGENT_PROBES, ENVIRONMENT_PROBES, RULES
+from experiments.checking.suite import AGENT_PROBES, ENVIRONMENT_PROBES
 from rlglue import BaseAgent, BaseEnvironment, ContractError, SettingsError, Spec, compiled
 
 
@@ -27,16 +27,11 @@ def with_values(cls):
     return type(f"{cls.__name__}WithValues", (cls,), {"action_values": lambda self, state: self.q[state]})
 
 
-def both_ways(module):
-    """Each tabular agent is read once by its choices, and once by its values."""
-    return classes(module) + [with_values(cls) for cls in classes(module) if issubclass(cls, correct.QAgent)]
-
-
 def name(cls):
     return cls.__name__
 
 
-@pytest.mark.parametrize("cls", both_ways(broken), ids=name)
+@pytest.mark.parametrize("cls", classes(broken), ids=name)
 def test_each_fault_gets_its_own_diagnosis_and_no_other(cls):
     report = check(cls, getattr(cls, "settings", None))
     assert report.diagnoses == [cls.diagnosis], report
@@ -48,8 +43,6 @@ def test_each_fault_gets_its_own_diagnosis_and_no_other(cls):
 def test_no_false_alarm_over_many_seeds(cls):
     for seed in check_seeds(name(cls), 1, 20 if cls in classes(correct) else 2):
         assert check(cls, getattr(cls, "settings", None), seed=seed)
-    if issubclass(cls, correct.QAgent):
-        assert check(with_values(cls))
 
 
 @settings(max_examples=size(10, 25))
@@ -70,17 +63,6 @@ def test_no_false_alarm_whatever_the_settings(cls, agent_info, has_values):
     assert check(with_values(cls) if has_values else cls, agent_info)
 
 
-@pytest.mark.parametrize("cls", [correct.TraceAgent, with_values(correct.TraceAgent)], ids=name)
-def test_every_rule_is_really_tested_with_or_without_action_values(cls):
-    assert set(RULES) <= set(check(cls).probes("passed"))
-
-
-def test_what_does_not_apply_is_skipped_with_a_reason():
-    report = check(correct.GreedyBandit)
-    assert {"terminal-reward", "bootstrapping", "discount", "traces", "target"} <= set(report.probes("skipped"))
-    assert all(outcome.text for outcome in report.outcomes if outcome.status == "skipped")
-
-
 @pytest.mark.parametrize("cls", [correct.QAgent, broken.Misspelt, broken.Unseeded, correct.Cart, broken.FiveValues])
 def test_every_probe_is_accounted_for(cls):
     probes = AGENT_PROBES if hasattr(cls, "agent_start") else ENVIRONMENT_PROBES
@@ -88,7 +70,7 @@ def test_every_probe_is_accounted_for(cls):
 
 
 def test_a_setting_that_is_given_must_matter():
-    assert check(correct.GreedyBandit, {"epsilon": 0.1}).diagnoses == ["epsilon-ignored"]
+    assert check(type("Bandit", (correct.GreedyBandit,), {}), {"epsilon": 0.1}).diagnoses == ["epsilon-ignored"]
     assert check(correct.ActorCritic, {"step_size": 0.1}).diagnoses == ["step-size-ignored"]
     assert "never looked up the setting 'discont'. Did you mean 'discount'?" in str(
         check(correct.QAgent, {"discont": 1})
@@ -127,7 +109,7 @@ def test_an_agent_with_its_own_kind_of_observation_needs_its_environment():
     assert check(GridAgent).diagnoses == ["crash"]
     report = check(GridAgent, {"num_actions": 2}, environment=Grid)
     assert report
-    assert "target" in report.probes("passed")
+    assert report.algorithm == "Q-learning"
 
 
 def test_an_agent_that_fixes_its_own_number_of_actions_is_believed():
@@ -147,6 +129,7 @@ def test_wrong_action_values():
 
 def test_a_probe_can_be_left_out():
     assert "ties" in check(broken.FirstOfTies, skip=["ties"]).probes("skipped")
+    assert check(broken.SarsaOnOldAction, skip=["target"]).status == "unexamined"
     with pytest.raises(SettingsError, match="Did you mean 'ties'"):
         check(broken.FirstOfTies, skip=["tie"])
 

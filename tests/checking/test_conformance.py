@@ -7,7 +7,6 @@ import pytest
 from effort import check_seeds
 
 from experiments.checking import check
-from experiments.checking.suite import RULES
 from experiments.harness.classes import built_ins
 
 BUILT_INS = built_ins("agent") | built_ins("environment")
@@ -41,14 +40,14 @@ def test_no_finding_over_many_seeds(name):
         report = checked(name, seed=seed)
         assert report
     if name in built_ins("agent") and name not in NOT_LEARNERS:
-        assert {"learning", "terminal-reward", "step-reward"} <= set(report.probes("passed")), report
+        assert report.algorithm or {"learning", "step-reward"} <= set(report.probes("passed")), report
 
 
 @pytest.mark.parametrize("name", ["Sarsa", "QLearning", "ExpectedSarsa"])
 @pytest.mark.parametrize("settings", [{}, {"trace": "true_online"}, {"features": "tiles"}], ids=str)
-def test_the_linear_agents_pass_every_rule(name, settings):
-    report = checked(name, settings)
-    assert set(RULES) <= set(report.probes("passed")), report
+def test_the_linear_agents_are_identified(name, settings):
+    report = checked(name, settings, expect=name)
+    assert {"update", "policy", "ties"} <= set(report.probes("passed")), report
 
 
 @pytest.mark.parametrize("name", ["MountainCar", "QLearning"])

@@ -78,7 +78,7 @@ SLIPS = [
 @pytest.mark.parametrize(("name", "right", "wrong", "words"), SLIPS, ids=[f"{s[0]}-{s[3]}" for s in SLIPS])
 def test_a_slip_is_found_with_no_expectation_and_a_harmless_change_is_not(monkeypatch, name, right, wrong, words):
     report = check(spoiled(monkeypatch, name, right, wrong), SUBJECTS[name][2])
-    assert [words in finding.text for finding in report.findings] == ([True] if words else []), report
+    assert [words in finding.text for finding in report.findings] == ([True] if words else []), str(report)
 
 
 def test_a_departure_gives_the_numbers_that_paper_gives(monkeypatch):

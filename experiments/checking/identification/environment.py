@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import environments
-from experiments.checking.inspection import shown
+from experiments.checking.inspection import error_text, shown
 from experiments.checking.probes.environment import EnvironmentSubject, Step, is_state
 from experiments.checking.probes.model import CERTAIN, doubts
 from experiments.checking.report import Fault
@@ -19,6 +19,15 @@ STEPS, EPISODE = 12_000, 300
 
 
 def compare(subject: EnvironmentSubject, cls: type) -> None:
+    try:
+        what = _difference(subject, cls)
+    except Exception as error:
+        what = f"Given that one's actions, it {error_text(error)}"
+    if what:
+        raise Fault("wrong-dynamics", f"It should be {cls.__name__}. {what}")
+
+
+def _difference(subject: EnvironmentSubject, cls: type) -> str:
     """It may also follow the course's conventions: another order of actions, states from 1, no last reward."""
     settings = {key: value for key, value in subject.settings.items() if key in declared(cls)}
     is_course_walk = cls is environments.RandomWalk and not settings.keys() - {"seed"} and subject.spec is None
@@ -33,13 +42,10 @@ def compare(subject: EnvironmentSubject, cls: type) -> None:
         firsts = (1, 0) if is_course_walk else (0,)
         tour = list(_explore(subject, model, min([STEPS, *getattr(reference, "changes", ())])))
         accounts = [_against_model(tour, _renumbered(model, order, first)) for order in orders for first in firsts]
-        what = max(accounts, key=lambda account: account[0])[1]
-    elif spec.num_actions and spec.names and all(hasattr(reference, name) for name in spec.names):
-        what = _against_steps(subject, reference)
-    else:
-        what = "That one has no model, and its state is more than its observation, so the two cannot be compared"
-    if what:
-        raise Fault("wrong-dynamics", f"It should be {cls.__name__}. {what}")
+        return max(accounts, key=lambda account: account[0])[1]
+    if spec.num_actions and spec.names and all(hasattr(reference, name) for name in spec.names):
+        return _against_steps(subject, reference)
+    return "That one has no model, and its state is more than its observation, so the two cannot be compared"
 
 
 def _renumbered(model: Model, order: list[int], first: int) -> Model:

@@ -85,7 +85,7 @@ def policy(identity: Identity, wanted: Wanted) -> None:
             raise Fault("wrong-policy", f"Its softmax overflows. {fault_of(error, 'With large rewards, it')}") from None
     elif identity.views[0].shape[1] == 1:
         _given_policy(identity)
-    elif "tau" in setup.turned:
+    elif "tau" in setup.turned and (identity.name.startswith("neural") or "epsilon" not in setup.turned):
         own = setup.original.settings.get("tau", 1.0)
         for tau in (0.2, 1e-4 if own <= 0.01 else 0.03):
             still = setup.but(tau=tau, num_replay_updates_per_step=0)
