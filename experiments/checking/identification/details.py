@@ -1,5 +1,6 @@
 """The rest of an identified agent: its features, and its answers to the course's messages."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -7,23 +8,22 @@ import numpy as np
 from environments.mountain_car import SPEC as MOUNTAIN_CAR
 from environments.pendulum import DISCRETE as PENDULUM
 from experiments.checking.identification.linear import Identity
-from experiments.checking.identification.lives import Setup, live
+from experiments.checking.identification.lives import GENERIC, Setup, live
 from experiments.checking.identification.names import plain
 from experiments.checking.identification.networks import first_weights
 from experiments.checking.identification.references import agree
 from experiments.checking.identification.values import View, begin_alike, find_views
 from experiments.checking.inspection import parts, shown
 from experiments.checking.report import Fault, Skip
-from experiments.checking.settings import STAND_INS, declared
+from experiments.checking.settings import Asked, declared
 from rlglue import Spec
 
 TILINGS, TILES = 16, 10
 
 
 def _count(setup: Setup, key: str) -> int:
-    return int(
-        setup.subject.settings.get(key) or setup.value(key, key) or (STAND_INS | setup.subject.stage.facts).get(key, 0)
-    )
+    given = Asked({**setup.subject.stage.facts, **setup.subject.settings}, set(), set())
+    return int(setup.value(key, key) or given.get(key) or 0) if key in setup.reads else 0
 
 
 def telling_states(setup: Setup) -> Setup:
@@ -96,23 +96,19 @@ def _tiles(identity: Identity, task: Spec | None) -> None:
             raise Fault("wrong-features", f"{given}, two states {apart} shared {shared:.0f} tiles, and not {due:.0f}")
     if ends and not view.overlap[-1, -2] and "pendulum" in names:
         raise Fault("wrong-features", "The angles −3.1 and 3.1 shared no tile, so the tiles do not wrap round")
-    rates = [setup.turned.get(knob) for knob in ("step_size", "critic", "actor")]
-    own = setup.but([middle], step_size=None, critic=None, actor=None)
-    for view in (_same_view(identity, own, part) for part in range(min(len(identity.views), 2))):
+    for knob, view in zip(
+        ("critic", "actor") if "actor" in setup.turned else ("step_size",), identity.views, strict=False
+    ):
         rate = view.step / view.width / (1 - 1 / view.shape[1] if view.is_actor else 1)
-        if view.step > 1 and _takes_whole(identity, view, rates) and not np.isclose(rate, 0.1):  # 0.1 is a stand-in
-            what = f"It does not divide its step size by num_tilings, so self.{view.store} moves {view.step:.3g} times"
-            raise Fault("wrong-update", f"{what} as far as the error")
+        given = max((setup.original.settings.get(key) or 0 for key in GENERIC[knob][1]), default=0)
+        is_whole = view.width > 1 and np.isclose(rate, setup.turned.get(knob, -1))
+        if is_whole and (given * view.width > 2 or re.search("(pendulum|mountaincar)tilecoder", names)):
+            what = f"It does not divide the step size of self.{view.store} by num_tilings, so its updates overshoot"
+            raise Fault("wrong-update", what)
 
 
-def _takes_whole(identity: Identity, own: View, rates: list[float | None]) -> bool:
-    view = next(view for view in identity.views if view.store == own.store)
-    step = view.step / view.width / (1 - 1 / view.shape[1] if view.is_actor else 1)
-    return view.width > 1 and any(rate is not None and np.isclose(step, rate) for rate in rates)
-
-
-def _same_view(identity: Identity, setup: Setup, part: int = 0) -> View:
-    known = identity.views[part]
+def _same_view(identity: Identity, setup: Setup) -> View:
+    known = identity.views[0]
     for view in find_views(setup):
         if (view.store, view.shape[1]) == (known.store, known.shape[1]):
             return view

@@ -10,7 +10,7 @@ import numpy as np
 from experiments.checking.inspection import error_text, leaf_at, leaves, shown
 from experiments.checking.probes.subject import AgentSubject, Player
 from experiments.checking.report import Skip
-from experiments.checking.settings import KNOBS, flattened
+from experiments.checking.settings import KNOBS, Asked, declared, flattened
 from experiments.harness.plan import merged
 from rlglue.fingerprint import reach
 
@@ -59,7 +59,10 @@ class Setup:
     def __init__(self, subject: AgentSubject, observations: list[Any] | None = None, **changes: Any) -> None:
         self.original, self.changes = subject, changes
         self.observations = list({repr(each): each for each in observations or subject.stage.observations}.values())
-        nested = {key for key in flattened(subject.settings) if "." in key and key.partition(".")[0] in subject.asked}
+        given = Asked({**subject.stage.facts, **subject.settings}, set(), set())
+        groups = subject.asked & {"network_config", "optimizer_config"} - declared(subject.cls)
+        own = {**subject.settings, **{key: given[key] for key in groups}}
+        nested = {key for key in flattened(own) if "." in key and key.partition(".")[0] in subject.asked}
         self.reads = subject.asked | nested
         self.turned: dict[str, Any] = {}
         settings = {}
@@ -69,7 +72,7 @@ class Setup:
                 if key in names or key.rpartition(".")[2] in names:
                     settings[key] = self.turned[knob] = value
         stage = replace(subject.stage, observations=self.observations)
-        self.subject = replace(subject, settings=merged(subject.settings, settings), stage=stage, is_fast=False)
+        self.subject = replace(subject, settings=merged(own, settings), stage=stage, is_fast=False)
 
     def but(self, observations: list[Any] | None = None, **changes: Any) -> "Setup":
         """The same with some changes. None leaves a setting as the user has it."""

@@ -171,6 +171,8 @@ def identify(setup: Setup, wanted: Wanted) -> Identity:
     else:
         name, rule, needs = "neural-expected-sarsa", _expected_sarsa, {"step_size", "discount", "tau", *REPLAY}
         inputs = np.array(setup.observations, float).reshape(len(setup.observations), -1)
+        inputs /= max(1.0, np.abs(inputs).max())  # large gradients would hide their size from Adam
+        setup = setup.but(list(inputs))
         layouts = list(_layouts(setup, inputs, setup.subject.num_actions))
     if missing := needs - setup.turned.keys():
         raise Skip(f"a network can be followed only with the course's settings, and it reads no {min(missing)}")
