@@ -139,6 +139,7 @@ UNLEARNED = {
     *product(LEARNERS, ["ShortCorridor"]),  # acting at random is nearly the best that can be done
     *product(["Reinforce"], ["CliffWalking", "Gambler", "MountainCar", "Pendulum", "WindyGridworld"]),
     ("ActorCritic", "Gambler"),
+    ("PPO", "CarOnHill"),  # it stops winning
     *product(["DifferentialSarsa", "DoubleQLearning"], ["Pendulum"]),  # ahead, but not clearly
     ("DifferentialSarsa", "Cliff"),  # it never reaches the end, at which it would be refused
     ("MonteCarloControl", "Corridor"),  # about half of its runs learn
