@@ -16,6 +16,7 @@ from typing import Any
 
 from environments import LunarLander
 from experiments.checking.assignments import find_assignment
+from experiments.checking.identification.linear import NO_VALUES
 from experiments.checking.inspection import error_text
 from experiments.checking.probes.agent import given_actions
 from experiments.checking.settings import WALK_STAND_INS
@@ -104,10 +105,12 @@ def check_target(
             num_actions=given_actions(agent_info) or (course.agent_info.get("num_actions") if course else None),
             on_probe=lambda probe, name=cls.__name__: log(doing=f"in the probe {probe!r} of {name}"),  # type: ignore[misc]
             **{key: options[key] for key in ("seed", "compiled", "skip")},
+            expect=options["expect"] or (course.expect if course else ()),
         )
-        # A base class that cannot run by itself is checked through its subclasses.
+        # A base class that cannot run or learn by itself is checked through its subclasses.
         is_base = any(other is not cls and issubclass(other, cls) for other in classes)
-        if not (is_base and report.outcomes[0].diagnosis in _UNFINISHED):
+        is_abstract = report.outcomes[0].diagnosis in _UNFINISHED or NO_VALUES in report.text()
+        if not (is_base and is_abstract):
             log(report=dataclasses.asdict(report))
 
 
