@@ -35,13 +35,14 @@ def _read_npy(file: Path) -> np.ndarray:
 
 def _read_csv(file: Path) -> np.ndarray:
     try:
-        lines = file.read_text(encoding="utf-8-sig").split("\n")
-        text = "\n".join(lines := ["" if line.lstrip().startswith("#") else line.strip(" ") for line in lines])
+        text = re.sub(r"(?m)^(# .*| +)| +$", "", file.read_text(encoding="utf-8-sig"))  # "#N/A" is no comment
         delimiter = next((mark for mark in ";\t," if mark in text), " ")  # np.savetxt writes spaces
-        table = enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 1)
+        table = enumerate(csv.reader(text.split("\n"), delimiter=delimiter, skipinitialspace=True), 1)
         rows = {line: [cell.strip() for cell in row] for line, row in table if "".join(row).strip()}
     except (UnicodeDecodeError, csv.Error) as error:
         raise SettingsError(f"{file} cannot be read ({error}). Save it as CSV in UTF-8.") from None
+    if all(not row[-1] for row in rows.values()):  # each line ends with a separator
+        rows = {line: row[:-1] for line, row in rows.items()}
     if rows and all(re.match(r"(?!nan$|inf$)[^\W\d]", cell, re.I) for cell in rows[min(rows)]):
         del rows[min(rows)]
     numbers = [[_number(cell, delimiter, f"{file}, line {line}") for cell in row] for line, row in rows.items()]

@@ -253,7 +253,7 @@ def test_the_course_cliff_is_ours_with_left_and_right_swapped():
 
 
 @pytest.mark.parametrize(
-    "text", ["0.25,0.75\n1,0\n", "\ufeffleft;right\r\n0,25;0,75\r\n\r\n1;0", "# saved\n2.5e-01 7.5e-01\n1 0"]
+    "text", ["0.25,0.75,\n1,0,\n", "\ufeffleft;right\r\n0,25;0,75\r\n\r\n1;0", "# saved\n2.5e-01 7.5e-01\n1 0"]
 )
 def test_an_array_setting_is_a_literal_or_a_file(text):
     Path("p.csv").write_text(text, encoding="utf-8")
@@ -265,10 +265,10 @@ def test_an_array_setting_is_a_literal_or_a_file(text):
 
 @pytest.mark.parametrize(
     ("value", "words"),
-    [("p.csv", "line 2: 'x' is no number"), ("p.npy", "no array"), ("q.npy", "no file"), ("[[1],[1,2]]", "one length")],
+    [("p.csv", "line 2: '#N/A' is no number"), ("p.npy", "no array"), ("q.npy", "no file"), ("[[1],[1,2]]", "one length")],
 )
 def test_a_bad_array_is_refused(value, words):
-    Path("p.csv").write_text("1,2\n3,x")
+    Path("p.csv").write_text("1,2\n#N/A,3")
     np.save("p.npy", np.array([{}]))
     with pytest.raises(SettingsError, match=words):
         read_settings([f"policy={value}"], "--set")
