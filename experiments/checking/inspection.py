@@ -41,11 +41,11 @@ def leaves(value: Any, path: tuple[Any, ...] = (), seen: set[int] | None = None)
     seen = set() if seen is None else seen
     if id(value) in seen or len(path) > 8 or isinstance(value, (type, ModuleType, *GENERATORS)):
         return {}
-    seen.add(id(value))
-    if isinstance(value, list | tuple | deque):
-        items: Any = enumerate(value)
+    if isinstance(value, list | tuple | deque | dict):  # a row of a table may also be held under another name
+        items: Any = value.items() if isinstance(value, dict) else enumerate(value)
     else:
-        items = (value if isinstance(value, dict) else attributes_of(value)).items()
+        seen.add(id(value))
+        items = attributes_of(value).items()
     return {at: leaf for key, item in items for at, leaf in leaves(item, (*path, key), seen).items()}
 
 

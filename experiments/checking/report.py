@@ -20,6 +20,10 @@ class Skip(Exception):
     """Raised by a probe that does not apply or cannot tell, with the reason."""
 
 
+class Unconfirmed(Skip):
+    """A skip for something that looks wrong, but may be meant. The class is then not "ok"."""
+
+
 class Outcome(NamedTuple):
     """One probe's result. `text` is the finding, or the reason for skipping."""
 
@@ -78,7 +82,7 @@ class Report:
                 lines.append(f"  passed {', '.join(self.probes('passed'))}")
             reasons: dict[str, list[str]] = {}
             for outcome in self.outcomes:
-                if outcome.status == "skipped" and not (outcome.probe == "update" and self.unexamined):
+                if outcome.status == "skipped" and outcome.text != self.unexamined:
                     reasons.setdefault(outcome.text, []).append(outcome.probe)
             lines += [f"  skipped {', '.join(probes)}: {reason}" for reason, probes in reasons.items()]
             lines += [f"  note: {note}" for note in self.notes]

@@ -20,7 +20,7 @@ from experiments.checking.probes import model as model_probes
 from experiments.checking.probes import repeating, twins
 from experiments.checking.probes.environment import EnvironmentSubject
 from experiments.checking.probes.subject import AgentSubject
-from experiments.checking.report import Outcome, Report, Skip
+from experiments.checking.report import Outcome, Report, Skip, Unconfirmed
 from experiments.checking.settings import declared
 from experiments.harness.plan import whole_number
 from experiments.harness.seeding import global_generators_restored
@@ -249,6 +249,8 @@ class _Session:
         try:
             probe()
         except Skip as reason:
+            if isinstance(reason, Unconfirmed):
+                self.report.unexamined = str(reason)
             return Outcome(name, "skipped", str(reason))
         except (Exception, SystemExit) as error:
             if isinstance(error, SettingsError) and not self.report.outcomes:

@@ -71,7 +71,16 @@ class Comparison:
                 cases and (mistakes.by_formula(cases, *self.rates(reference)) or mistakes.by_size(cases))
             )
             error = sum(np.abs(case.actual - case.expected).sum() for case in cases)
-            return is_model, -view.distinct, -reference.views[:2][-1].distinct, not is_explained, len(found), error
+            lasts = (-found[0].at, -found[0].part) if found and len(reference.views) > 1 else (0, 0)
+            return (
+                is_model,
+                -view.distinct,
+                -reference.views[:2][-1].distinct,
+                not is_explained,
+                *lasts,
+                len(found),
+                error,
+            )
 
         return min(((reference, self.departures(reference)) for reference in options), key=distance)
 
@@ -179,7 +188,11 @@ def _excuse(comparison: Comparison, reference: Reference) -> str:
             return f"it reads no setting called {GENERIC[knob][1][0]}"
     if comparison.is_episodic and setup.value("discount") is None and not reference.name.startswith("bandit"):
         return "its discount is unknown"
-    if reference.name.startswith("bandit"):
+    if reference.name.startswith("bandit"):  # besides its estimates it needs only whole counts
+        for path, leaf in leaves(comparison.player.instance).items():
+            is_own, first = path in view.places, setup.held.get(path, leaf[:0] if leaf.ndim else leaf)
+            if leaf.ndim and (leaf.size > max(first.size, view.shape[1], 10) if is_own else (leaf % 1).any()):
+                return f"it also remembers self.{store_of(path)}"
         return ""
     if not view.is_binary:
         return "its features are not all 0 or 1"
@@ -195,28 +208,30 @@ def _excuse(comparison: Comparison, reference: Reference) -> str:
     later, first = (max((slope for slope, _ in each), default=0.0) for each in slopes)
     if 0 < later < first * (1 - 1e-4):
         return "its step size falls as it learns"
-    for state in (1, 2, 3, 4, 1, 2, 0):
-        old.step(0.5, state % len(setup.observations))
-    if not setup.turned.keys() & {"planning", "trace_decay"} and (memory := _memory(old, new, reference.views)):
-        return f"it also remembers self.{memory}"
-    return ""
+    return f"it also remembers self.{name}" if (name := memory(setup, reference.views)) else ""
 
 
 def _own_exploration(comparison: Comparison, view: View) -> str:
     """Expected Sarsa's target rightly differs if its policy does."""
     if comparison.setup.has_changed(comparison.player, "epsilon"):
         return "its ε changes as it goes"
-    log = live(
-        begin_alike(comparison.setup.but(epsilon=1.0)), lambda player: [view.read(player)], 120, is_episodic=True
-    )
-    late = [event for event in log[-60:] if event.method == "agent_start" or event.method == "agent_step"]
+    player = begin_alike(comparison.setup.but(epsilon=1.0))
+    log = live(player, lambda player: [view.read(player)], 120, is_episodic=True)
+    late = [event for event in log[-90:] if event.method in ("agent_start", "agent_step")]
     if sum(event.is_greedy(event.before) and event.is_greedy(event.after) for event in late) < 2:
         return "it explores only among the actions that are not greedy"
     return ""
 
 
-def _memory(old: Player, new: Player, views: list[View]) -> str:
+def memory(setup: Setup, views: list[View]) -> str:
     """Another attribute in which an old agent differs from a new one by more than one step's worth."""
+    if setup.turned.keys() & {"planning", "trace_decay"}:
+        return ""
+    old, new = begin_alike(setup), begin_alike(setup)
+    for player in (old, new):
+        player.start(0)
+    for clock in range(1, 31):
+        old.step(clock % 3 - 1.2, clock % min(len(setup.observations), 5))
     theirs, counts = leaves(new.instance), dict[str, int]()
     for path, leaf in leaves(old.instance).items():
         other = theirs.get(path, np.zeros(0))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -57,13 +57,24 @@ _BONUS_MISTAKES: list[tuple[str, str, Change]] = [
 ]
 
 
+class Replayed(NamedTuple):
+    """A pair that planning updated, and how it stood in the model then."""
+
+    state: int
+    action: int
+    is_tried: bool
+    is_latest_state: bool
+    is_latest_action: bool
+    ends: bool
+
+
 class _Planner:
     """A life with so many planning steps, and the search for the pairs that were replayed."""
 
     def __init__(self, identity: Identity, name: str, count: int, steps: int, is_tame: bool = False) -> None:
         self.setup, self.name, self.count = identity.setup.but(planning=count), name, count
         self.log = live(begin_alike(self.setup), identity.read, steps, is_episodic=True, is_tame=is_tame)
-        self.replayed: list[tuple[Pair, int, bool]] = []  # each pair, the age of its outcome, and whether that ends
+        self.replayed: list[Replayed] = []
 
     def departure(self, change: Change = lambda agent: None) -> str:
         """The first change that no choice of pairs explains, in words."""
@@ -72,7 +83,7 @@ class _Planner:
         settings = {"alpha": setup.value("step_size"), "gamma": setup.value("discount"), "planning_steps": 0}
         settings |= {"kappa": setup.value("kappa") or 0.0} if self.name == "dyna-q-plus" else {}
         agent.agent_init({"spec": Spec(num_actions=actions, num_states=states), "seed": 0, **settings})
-        tried: dict[Pair, int] = {}
+        tried: dict[int, list[int]] = {}
         self.replayed = []
         for at, event in enumerate(self.log):
             if not event.is_transition:
@@ -80,12 +91,14 @@ class _Planner:
             agent.q[:states], agent.q[states], actual = event.before[0], 0.0, event.after[0]
             agent.state, agent.action = event.state, event.action
             agent.learn(event.reward, agent.terminal if event.method == "agent_end" else event.following)
-            tried[event.state, event.action] = at
+            tried.setdefault(event.state, []).append(event.action)
             change(agent)
             if (pairs := _search(agent, actual, self.count)) is None:
                 return f"{setup.describe(self.log, at)}, with planning_steps={self.count}: {self.words(agent, event)}"
-            ends = agent.model.next_states == agent.terminal
-            self.replayed += [(pair, at - tried[pair] if pair in tried else -1, ends[pair]) for pair in pairs if pair]
+            for state, action in filter(None, pairs):
+                taken, ends = tried[state], agent.model.next_states[state, action] == agent.terminal
+                latest = state == event.state, action == taken[-1]
+                self.replayed.append(Replayed(state, action, action in taken, *latest, ends))
         return ""
 
     def words(self, agent: Any, event: Event) -> str:
@@ -141,17 +154,19 @@ def identify(identity: Identity, wanted: Wanted) -> Identity:
 
 def _neglected(planner: _Planner) -> str:
     """A part of the model that a uniform choice would surely have reached."""
-    pairs, ages, ends = zip(*planner.replayed, strict=True) if planner.replayed else ((), (), ())
-    if len(pairs) < 80:
+    seen, states = planner.replayed, len(planner.setup.observations)
+    if len(seen) < 80 or states < 4 or planner.setup.subject.num_actions < 2:
         return ""
-    states, actions = planner.log[0].before[0].shape
     kinds = {
-        "more than two states": len({state for state, _ in pairs}) > min(2, states - 1),
-        "more than one action of a state": len(set(pairs)) > states + (states > 2),
-        "a transition other than the latest": max(ages) > 0,
-        "a transition that ends an episode": any(ends) or states * actions < 12,
-        "an action that it had not yet tried": -1 in ages or planner.name == "dyna-q" or _tries_all_early(planner),
+        "more than two states": len({each.state for each in seen}) > 2,
+        "more than one action of a state": len({each[:2] for each in seen}) > len({each.state for each in seen}),
+        "a state other than the latest": not all(each.is_latest_state for each in seen),
+        "an action other than the latest in its state": not all(each.is_latest_action for each in seen),
+        "a transition that ends an episode": any(each.ends for each in seen),
+        "a transition that does not end an episode": not all(each.ends for each in seen),
     }
+    if planner.name == "dyna-q-plus" and not _tries_all_early(planner):
+        kinds["an action that it had not yet tried"] = not all(each.is_tried for each in seen)
     return next((kind for kind, is_seen in kinds.items() if not is_seen), "")
 
 

@@ -10,12 +10,12 @@ import numpy as np
 from scipy.special import rel_entr
 
 from agents.policies import EpsilonGreedy, Softmax
-from experiments.checking.identification.linear import Identity
+from experiments.checking.identification.linear import Identity, memory
 from experiments.checking.identification.lives import Event, Setup, live
 from experiments.checking.identification.names import Wanted, plain
 from experiments.checking.identification.values import begin_alike
 from experiments.checking.inspection import fault_of, shown
-from experiments.checking.report import Fault, Skip
+from experiments.checking.report import Fault, Skip, Unconfirmed
 
 CERTAIN, STEPS, WILD = 17.0, 600, 0.75
 Policy = Callable[[int, np.ndarray], np.ndarray]  # from a state and its values to the chance of each action
@@ -80,7 +80,7 @@ def policy(identity: Identity, wanted: Wanted) -> None:
         if misfit := _misfit(_life(identity, setup), _softmax(1.0), part=1):
             raise Fault("wrong-policy", f"By the softmax of its preferences, {misfit[1]}")
         try:
-            _life(identity, setup, 40 * wanted.is_strict, scale=1e4)
+            _life(identity, setup, 40 * (wanted.is_strict or setup.answers("get avg reward")), scale=1e4)
         except (ValueError, ArithmeticError) as error:
             raise Fault("wrong-policy", f"Its softmax overflows. {fault_of(error, 'With large rewards, it')}") from None
     elif identity.views[0].shape[1] == 1:
@@ -90,17 +90,20 @@ def policy(identity: Identity, wanted: Wanted) -> None:
         for tau in (0.2, 1e-4 if own <= 0.01 else 0.03):
             still = setup.but(tau=tau, num_replay_updates_per_step=0)
             if misfit := _misfit(_life(identity, still, STEPS if tau > 0.1 else 60), _softmax(tau)):
-                raise _doubt(setup, wanted, "wrong-policy", f"By a softmax with τ={tau}, {misfit[1]}")
+                raise _doubt(identity, wanted, "wrong-policy", f"By a softmax with τ={tau}, {misfit[1]}")
     elif "epsilon" in setup.turned:
         _explores(identity, wanted)
     elif _misfit(_life(identity, setup), _epsilon_greedy(setup.value("epsilon") or 0.0)):
         raise Skip("it reads neither ε nor τ, and is not greedy")
 
 
-def _doubt(setup: Setup, wanted: Wanted, diagnosis: str, what: str) -> Exception:
-    others = [key for key in setup.other_settings if key != "tau" and "num_replay_updates_per_step" not in setup.turned]
-    if others and not wanted.is_strict:
-        return Skip(f"its choices may depend on the setting {others[0]}. {what}")
+def _doubt(identity: Identity, wanted: Wanted, diagnosis: str, what: str) -> Exception:
+    """A finding, unless it has something else to choose by."""
+    if not (wanted.is_strict or identity.name.startswith("neural")):
+        if others := [key for key in identity.setup.other_settings if key != "tau"]:
+            return Unconfirmed(f"its choices may depend on the setting {others[0]}. {what}")
+        if not identity.name.startswith("bandit") and (name := memory(identity.setup, identity.views)):
+            return Unconfirmed(f"its choices may depend on self.{name}. {what}")
     return Fault(diagnosis, what)
 
 
@@ -139,15 +142,15 @@ def _explores(identity: Identity, wanted: Wanted) -> None:
         what = f"With ε=0, {event.method} took action {event.choice} where the values were {values}"
         is_reversed = misfit and not _misfit(wild, _epsilon_greedy(1 - WILD))
         if is_reversed or (misfit and not _misfit(log, _epsilon_greedy(1.0))):
-            raise _doubt(setup, wanted, "epsilon-ignored", f"{what}. It looks as if the test of ε is reversed")
-        raise _doubt(setup, wanted, "wrong-policy", what)
+            raise _doubt(identity, wanted, "epsilon-ignored", f"{what}. It looks as if the test of ε is reversed")
+        raise _doubt(identity, wanted, "wrong-policy", what)
     # The course's greedy bandit inherits an agent_init that reads ε for the sake of the others.
     name, is_given = plain(cls.__name__), "epsilon" in setup.original.settings
     may_be_greedy = "agent_init" not in vars(cls) and "eps" not in name and ("greedy" in name or not is_given)
     if misfit and not (may_be_greedy and identity.name.startswith("bandit") and not _misfit(wild, _epsilon_greedy(0))):
         is_partial = misfit[0] == "never" and _misfit(wild, _epsilon_greedy(0))
         diagnosis = "action-never-explored" if is_partial else "epsilon-ignored"
-        raise _doubt(setup, wanted, diagnosis, f"With ε={WILD}, {misfit[1]}")
+        raise _doubt(identity, wanted, diagnosis, f"With ε={WILD}, {misfit[1]}")
 
 
 def _has_schedule(identity: Identity) -> bool:

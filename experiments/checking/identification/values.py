@@ -2,6 +2,7 @@
 
 import copy
 import random
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -20,7 +21,7 @@ PRIZE = 1.0  # an agent that clips its rewards leaves this one alone
 
 def store_of(path: tuple[Any, ...]) -> str:
     """The attribute that a path belongs to, whatever the state or action."""
-    return ".".join(key for key in path if isinstance(key, str) and key.isidentifier())
+    return ".".join([path[0], *(key for key in path[1:] if isinstance(key, str) and re.fullmatch("[A-Za-z_]+", key))])
 
 
 def respond(player: Player, method: str, state: int) -> dict[str, Response]:
