@@ -120,7 +120,7 @@ def table(found: list[Verdict]) -> str:
     for verdict in found:
         for row in (rows[verdict.family], rows["all"]):
             if verdict.what.endswith(" correct"):
-                row.update(classes=1, alarms=(verdict.alone, verdict.expecting) != ("ok", "ok"))
+                row.update(classes=1, alarms=int((verdict.alone, verdict.expecting) != ("ok", "ok")))
             else:
                 row.update({"mutants": 1, verdict.alone: 1, "expecting": verdict.expecting == "findings"})
     lines = ["| Family | Correct classes | Not `ok` | Mutants | Found | Left `unexamined` | Found with `--expect` |"]
