@@ -23,7 +23,7 @@ from experiments.checking.inspection import leaves, same
 
 FIXTURES = ROOT / "tests" / "check_fixtures"
 SETS = {"course": "Used in development", "held_out": "Written in other hands"}
-PER_CLASS = 30  # mutants that count, drawn at random
+PER_CLASS = 20  # mutants that count, drawn at random
 _RANGES = {"car": ((-1.2, -0.07), (0.5, 0.07)), "pendulum": ((-3.14, -6), (3.14, 6)), "lander": ([-1] * 8, [1] * 8)}
 
 

@@ -44,6 +44,12 @@ def start(identity: Identity) -> None:
     if identity.name == "neural-td" and setup.answers("get state value") and "num_hidden_layer" in setup.reads:
         return first_weights(identity)
     keys = sorted(setup.reads & {"initial_value", "initial_weights"})
+    is_course = any(map(setup.answers, ("get_values", "get state value", "get avg reward"))) and isinstance(view, View)
+    if is_course and not keys and not setup.other_settings:
+        for part, values in zip(identity.views, identity.read(begin_alike(setup)), strict=True):
+            if values.any():
+                raise Fault("wrong-start", f"The course starts self.{part.store} at 0, and not at {values.max():g}")
+        return None
     if len(keys) != 1 or not isinstance(view, View) or not view.is_binary or view.counts or declared(setup.subject.cls):
         raise Skip("no setting says where its values start")
     found = view.read(begin_alike(setup.but(**{keys[0]: 0.6})))

@@ -57,7 +57,7 @@ def references(setup: Setup, views: list[View], is_episodic: bool) -> Iterator[R
         def offer(name: str, cls: type, detail: str = "", view: View = view, scale: Any = scale, **own: Any) -> Any:
             return Reference(name, cls, {"alpha": scale[0]} | own, [view], [scale], detail)
 
-        is_blind = view.distinct <= view.shape[1] and len(setup.observations) > 1
+        is_blind = view.distinct <= view.shape[1] and len(setup.observations) > 1 and "num_groups" not in setup.reads
         if view.is_actor or "actor" in setup.turned:
             continue
         if view.shape[1] > 1 and gamma is None and (is_blind or len(setup.observations) == 1):
