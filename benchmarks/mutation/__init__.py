@@ -56,7 +56,7 @@ def _behaviour(cls: type, settings: dict[str, Any], world: Any, learned: str) ->
                 record += [float(reward), bool(terminal), side.env_start() if terminal else observation]
         return record
     points = rng.uniform(*_RANGES[world], (40, len(_RANGES[world][0]))) if world in _RANGES else None
-    states = {"arms": [0], "table": range(12), "walk": range(1, 21)}.get(world, points)
+    states: Any = {"arms": [0], "table": range(12), "walk": range(1, 21)}.get(world, points)
     side.agent_init(info)
     record = [int(side.agent_start(states[0]))]
     for _ in range(80 if world == "lander" else 400):

@@ -574,7 +574,7 @@ class ActionValueNetwork:
         x = np.maximum(np.dot(s, self.weights[0]["W"]) + self.weights[0]["b"], 0)
         return np.dot(x, self.weights[1]["W"]) + self.weights[1]["b"]
 
-    def get_TD_update(self, s, delta_mat):  # noqa: N802
+    def get_TD_update(self, s, delta_mat):
         psi = np.dot(s, self.weights[0]["W"]) + self.weights[0]["b"]
         x, dx = np.maximum(psi, 0), (psi > 0).astype(float)
         v = np.dot(delta_mat, self.weights[1]["W"].T) * dx

@@ -14,8 +14,8 @@ from rlglue import BaseAgent, BaseEnvironment
 class Gambler:
     def agent_init(self, cfg):
         self.k, self.eps = cfg["num_actions"], cfg["epsilon"]
-        self.means = {arm: 0.0 for arm in range(self.k)}
-        self.pulls = {arm: 0 for arm in range(self.k)}
+        self.means = dict.fromkeys(range(self.k), 0.0)
+        self.pulls = dict.fromkeys(range(self.k), 0)
         self.dice = random.Random(cfg["seed"])
 
     def pull(self):

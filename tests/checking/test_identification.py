@@ -43,18 +43,37 @@ def test_each_of_the_courses_classes_is_identified(name):
 SLIPS = [
     ("GreedyAgent", "1 / self.arm_count[self.last_action]", "self.step_size", "not a bandit with sample averages"),
     ("GreedyAgent", 'top_value = float("-inf")', "top_value = q_values[1]", None),
-    ("GreedyAgent", "            top_value = q_values[i]\n            ties = []", "            top_value = q_values[i]", "ε=0"),
+    (
+        "GreedyAgent",
+        "            top_value = q_values[i]\n            ties = []",
+        "            top_value = q_values[i]",
+        "ε=0",
+    ),
     ("EpsilonGreedyAgentConstantStepsize", "random() < self.epsilon", "random() > self.epsilon", "is reversed"),
     ("EpsilonGreedyAgentConstantStepsize", '* agent_info.get("initial_v', '+ agent_info.get("initial_v', "began as"),
-    ("TDAgent", "p=self.policy[state])\n        self.last_state = state\n        return action\n\n    def agent_end",
-     "p=self.policy[self.last_state])\n        self.last_state = state\n        return action\n\n    def agent_end", "policy"),
-    ("AggregatingTDAgent", "(state - 1) // num_states_in_group", "min(state // num_states_in_group, 3)", "States 1 and 5"),
+    (
+        "TDAgent",
+        "p=self.policy[state])\n        self.last_state = state\n        return action\n\n    def agent_end",
+        "p=self.policy[self.last_state])\n        self.last_state = state\n        return action\n\n    def agent_end",
+        "policy",
+    ),
+    (
+        "AggregatingTDAgent",
+        "(state - 1) // num_states_in_group",
+        "min(state // num_states_in_group, 3)",
+        "States 1 and 5",
+    ),
     ("QLearningAgent", "np.max(current_q) - old", "np.argmax(current_q) - old", "argmax, an index"),
     ("QLearningAgent", "np.max(current_q) - old", "current_q[action] - old", "It is Sarsa, and not Q-learning"),
     ("ExpectedSarsaAgent", " / np.sum(is_best)", "", "where Expected Sarsa gives"),
     ("DynaQAgent", "if next_state != -1", "if True", "terminal state −1"),
     ("DynaQAgent", "range(self.planning_steps)", "range(min(self.planning_steps, 1))", "planning_steps=3"),
-    ("DynaQAgent", "if past_state not in self.model:\n            self.model[past_state] = {}", "self.model[past_state] = {}", "never replayed"),
+    (
+        "DynaQAgent",
+        "if past_state not in self.model:\n            self.model[past_state] = {}",
+        "self.model[past_state] = {}",
+        "never replayed",
+    ),
     ("DynaQPlusAgent", "np.sqrt(self.tau[s, a])", "self.tau[s, a]", "no square root"),
     ("DynaQPlusAgent", "if action != past_action", "if False", "not yet tried"),
     ("SarsaAgent", "/ (0.07 + 0.07)", "/ 0.07", "in velocity"),
@@ -72,7 +91,7 @@ SLIPS = [
     ("Agent", "self.sum_rewards = 0\n        self.last_state", "self.last_state", "get_sum_reward"),
     ("CliffWalkEnvironment", "range(1, self.grid_w - 1)", "range(1, self.grid_w - 2)", "In state 34, action 2"),
     ("RandomWalkEnvironment", "range(1, 101)", "range(1, 90)", "changed the state by"),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("name", "right", "wrong", "words"), SLIPS, ids=[f"{s[0]}-{s[3]}" for s in SLIPS])

@@ -7,6 +7,8 @@ from experiments.checking.identification.names import TITLES, Wanted
 from experiments.checking.probes.subject import AgentSubject
 from experiments.checking.report import Fault, Skip
 
+MOST_ACTIONS = 32  # each is tried in each state
+
 
 def identify(subject: AgentSubject, wanted: Wanted) -> Identity:
     """Raises a Skip if the rule could not be examined, unless an algorithm was expected."""
@@ -24,6 +26,8 @@ def identify(subject: AgentSubject, wanted: Wanted) -> Identity:
 def _identify(subject: AgentSubject, wanted: Wanted) -> Identity:
     if subject.stage.is_real:
         raise Skip("its actions are real numbers")
+    if subject.num_actions > MOST_ACTIONS:
+        raise Skip(f"it has more than {MOST_ACTIONS} actions; try --set num_actions=4")
     setup = Setup(subject)
     if networks.is_network(setup):
         return networks.identify(setup, wanted)

@@ -52,7 +52,7 @@ def start(identity: Identity) -> None:
         return None
     if len(keys) != 1 or not isinstance(view, View) or not view.is_binary or view.counts or declared(setup.subject.cls):
         raise Skip("no setting says where its values start")
-    found = view.read(begin_alike(setup.but(**{keys[0]: 0.6})))
+    found = view.read(begin_alike(setup.but(None, **{keys[0]: 0.6})))
     if not any(agree(found, np.array(0.6 * cells)).all() for cells in (1, view.width)):
         raise Fault("wrong-start", f"With {keys[0]}=0.6, its values began as {shown(found[0])}")
 
@@ -106,9 +106,9 @@ def _tiles(identity: Identity, task: Spec | None) -> None:
         ("critic", "actor") if "actor" in setup.turned else ("step_size",), identity.views, strict=False
     ):
         rate = view.step / view.width / (1 - 1 / view.shape[1] if view.is_actor else 1)
-        given = max((setup.original.settings.get(key) or 0 for key in GENERIC[knob][1]), default=0)
+        largest = max((setup.original.settings.get(key) or 0 for key in GENERIC[knob][1]), default=0)
         is_whole = view.width > 1 and np.isclose(rate, setup.turned.get(knob, -1))
-        if is_whole and (given * view.width > 2 or re.search("(pendulum|mountaincar)tilecoder", names)):
+        if is_whole and (largest * view.width > 2 or re.search("(pendulum|mountaincar)tilecoder", names)):
             what = f"It does not divide the step size of self.{view.store} by num_tilings, so its updates overshoot"
             raise Fault("wrong-update", what)
 

@@ -67,7 +67,7 @@ def _explore(subject: EnvironmentSubject, model: Model, steps: int) -> Iterator[
             yield (step := Step(0.0, side.env_start(), terminal=False, is_start=True))
         row = costs[str(step.observation)]
         action = int((row if legal is None else np.where(legal[step.observation], row, np.inf)).argmin())
-        yield (step := Step(*side.env_step(action), action=action))
+        yield (step := Step(*side.env_step(action))._replace(action=action))
         row[action] = 1 + (row[action] if step.terminal else max(row[action], costs[str(step.observation)].min()))
 
 

@@ -190,8 +190,8 @@ def _excuse(comparison: Comparison, reference: Reference) -> str:
         return "its discount is unknown"
     if reference.name.startswith("bandit"):  # besides its estimates it needs only whole counts
         for path, leaf in leaves(comparison.player.instance).items():
-            is_own, first = path in view.places, setup.held.get(path, leaf[:0] if leaf.ndim else leaf)
-            if leaf.ndim and (leaf.size > max(first.size, view.shape[1], 10) if is_own else (leaf % 1).any()):
+            is_own, start = path in view.places, setup.held.get(path, leaf[:0] if leaf.ndim else leaf)
+            if leaf.ndim and (leaf.size > max(start.size, view.shape[1], 10) if is_own else (leaf % 1).any()):
                 return f"it also remembers self.{store_of(path)}"
         return ""
     if not view.is_binary:

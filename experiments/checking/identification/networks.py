@@ -161,7 +161,7 @@ def _expected_sarsa(setup: Setup, layers: Layers, log: list[Event]) -> Iterator[
 
 def identify(setup: Setup, wanted: Wanted) -> Identity:
     """Raises a Fault for a departure that is surely a mistake, and a Skip for one that may be meant."""
-    setup = setup.but(**SMALL, **ADAM, **REPLAY, hidden_units=(SMALL["num_hidden_units"],))
+    setup = setup.but(None, **SMALL, **ADAM, **REPLAY, hidden_units=(SMALL["num_hidden_units"],))
     if setup.reads & {"num_states", "spec"} and np.ndim(setup.observations[0]) == 0 and "tau" not in setup.turned:
         spec = Spec(num_actions=setup.subject.num_actions, num_states=STATES)
         setup = setup.but(list(range(1, STATES)), num_states=STATES, spec=spec)

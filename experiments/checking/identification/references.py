@@ -1,6 +1,7 @@
 """Our own agents as references. Each is put in the other agent's place before every call, and makes the same call."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -47,24 +48,23 @@ class Departure(NamedTuple):
 def references(setup: Setup, views: list[View], is_episodic: bool) -> Iterator[Reference]:
     """Every algorithm that one of the views could belong to. The simplest come first."""
     gamma, epsilon, decay = (setup.value(knob) for knob in ("discount", "epsilon", "trace_decay"))
-    shared = {"gamma": 1.0 if gamma is None else gamma}
+    shared: dict[str, Any] = {"gamma": 1.0 if gamma is None else gamma}
     lengths = dict.fromkeys([int(setup.value("n", "n", "n_step", "n_steps", "num_steps") or 2), 2, 3, 4, 5])
     averages = [view for view in views if view.features.shape[1] == 1 and view.shape[1] == 1 and _is_average(view)]
     beta = setup.value("average", "beta")
     for view in views:
         scale = view.scaled(setup.value("step_size"))
 
-        def offer(name: str, cls: type, detail: str = "", view: View = view, scale: Any = scale, **own: Any) -> Any:
-            return Reference(name, cls, {"alpha": scale[0]} | own, [view], [scale], detail)
-
+        offer: Any = partial(_single, view, scale)
         is_blind = view.distinct <= view.shape[1] and len(setup.observations) > 1 and "num_groups" not in setup.reads
         if view.is_actor or "actor" in setup.turned:
             continue
         if view.shape[1] > 1 and gamma is None and (is_blind or len(setup.observations) == 1):
-            for name, alpha in (("bandit-average", None), ("bandit-constant", min(scale[0], 1.0))):
-                yield offer(name, agents.EpsilonGreedyBandit, alpha=alpha, ignore_observations=True)
+            yield offer("bandit-average", agents.EpsilonGreedyBandit, alpha=None, ignore_observations=True)
+            if scale[0] < 0.99:  # nobody means to keep only the latest reward
+                yield offer("bandit-constant", agents.EpsilonGreedyBandit, ignore_observations=True)
         elif view.shape[1] > 1 and is_episodic:
-            control = shared | {"epsilon": epsilon or 0.0}
+            control: dict[str, Any] = shared | {"epsilon": epsilon or 0.0}
             for trace in ("accumulating", "replacing", "clearing", "true_online") if decay else ():
                 traced = control | {"lambda_": decay, "trace": trace, "trace_cutoff": 0}
                 yield from (offer(*each, f", with {trace} traces where λ > 0", **traced) for each in _ONE_STEP.items())
@@ -87,6 +87,12 @@ def references(setup: Setup, views: list[View], is_episodic: bool) -> Iterator[R
                 yield offer("monte-carlo", agents.MonteCarloPrediction, alpha=alpha, visits=visits, **shared)
     if "epsilon" not in setup.turned:
         yield from _actor_critics(setup, views, averages[:1], None if not is_episodic else shared["gamma"])
+
+
+def _single(
+    view: View, scale: tuple[float, np.ndarray], name: str, cls: type, detail: str = "", **own: Any
+) -> Reference:
+    return Reference(name, cls, {"alpha": scale[0]} | own, [view], [scale], detail)
 
 
 def _is_average(view: View) -> bool:
@@ -151,10 +157,11 @@ def departures(
             preferences = preferences if reference.chooses_first and at else before[1][event.state]
             agent.slopes = agent.policy.slopes(preferences.copy(), event.state, event.action)
             preferences = before[1][event.following]
-        arguments = {"agent_start": [event.following], "agent_step": [event.reward, event.following]}
+        arguments: dict[str, list[float]] = {"agent_start": [event.following], "agent_end": [event.reward]}
+        arguments["agent_step"] = [event.reward, event.following]
         try:
             if event.method != "agent_truncate" or heeds_cut_offs:
-                getattr(agent, event.method)(*(arguments | {"agent_end": [event.reward]}).get(event.method, []))
+                getattr(agent, event.method)(*arguments.get(event.method, []))
         except Diverged:
             return
         if isinstance(agent, agents.EpsilonGreedyBandit):

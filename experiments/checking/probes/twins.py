@@ -67,7 +67,7 @@ def learning(twins: Twins) -> None:
         player = subject.begin()
         subject.record(player, pay=(sign, sign))
         held.append(leaves(player.instance))
-    if subject.keys("step_size") and subject.seen_actions and same(*held):
+    if subject.keys("step_size") and subject.seen_actions and same(held[0], held[1]):
         raise Fault("never-learns", "It reads a step size, but opposite rewards left all its numbers the same")
     raise Skip(f"rewards changed neither its choices nor any action_values in {PATIENCE[-1]:,} steps")
 
