@@ -77,7 +77,8 @@ class Task:
         if self.max_steps is not None:
             length["max_steps"] = self.max_steps
         return Experiment(
-            *(map(marked, pair) if compile else pair),
+            marked(pair[0]) if compile else pair[0],
+            marked(pair[1]) if compile else pair[1],
             env_info=env_info,
             agent_info=agent_info,
             runs=runs,

@@ -47,12 +47,16 @@ def first_action(*sources):
     return find_class(write("n.ipynb", *sources), "agent")().agent_start(0)
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     ("sources", "expected"),
     [
         (["Y = 2\nX = Y * 3\nY = 5\n1 / 0", READER], 6),
         ([READER, "X = 1", "X += 1\nprint(X, undefined)"], 2),
         (["X = []\nfor i in range(3):\n    X.append(i)", READER], [0, 1, 2]),
+        (["for i in [0]:\n    1 / 0", "X = []\nfor i in [3]:\n    X += [i for _ in [0]]", READER], [3]),
+        (["X = []", *["X.append(1)"] * 300, READER], [1] * 300),
+        (["K = 1\ndef f(): return K\ntable = [f]\nX = table[0]()\nK = 2", READER], 1),
         (["X = [0]\ndef fill(t): t[0] = 4\nfill(X)", READER], [4]),
         (["def setup():\n    global X\n    X = 7\nsetup()", READER], 7),
         (["X = 1", READER, "def run(): return A().agent_start(0) + 1\nX = run()", "r = run()\nX = r"], 1),
@@ -265,7 +269,12 @@ def test_an_array_setting_is_a_literal_or_a_file(text):
 
 @pytest.mark.parametrize(
     ("value", "words"),
-    [("p.csv", "line 2: '#N/A' is no number"), ("p.npy", "no array"), ("q.npy", "no file"), ("[[1],[1,2]]", "one length")],
+    [
+        ("p.csv", "line 2: '#N/A' is no number"),
+        ("p.npy", "no array"),
+        ("q.npy", "no file"),
+        ("[[1],[1,2]]", "one length"),
+    ],
 )
 def test_a_bad_array_is_refused(value, words):
     Path("p.csv").write_text("1,2\n#N/A,3")

@@ -5,6 +5,7 @@ Nothing depends on one. Otherwise each name has the value that running all the c
 """
 
 import ast
+import bisect
 import builtins
 import linecache
 from collections import defaultdict
@@ -29,6 +30,7 @@ class Dependencies:
         self._writers: dict[str, list[Statement]] = defaultdict(list)
         self._definitions: dict[str, Statement] = {}
         self._results: set[str] = set()
+        self._holding_code: set[str] = set()
         last_class = max((at for at, one in enumerate(statements) if one.classes or one.adds_to), default=0)
         for at, statement in enumerate(statements):
             written = statement.binds | statement.changes | self._effects(statement)
@@ -44,6 +46,8 @@ class Dependencies:
 
     def _enter(self, statement: Statement, written: set[str]) -> None:
         self._results -= statement.binds
+        if statement.reads_later or statement.reads & self._holding_code:
+            self._holding_code |= written
         for name in written:
             self._writers[name].append(statement)
         for name in statement.binds:
@@ -80,10 +84,7 @@ class Dependencies:
         return changed - {""}
 
     def _is_experiment(self, statement: Statement) -> bool:
-        own = statement.changes - altered(list(ast.walk(statement.node))) if isinstance(statement.node, ast.For) else ()
-        if self._results.intersection(statement.reads).difference(
-            own
-        ):  # a loop sets its variables before it reads them
+        if statement.reads & self._results:
             return True
         if not statement.calls or statement.classes:
             return False
@@ -99,17 +100,21 @@ class Dependencies:
     def needs(self, name: str) -> list[Statement]:
         """In order, the statements that make a name what it is at the notebook's end."""
         end = len(self._position)
-        waiting = [(writer, end) for wanted in (name, SEARCH_PATH) for writer in self._writers_of(wanted, end)]
-        seen = set(waiting)
+        waiting = [(wanted, end, end) for wanted in (name, SEARCH_PATH)]
+        seen, found = set(waiting), set()
         while waiting:
-            statement, time = waiting.pop()  # its functions may be called at that time
-            at = self._position[statement]
-            at_once = [writer for read in statement.reads for writer in self._writers_of(read, at)]
-            later = [writer for read in statement.reads_later for writer in self._writers_of(read, time)]
-            new = {(writer, time) for writer in at_once + later} | {(writer, at) for writer in at_once}
-            waiting += new - seen
-            seen |= new
-        return sorted({statement for statement, _ in seen}, key=self._position.__getitem__)
+            wanted, before, time = waiting.pop()  # the functions in its value may be called at that time
+            for writer in self._last_writers(wanted, before):
+                at = self._position[writer]
+                found.add(writer)
+                new = {(read, time, time) for read in writer.reads_later}
+                new |= {(read, at, time) for read in writer.reads}
+                new |= {(read, at, at) for read in writer.reads & self._holding_code}
+                if wanted not in writer.binds and "*" not in writer.binds:
+                    new.add((wanted, at, time))
+                waiting += new - seen
+                seen |= new
+        return sorted(found, key=self._position.__getitem__)
 
     def withheld(self, statements: Iterable[Statement]) -> dict[str, Statement]:
         """The names that these read, and which only an experiment sets."""
@@ -117,13 +122,9 @@ class Dependencies:
         unset = {name for name in self._results if not self._writers.get(name) and not hasattr(builtins, name)}
         return {name: statement for statement in ordered for name in sorted(statement.reads_later & unset)}
 
-    def _writers_of(self, name: str, before: int) -> list[Statement]:
-        """The last statement that binds it, and those that change it since."""
-        found = []
-        for writer in reversed(self._writers.get(name, ())):
-            if self._position[writer] < before:
-                found.append(writer)
-                if name in writer.binds:
-                    return found
-        is_known = hasattr(builtins, name) or name.startswith("<")
-        return found if is_known else found + self._writers.get("*", [])
+    def _last_writers(self, name: str, before: int) -> list[Statement]:
+        """The last statement to write a name. If there is none, any `import *` may have."""
+        writers = self._writers.get(name, [])
+        if count := bisect.bisect_left(writers, before, key=self._position.__getitem__):
+            return [writers[count - 1]]
+        return [] if hasattr(builtins, name) or name.startswith("<") else self._writers.get("*", [])

@@ -1,6 +1,7 @@
 """Split a notebook into statements, each with the names that it reads and writes."""
 
 import ast
+import copy
 import dis
 import inspect
 import re
@@ -65,7 +66,8 @@ def statements_of(cell: Cell) -> Iterator[Statement]:
     for node in cell.tree.body:
         if isinstance(node, _IMPORTS):  # one by one, so that only the names in use need to exist
             for alias in node.names:
-                yield _statement(cell, ast.copy_location(type(node)(**vars(node) | {"names": [alias]}), node))
+                (single := copy.copy(node)).names = [alias]
+                yield _statement(cell, single)
         else:
             yield _statement(cell, node)
 
@@ -112,13 +114,18 @@ def _bound_by(node: Any) -> str | None:
 
 
 def _note_reads(found: Statement, code: CodeType, is_later: bool) -> None:
-    """The bytecode tells globals from local names."""
-    names = {step.argval for step in dis.get_instructions(code) if step.opname in ("LOAD_NAME", "LOAD_GLOBAL")}
-    (found.reads_later if is_later else found.reads).update(names)
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
+    """The bytecode tells globals from local names, and shows that a loop sets its variables before it reads them."""
+    own: set[str] = set()
+    for step in dis.get_instructions(code):
+        if step.opname == "STORE_NAME":
+            own.add(step.argval)
+        elif step.opname in ("LOAD_NAME", "LOAD_GLOBAL") and step.argval not in own:
+            (found.reads_later if is_later else found.reads).add(step.argval)
+        elif isinstance(inner := step.argval, CodeType):
             is_function = bool(inner.co_flags & inspect.CO_NEWLOCALS) and not inner.co_name.endswith(("comp>", "expr>"))
+            before = set(found.reads)
             _note_reads(found, inner, is_later or is_function)
+            found.reads -= own - before if code.co_name == "<module>" else set()
 
 
 def _note_effects(found: Statement, parts: list[Any]) -> None:
