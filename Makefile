@@ -25,15 +25,14 @@ help:
 ##   test                  6 min   the tests
 ##   lint                  30 s    ruff and mypy
 ##   bench                 15 min  speed beside the alternatives
-##   submission            10 s    the Mountain Car assignment as out/mountaincar-submission.zip
+##   submission            2 min   an archive to hand in for Mountain Car, the thrust car and car on the hill, in out/
 
 $(STUDIES): $(VENV)/.has-base
 	$(BIN)/rlglue study $@ $(ARGS)
 
 # The extras that some need.
-$(filter caronhill,$(STUDIES)): $(VENV)/.has-trees
+$(filter caronhill,$(STUDIES)) submission: $(VENV)/.has-trees
 $(filter lunarlander%,$(STUDIES)) box2d: $(VENV)/.has-box2d
-submission: $(VENV)/.has-base
 
 all:
 	$(MAKE) $$($(CATALOGUE) | awk '{print $$1}')
@@ -52,7 +51,7 @@ bench: install .venv-peers/.has-jax
 	$(BIN)/python -m benchmarks $(ARGS)
 
 submission:
-	$(BIN)/python -m experiments.cli.submission out/mountaincar-submission.zip
+	$(BIN)/python -m experiments.cli.submission out
 
 EXTRAS_trees := [trees]
 EXTRAS_gym := [gym]
