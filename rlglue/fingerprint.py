@@ -190,7 +190,9 @@ class Reach:
         if isinstance(value, np.ndarray):
             return self._describe(value.tolist()) if value.dtype.hasobject else _contents(value)
         if isinstance(value, set | frozenset):
-            return sorted(repr(self._describe(item)) for item in value)
+            # Classes and functions are numbered as they are met, and a set holds them in the order of their addresses.
+            ordered = sorted(value, key=lambda item: getattr(item, "__qualname__", ""))
+            return sorted(repr(self._describe(item)) for item in ordered)
         if isinstance(value, tuple):
             return [self._describe(item) for item in value]
         if isinstance(value, ModuleType) and (attributes is not None or is_library(value.__name__)):
