@@ -42,6 +42,7 @@ class PredictionSettings(Settings):
     problem: str = Field("drifter_distractor", description=f"A built-in table of targets: {', '.join(PROBLEMS)}.")
     targets: tuple[Target, ...] | None = Field(None, description="A table of your own: a kind or a dict a target.")
     later_targets: tuple[Target, ...] | None = Field(None, description="The table after the switch.")
+    drifter_variance: float = _assumed("drifter_variance", "ξ² of a built-in problem's drifters.", ge=0, le=LARGEST)
     switch_step: int = _assumed("switch_step", "Steps before the switch, if there is one.", ge=1, le=2**62)
     bound: float = _assumed("bound", "Means stay within ± this.", gt=0, le=LARGEST)
     root_each_step: bool = _assumed("root_each_step", "Take the RMSE's root before the average over time, not after.")
@@ -62,7 +63,7 @@ class PredictionSettings(Settings):
     window: int = Field(10, ge=1, le=MAX_WINDOW, description="Error Derivative: updates in a window.")
     lag: int = Field(10, ge=1, le=MAX_WINDOW, description="Error Derivative: updates between its two windows.")
     variance_floor: float = _assumed("variance_floor", "Bayesian Surprise: a belief's least variance.", ge=1e-12)
-    deviation_offset: float = _assumed("deviation_offset", "Unexpected Demon Error: c.", ge=1e-12)
+    deviation_offset: float = _assumed("deviation_offset", "Unexpected Demon Error: c, its first divisor.", ge=1e-12)
 
     @field_validator("problem")
     @classmethod
@@ -91,6 +92,8 @@ class PredictionSettings(Settings):
     def _one_table(self) -> Self:
         if self.targets and "problem" in self.model_fields_set:
             raise ValueError("give either problem or targets, not both")
+        if self.targets and "drifter_variance" in self.model_fields_set:
+            raise ValueError("drifter_variance is for the built-in problems. Give your own targets a drift_variance")
         if self.later_targets and len(self.later_targets) != (count := len(self.phases()[0])):
             raise ValueError(f"later_targets needs a row for each of the {count} targets")
         return self
@@ -100,5 +103,7 @@ class PredictionSettings(Settings):
         if self.targets:
             phases = [self.targets]
         else:
-            phases = [tuple(map(_row, table)) for table in PROBLEMS[self.problem].phases]
+            drifter = KINDS["drifter"].value.model_copy(update={"drift_variance": self.drifter_variance})
+            tables = PROBLEMS[self.problem].phases
+            phases = [tuple(drifter if kind == "drifter" else _row(kind) for kind in table) for table in tables]
         return [phases[0], self.later_targets] if self.later_targets else phases

@@ -8,7 +8,7 @@ import numpy as np
 
 from agents.gradient_bandit import GradientBandit
 from agents.random_agent import RandomAgent
-from environments.prediction.reconstruction import CONSTANTS, PROBLEMS, RANGES
+from environments.prediction.reconstruction import CONSTANTS, DRIFTER_VARIANCE, GENTLE_START, PROBLEMS, RANGES
 from environments.prediction.rewards import REWARDS
 from environments.prediction_targets import PredictionTargets
 from experiments.harness.execution.jobs import run_all
@@ -18,9 +18,31 @@ from experiments.harness.result import Result
 from experiments.harness.search.screening import Effort, RunAll, Search, narrow
 
 UNIFORM = "uniform"  # in place of a reward: the behaviour that ignores it
-LEARNERS = {"fixed": "fixed step size", "autostep": "Autostep"}
+LEARNERS = {"fixed": "a fixed step size", "autostep": "Autostep"}
 LEARNER_PARAMETER = {"fixed": "step_size", "autostep": "meta_step_size"}
 BANDIT_PARAMETERS = ("alpha", "baseline_rate")
+# Unbiased averages would give these a huge start: one divides by a first variance of 0, one squares the first error.
+GENTLER_FROM_ZERO = ("bayesian_surprise", "variance_of_error")
+
+
+class Reading(NamedTuple):
+    """One way to fill in what is not known of the paper: settings of the environment, and the bandit's step sizes."""
+
+    title: str
+    env_info: dict[str, Any]
+    alphas: list[float]
+
+
+_WIDE = [2.0**power for power in range(-14, -1)]
+READINGS = {  # each of the first three adds to the one before; the study uses the last
+    "guessed": Reading("first guesses", {"deviation_offset": 1e-6}, _WIDE),
+    "gentle": Reading("+ gentle start", GENTLE_START, _WIDE),
+    "heeded": Reading("+ bandit step from 2⁻⁸", GENTLE_START, RANGES["alpha"]),
+    "slow": Reading("+ drift 0.01", GENTLE_START | {"drifter_variance": 0.01}, RANGES["alpha"]),
+    "calibrated": Reading(
+        f"+ drift {DRIFTER_VARIANCE}", GENTLE_START | {"drifter_variance": DRIFTER_VARIANCE}, RANGES["alpha"]
+    ),
+}
 
 
 class Size(NamedTuple):
@@ -34,8 +56,8 @@ class Size(NamedTuple):
     """
 
     runs: int = CONSTANTS["runs"].value
-    effort: Effort = Effort(samples=60, passes=2, screening_runs=4, finalists=8, final_runs=30)
-    points: int = 100
+    effort: Effort = Effort(samples=18, passes=1, screening_runs=2, finalists=4, final_runs=12)
+    points: int = 50
     shortening: int = 1
 
     def steps(self, problem: str) -> int:
@@ -63,11 +85,12 @@ def probabilities(agent: GradientBandit | RandomAgent, environment: PredictionTa
 
 
 class Condition(NamedTuple):
-    """Keys of `PROBLEMS`, `LEARNERS` and `REWARDS`. The reward may also be `UNIFORM`."""
+    """Keys of `PROBLEMS`, `LEARNERS`, `REWARDS` and `READINGS`. The reward may also be `UNIFORM`."""
 
     problem: str
     learner: str
     reward: str
+    reading: str = "calibrated"
 
     @property
     def title(self) -> str:
@@ -75,16 +98,20 @@ class Condition(NamedTuple):
 
     @property
     def key(self) -> str:
-        return ".".join(self)
+        return f"{self.problem}.{self.learner}.{self.reward}"
 
     def space(self) -> dict[str, list[Any]]:
         """The settings that matter here, each with the values to try."""
         behaviour = () if self.reward == UNIFORM else (*BANDIT_PARAMETERS, *REWARDS[self.reward].parameters)
-        return {name: RANGES[name] for name in (LEARNER_PARAMETER[self.learner], *behaviour)}
+        ranges = RANGES | {"alpha": READINGS[self.reading].alphas}
+        return {name: ranges[name] for name in (LEARNER_PARAMETER[self.learner], *behaviour)}
 
     def experiment(self, settings: Mapping[str, Any], size: Size = FULL) -> Experiment:
         """The experiment with these settings of bandit, learner and reward. It records thinned curves."""
         env_info = {"problem": self.problem, "learner": self.learner, "switch_step": size.switch_step}
+        env_info |= READINGS[self.reading].env_info
+        if self.reward in GENTLER_FROM_ZERO:
+            env_info["unbiased_averages"] = False
         env_info |= {name: value for name, value in settings.items() if name not in BANDIT_PARAMETERS}
         agent_info = {name: value for name, value in settings.items() if name in BANDIT_PARAMETERS}
         if self.reward != UNIFORM:

@@ -7,16 +7,32 @@ from typing import Any
 import numpy as np
 
 from environments.prediction.reconstruction import CONSTANTS, PROBLEMS
-from experiments.harness.analysis.statistics import corrected, estimate
-from experiments.harness.analysis.tables import Table
+from experiments.harness.analysis.statistics import corrected
 from experiments.harness.analysis.verdicts import Contrast
 from experiments.harness.execution.jobs import run_all
 from experiments.harness.result import Result
 from experiments.harness.search.screening import RunAll
-from experiments.intrinsic.design import FULL, LEARNER_PARAMETER, UNIFORM, Condition, Size, rmse_of
+from experiments.intrinsic.design import FULL, UNIFORM, Condition, Size, rmse_of
 from rlglue import RLGlueError
 
+NEGLIGIBLE = 0.02  # a smaller share of uniform behaviour's error is no difference worth the name
 LOST = 2  # a run with this many times the error of uniform behaviour has given up on some target
+FAMILIES = {
+    "drifter_distractor": {"drifter": [1], "both distractors": [0, 3], "constant": [2]},
+    "switched": {
+        "drifter, then distractor": [1],
+        "distractor, then drifter": [0],
+        "constant, then drifter": [2],
+        "distractor, then constant": [3],
+    },
+    "jumpy": {
+        "jumpy": [5],
+        "all three noisy": [0, 1, 2],
+        "both constants": [6, 7],
+        "fast drifter": [4],
+        "slow drifter": [3],
+    },
+}
 
 
 def _steps(result: Result) -> np.ndarray:
@@ -39,17 +55,12 @@ def phase_ends(result: Result) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Outcome:
-    """The runs of one condition.
-
-    Attributes:
-        matched: The runs of uniform behaviour on the same seeds, with the very same settings of the learner.
-    """
+    """The fresh runs of one condition."""
 
     condition: Condition
     settings: dict[str, Any]
     switch_step: int
     result: Result
-    matched: Result
 
     @property
     def steps(self) -> np.ndarray:
@@ -87,42 +98,40 @@ class Outcome:
         """The mean probability of each target of these kinds at the end of a phase."""
         return self.ends[:, phase, np.isin(self.phases[phase], kinds)].mean(axis=0)
 
-    def against(self, uniform: Result, level: float = 0.95) -> Contrast:
-        """This RMSE less that of uniform behaviour, paired by seed."""
-        errors = {self.condition.key: self.errors, UNIFORM: rmse_of(uniform)}
-        return Contrast.between(errors, level=level, lower_is_better=True)
+    @property
+    def families(self) -> dict[str, list[int]]:
+        """The actions of each family of targets that figures show as one."""
+        return FAMILIES[self.condition.problem]
+
+    def family_shares(self, phase: int = -1) -> np.ndarray:
+        """The probability of each family at the end of a phase, shape (runs, families)."""
+        return np.transpose([self.ends[:, phase, actions].sum(axis=1) for actions in self.families.values()])
 
 
 Group = dict[str, Outcome]  # by reward, for one problem and learner, with UNIFORM among them
 Groups = dict[tuple[str, str], Group]  # by problem and learner
 
 
-def run_group(
-    problem: str, learner: str, chosen: Mapping[str, Mapping[str, Any]], size: Size = FULL, run: RunAll = run_all
-) -> Group:
-    """Run each reward with its chosen settings, and uniform behaviour with each setting of the learner among them."""
-    name, uniform = LEARNER_PARAMETER[learner], Condition(problem, learner, UNIFORM)
-    values = sorted({settings[name] for settings in chosen.values()})
-    baselines = dict(zip(values, run([uniform.experiment({name: value}, size) for value in values]), strict=True))
-    group = {}
-    for reward, settings in chosen.items():
-        condition, baseline = Condition(problem, learner, reward), baselines[settings[name]]
-        [result] = [baseline] if reward == UNIFORM else run([condition.experiment(settings, size)])
-        if result.failures:
-            raise RLGlueError(f"{condition.key}: {result.failures}, so there is no mean to report.")
-        group[reward] = Outcome(condition, dict(settings), size.switch_step, result, baseline)
-    return group
+def run_fresh(condition: Condition, settings: Mapping[str, Any], size: Size = FULL, run: RunAll = run_all) -> Outcome:
+    """Run chosen settings on seeds that took no part in the choice."""
+    [result] = run([condition.experiment(settings, size)])
+    if result.failures:
+        raise RLGlueError(f"{condition.key}: {result.failures}, so there is no mean to report.")
+    return Outcome(condition, dict(settings), size.switch_step, result)
 
 
-def excess(group: Group, reward: str, *, matched: bool = False) -> Contrast:
-    """A reward against tuned or matched uniform behaviour. The group's intervals hold together at 95%."""
-    uniform = group[reward].matched if matched else group[UNIFORM].result
-    return group[reward].against(uniform, corrected(0.95, len(group) - 1))
+def excess(group: Group, reward: str) -> Contrast:
+    """A reward's RMSE less that of uniform behaviour, paired by seed. The group's intervals hold together at 95%."""
+    errors = {"reward": group[reward].errors, UNIFORM: group[UNIFORM].errors}
+    return Contrast.between(errors, level=corrected(0.95, len(group) - 1), lower_is_better=True)
 
 
-def verdict(contrast: Contrast) -> str:
-    """Its outcome, as the tables word it."""
-    return contrast.outcome if contrast.winner else contrast.verdict
+def verdict(group: Group, reward: str) -> str:
+    """Against uniform behaviour: better, worse, about the same, or unclear."""
+    contrast, margin = excess(group, reward), NEGLIGIBLE * group[UNIFORM].errors.mean()
+    if -margin < contrast.difference.low and contrast.difference.high < margin:
+        return "about the same"
+    return contrast.outcome
 
 
 def ranking(group: Group) -> list[str]:
@@ -130,16 +139,5 @@ def ranking(group: Group) -> list[str]:
     return sorted(group.keys() - {UNIFORM}, key=lambda reward: (group[reward].errors.mean(), reward))
 
 
-def error_table(group: Group) -> Table:
-    """Each reward's error against that of uniform behaviour, and where its attention ends up."""
-    rows = []
-    for reward in (UNIFORM, *ranking(group)):
-        outcome = group[reward]
-        tuned, matched = excess(group, reward), excess(group, reward, matched=True)
-        contrasts = [""] * 3 if reward == UNIFORM else [tuned.difference.interval, verdict(tuned), verdict(matched)]
-        ends = [" ".join(f"{share:.2f}" for share in shares) for shares in outcome.ends.mean(axis=0)]
-        lost = (outcome.errors > LOST * group[UNIFORM].errors.mean()).sum()
-        rows.append([outcome.condition.title, estimate(outcome.errors), *contrasts, lost, *ends])
-    contrasts = ["less tuned uniform", "verdict", "against matched uniform"]
-    ends = ["π at the switch", "π at the end"][-len(group[UNIFORM].phases) :]
-    return Table(["", "RMSE ± s.e.", *contrasts, f"runs over {LOST}× uniform", *ends], rows)
+def lost_runs(group: Group, reward: str) -> int:
+    return int((group[reward].errors > LOST * group[UNIFORM].errors.mean()).sum())

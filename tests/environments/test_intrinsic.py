@@ -1,5 +1,6 @@
 """The prediction targets, their learners and rewards, and the gradient bandit."""
 
+import json
 import math
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from environments import PredictionTargets
 from environments.prediction.memory import Moments, Windows
 from environments.prediction.rewards import REWARDS
 from experiments import Experiment, Measure
+from experiments.checking import verify
 from experiments.harness.analysis.statistics import difference
 from experiments.intrinsic.design import probabilities, rmse
 from rlglue import ContractError, Diverged, SettingsError
@@ -145,6 +147,25 @@ def test_table_gives_variances_not_deviations():
     assert np.diff(paths(env, 5000), axis=0).var(axis=0) == pytest.approx([0, 0.1, 0], rel=0.1)
 
 
+def test_drifter_variance_holds_on_both_sides_of_the_switch():
+    signals = environment(problem="switched", drifter_variance=4).signals
+    assert signals.drift.tolist() == [[0, 2, 0, 0], [2, 0, 2, 0]]
+
+
+def test_unexpected_demon_error_starts_no_larger_than_the_error():
+    assert rewards_for([50], reward="unexpected_demon_error", beta=1) == [50]
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_folder_made_with_the_old_offset_verifies(version, tmp_path):
+    made = replace(experiment(50, reward="unexpected_demon_error", deviation_offset=1e-6), measures={})
+    made.run(store=tmp_path, workers=1, compiled=False)
+    manifest = json.loads((tmp_path / "experiment.json").read_text())
+    del manifest["environment"]["settings"]["deviation_offset"]
+    (tmp_path / "experiment.json").write_text(json.dumps(manifest | {"format": version}))
+    assert verify(tmp_path, sample=None, workers=1)
+
+
 def test_constants_start_anywhere_and_drifters_stay_in_bounds():
     starts = np.array([environment(seed=seed).signals.means for seed in range(200)])
     assert not starts[:, [0, 1, 3]].any()
@@ -232,6 +253,7 @@ def test_non_finite_numbers_diverge():
         ({"targets": [{"noise_variance": -1}]}, "noise_variance: should be greater"),
         ({"targets": [{"noise": 1}]}, "dict of noise_variance"),
         ({"targets": ["drifter"], "problem": "jumpy"}, "not both"),
+        ({"targets": ["drifter"], "drifter_variance": 1}, "for the built-in problems"),
         ({"later_targets": ["drifter"]}, "each of the 4 targets"),
         ({"window": 10**9}, "window"),
         ({"step_size": 2}, "step_size"),

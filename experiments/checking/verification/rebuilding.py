@@ -16,7 +16,7 @@ from experiments.harness.classes import Role, built_ins, marked
 from experiments.harness.evaluation import Evaluation
 from experiments.harness.plan import AnyPlan, Measure, Plan, Start, TrialPlan
 from experiments.harness.saved_agents import start_of
-from experiments.harness.storage.format_1 import with_old_defaults
+from experiments.harness.storage.format_1 import EARLY_FORMAT_2_DEFAULTS, with_old_defaults
 from experiments.harness.storage.identity import is_object, jsonable
 from experiments.harness.value_error import RMSVE
 from rlglue import RLGlueError, Spec
@@ -152,7 +152,12 @@ class Library:
         if "function" in description:
             return self.trials(description)
         if description["format"] == 1:
-            description = with_old_defaults(dict(description))
+            return self._plans(with_old_defaults(dict(description)), folder)
+        early = with_old_defaults(dict(description), EARLY_FORMAT_2_DEFAULTS)
+        readings = [description] if early == description else [description, early]
+        return [plan for reading in readings for plan in self._plans(reading, folder)]
+
+    def _plans(self, description: Mapping[str, Any], folder: Path) -> list[Plan]:
         sides = [description["environment"], description["agent"]]
         classes = [self.find_class(sides[0], "environment"), self.find_class(sides[1], "agent")]
         registrar = str(sides[0]["settings"].get("id")).rpartition(":")[0]

@@ -3,7 +3,10 @@
 from typing import Any
 
 UNKNOWN_PROCESSOR = "unknown"
-FORMAT_1_DEFAULTS: dict[str, dict[str, Any]] = {
+Defaults = dict[str, dict[str, Any]]
+# These changed after format 2 began, so a folder of that format may have been made with the old value or the new.
+EARLY_FORMAT_2_DEFAULTS: Defaults = {"PredictionTargets": {"deviation_offset": 1e-6}}
+FORMAT_1_DEFAULTS: Defaults = EARLY_FORMAT_2_DEFAULTS | {
     "DynaQ": {"gamma": 0.95},
     "DynaQPlus": {"gamma": 0.95},
     "ExpectedSarsa": {"epsilon": 0.0, "gamma": 1.0, "initial_weights": [-0.001, 0.0]},
@@ -23,11 +26,11 @@ def upgraded(description: dict[str, Any]) -> dict[str, Any]:
     return {"sources": {}, "undescribed": []} | description
 
 
-def with_old_defaults(description: dict[str, Any]) -> dict[str, Any]:
+def with_old_defaults(description: dict[str, Any], defaults: Defaults = FORMAT_1_DEFAULTS) -> dict[str, Any]:
     """The description with the defaults of that time spelled out, so that today's classes do as they did."""
     completed = dict(description)
     for role in ("environment", "agent"):
         side = description.get(role)
         if side and side["module"].startswith(f"{role}s."):
-            completed[role] = side | {"settings": FORMAT_1_DEFAULTS.get(side["class"], {}) | side["settings"]}
+            completed[role] = side | {"settings": defaults.get(side["class"], {}) | side["settings"]}
     return completed
