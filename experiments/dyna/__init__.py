@@ -5,15 +5,14 @@ These are Examples 9.1 to 9.3 of Sutton and Barto (8.1 to 8.3 in the 2nd edition
 
 from dataclasses import replace
 
-import numpy as np
-
-from agents import DynaQPlus
-from experiments import Experiment, Study, Trial
-from experiments.dyna import design, figures
+from agents import DynaQ, DynaQPlus
+from environments import Maze
+from experiments import Experiment, Study
+from experiments.dyna import causes, design, figures
 from experiments.dyna.design import CHANGING_MAZES, DYNA_MAZE, PLANNING_STEPS, STARTS, Contest, Learning, Start
-from experiments.harness.seeding import Seeds
+from experiments.harness.plotting.figures import Figure
 
-DURATION = "10 s"
+DURATION = "15 s"
 
 
 def study(study: Study) -> None:
@@ -23,22 +22,34 @@ def study(study: Study) -> None:
     n, assigned = PLANNING_STEPS[-1], changing["shortcut"][STARTS[0]]
     plain = study.sized(STARTS[0].on(CHANGING_MAZES["shortcut"], n))
     plus = replace(plain, agent=DynaQPlus).varied(assigned.plus[n].settings)
-    final = policies(study, {"Dyna-Q": plain, f"Dyna-Q+, κ = {plus.agent_info['kappa']:g}": plus})
+    final = trained(study, {"Dyna-Q": plain, f"Dyna-Q+, κ = {plus.agent_info['kappa']:g}": plus})
     short = replace(DYNA_MAZE, episodes=3)
-    early = policies(study, {f"{start.label}, N = {n}": start.on(short, n) for start in static for n in PLANNING_STEPS})
+    early = trained(study, {f"{start.label}, N = {n}": start.on(short, n) for start in static for n in PLANNING_STEPS})
 
-    study.figure("dyna_maze.png", figures.learning_curves(static), "Steps per episode")
+    kappas = {layout: contests[STARTS[1]].plus[causes.FEW].settings["kappa"] for layout, contests in changing.items()}
+    collapses = {layout: causes.collapse(study, layout, kappa) for layout, kappa in kappas.items()}
+    openings = causes.late_openings(study)
+    study.summary["collapse"] = {
+        layout: {label: search._asdict() for label, search in searches.items()}
+        for layout, searches in collapses.items()
+    }
+    study.summary["runs_using_shortcut_by_opening"] = {
+        label: {step: uses.sum() for step, uses in by_step.items()} for label, by_step in openings.items()
+    }
+
+    def show(name: str, figure: Figure, caption: str) -> None:
+        study.figure(f"{name}.png", figure.compact_png(), caption)
+
+    show("dyna_maze", figures.learning_curves(static), "Steps per episode")
     title = "Dyna-Q after three episodes of the Dyna maze"
-    study.figure(
-        "dyna_maze_policies.png", figures.policies(title, early, rows=2, size=(13, 6.8)), "Policies and values"
-    )
-    study.figure("kappa.png", figures.sensitivity(changing), "Total reward against κ")
+    show("dyna_maze_policies", figures.policies(title, early, rows=2, size=(13, 7)), "Policies and values")
+    show("kappa", figures.sensitivity(changing), "Total reward against κ")
     for layout, contests in changing.items():
-        study.figure(f"{layout}.png", figures.cumulative_rewards(layout, contests), "Cumulative reward")
-    title = f"The shortcut maze after {plain.total_steps:,} steps, with N = {n}"
-    figure = figures.policies(title, final, rows=1, size=(10.5, 4.4))
-    study.figure("shortcut_policies.png", figure, "Final policies and values")
-    study.report(design=design, static=static, changing=changing)
+        show(layout, figures.cumulative_rewards(layout, contests), "Cumulative reward")
+    title = f"The shortcut maze after {plain.total_steps:,} steps, from one, with N = {n}"
+    show("shortcut_policies", figures.policies(title, final, rows=1, size=(10.5, 4.4)), "Final policies and values")
+    show("openings", figures.openings(openings), "Runs that use the shortcut, against the step at which it opens")
+    study.report(design=design, causes=causes, static=static, changing=changing, collapses=collapses, openings=openings)
 
 
 def dyna_maze(study: Study, start: Start) -> dict[int, Learning]:
@@ -66,13 +77,6 @@ def changing_maze(study: Study, layout: str, start: Start) -> Contest:
     return contest
 
 
-def policy(seeds: Seeds, experiment: Experiment, compiled: bool) -> dict[str, np.ndarray]:
-    """A picture of the values and the greedy policy that a run ends with."""
-    agent, maze = experiment.train(seeds=seeds, compiled=compiled)
-    return {"picture": maze.render(agent)}
-
-
-def policies(study: Study, experiments: dict[str, Experiment]) -> dict[str, np.ndarray]:
-    """That picture for the first run of each experiment."""
-    results = study.results([Trial(policy, {"experiment": experiment}, runs=1) for experiment in experiments.values()])
-    return {label: result.measures["picture"][0] for label, result in zip(experiments, results, strict=True)}
+def trained(study: Study, experiments: dict[str, Experiment]) -> dict[str, tuple[DynaQ, Maze]]:
+    """The agent and the maze as the first run of each experiment leaves them."""
+    return {label: study.sized(plan).train(compiled=study.compiled) for label, plan in experiments.items()}

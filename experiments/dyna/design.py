@@ -64,6 +64,11 @@ def late_goals(result: Result) -> np.ndarray:
     return result.cumulative_reward[:, -1] - result.cumulative_reward[:, earlier]
 
 
+def uses_shortcut(result: Result) -> np.ndarray:
+    """Whether each run ended with more goals than the long way allows."""
+    return late_goals(result) > MOST_GOALS_THE_LONG_WAY
+
+
 class Learning(NamedTuple):
     """The steps that Dyna-Q took on the Dyna maze, shape (runs, episodes)."""
 
@@ -94,4 +99,4 @@ class Contest(NamedTuple):
     def shortcut_users(self, n: int) -> dict[str, int]:
         """How many of each agent's runs end up using the shortcut."""
         results = {"Dyna-Q": self.plain[n], "Dyna-Q+": self.plus[n].result}
-        return {name: int(sum(late_goals(result) > MOST_GOALS_THE_LONG_WAY)) for name, result in results.items()}
+        return {name: int(uses_shortcut(result).sum()) for name, result in results.items()}

@@ -1,14 +1,20 @@
 """The figures of the maze study."""
 
 import numpy as np
+from scipy.stats import binomtest
 
-from experiments.dyna.design import PLANNING_STEPS, STARTS, Contest, Learning, Start, change_step
-from experiments.harness.plotting.figures import Figure, draw_curve, new_figure
+from agents import DynaQ
+from environments import Maze
+from experiments.dyna.causes import AFTER_OPENING, OPENINGS
+from experiments.dyna.design import KAPPAS, PLANNING_STEPS, STARTS, Contest, Learning, Start, change_step
+from experiments.harness.plotting.figures import COLOURS, Figure, draw_curve, new_figure
+from experiments.harness.plotting.grids import draw_grid
 from experiments.harness.plotting.plots import plain_log_axis
 from experiments.harness.plotting.sweep_plots import draw_sensitivity
 
 _BAND = "band: pointwise 95% confidence interval"
-_KEY = "Run 0. Shade and number: a cell's highest action value. Arrows: greedy actions, unless all tie. Dot: the agent."
+_KEY = "One run. Number and shade: a cell's highest action value. Arrows: its best actions. Empty: all values still 0."
+_SMALL = 0.005  # a smaller value is shown as its nearest power of ten
 
 
 def learning_curves(static: dict[Start, dict[int, Learning]]) -> Figure:
@@ -41,7 +47,7 @@ def cumulative_rewards(layout: str, contests: dict[Start, Contest]) -> Figure:
             axes.lines[-1].set_linestyle("--" if "+" in label else "-")  # the two may coincide
         axes.axvline(change_step(layout), color="0.4", linestyle=":", label="the walls change")
         axes.set(title=start.label, xlabel="Step")
-    panels[0].set_ylabel("Cumulative reward")
+    panels[0].set_ylabel("Cumulative reward (goals so far)")
     figure.legend_below(6)
     return figure
 
@@ -55,16 +61,46 @@ def sensitivity(changing: dict[str, dict[Start, Contest]]) -> Figure:
         for axes, (start, contest) in zip(panels, contests.items(), strict=True):
             for position, (n, found) in enumerate(contest.plus.items()):
                 draw_sensitivity(axes, found.rows, "kappa", position, f"N = {n}")
-            axes.set(title=f"{layout.capitalize()}. {start.label}", xlabel="κ")
+            axes.set(title=f"{layout.capitalize()}. {start.label}", xlabel="Weight of the bonus, κ", ylabel="Goals")
+            axes.set_xticks(KAPPAS["kappa"], map(str, KAPPAS["kappa"]), fontsize=9)
+            axes.set_xticks([], minor=True)
     figure.legend_below()
     return figure
 
 
-def policies(title: str, pictures: dict[str, np.ndarray], rows: int, size: tuple[float, float]) -> Figure:
-    """Pictures of mazes under their labels, as in the book's Figure 8.3."""
-    figure, grid = new_figure(title, _KEY, rows, len(pictures) // rows, size)
-    for axes, (label, picture) in zip(grid.flat, pictures.items(), strict=True):
-        axes.imshow(picture)
+def openings(found: dict[str, dict[int, np.ndarray]]) -> Figure:
+    """The share of plain Dyna-Q's runs that end on the shortcut."""
+    runs = len(next(iter(found.values()))[OPENINGS[0]])
+    note = f"{runs} runs a point, each judged {AFTER_OPENING:,} steps after the opening; bars: exact 95% intervals"
+    figure, axes = new_figure("When does plain Dyna-Q find the shortcut?", note)
+    for colour, (label, by_step) in zip(COLOURS, found.items(), strict=False):
+        tests = [binomtest(int(uses.sum()), runs) for uses in by_step.values()]
+        shares, intervals = np.array([test.statistic for test in tests]), [test.proportion_ci() for test in tests]
+        bars = np.abs(np.transpose(intervals) - shares)
+        axes.errorbar(OPENINGS, 100 * shares, 100 * bars, fmt="o-", color=colour, capsize=2, label=label)
+    axes.axvline(change_step("shortcut"), color="0.4", linestyle=":", label="the book's opening")
+    axes.set(xscale="log", xlabel="Step at which the shortcut opens (log scale)", ylabel="Runs that use it (%)")
+    axes.set_xticks(OPENINGS, [f"{step:,}" for step in OPENINGS])
+    axes.set_xticks([], minor=True)
+    axes.grid(alpha=0.25)
+    figure.legend_below(2)
+    return figure
+
+
+def policies(title: str, trained: dict[str, tuple[DynaQ, Maze]], rows: int, size: tuple[float, float]) -> Figure:
+    """Each agent's values and greedy actions on its maze, as in the book's Figure 8.3."""
+    figure, panels = new_figure(title, _KEY, rows, len(trained) // rows, size)
+    for axes, (label, (agent, maze)) in zip(panels.flat, trained.items(), strict=True):
+        q, grid = agent.q[: agent.terminal], maze.grid()
+        values = q.max(axis=1)
+        is_greedy = q == values[:, None]
+        arrows = is_greedy & ~is_greedy.all(axis=1, keepdims=True)
+        draw_grid(axes, grid, np.where(values >= _SMALL, values, np.nan), arrows, digits=2, limits=(0, 1), font_size=8)
+        for cell in np.flatnonzero((values > 0) & (values < _SMALL)):
+            row, column = np.unravel_index(cell, grid.walls.shape)
+            power = f"$10^{{{np.log10(values[cell]):.0f}}}$"
+            axes.text(column, row + 0.31, power, ha="center", va="center", fontsize=8)
+        for row, column in np.argwhere(grid.goals.reshape(grid.walls.shape)):
+            axes.text(column, row, "G", ha="center", va="center", weight="bold")
         axes.set_title(label, fontsize=10)
-        axes.set_axis_off()
     return figure
