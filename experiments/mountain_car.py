@@ -4,6 +4,7 @@ It is Project 2 of the CMPUT 397 capstone. To study another agent, change the cl
 follow.
 """
 
+import re
 import sys
 from dataclasses import replace
 
@@ -75,20 +76,20 @@ def study(study: Study) -> None:
         print("As plain Python this takes about 15 minutes on two cores. With --quick, seconds.", file=sys.stderr)
 
     results = study.run_all(experiments)
-    comparison, task = compare(results), DEFAULT.environment.__name__
-    for label in ("default", "tuned"):
-        title = f"{results[label].name} on {task}, {label} settings"
-        study.figure(f"{label}.png", results[label].plot(measure="steps", log=True, title=title), title)
-    curves, title = (
-        {f"{result.name}, {label}": result for label, result in results.items()},
-        f"Three settings on {task}",
-    )
-    study.figure("comparison.png", plot(curves, measure="steps", log=True, title=title), title)
+    comparison = compare(results)
+    learner, task = in_words(DEFAULT.label), in_words(DEFAULT.environment.__name__)
+    titles = {label: f"{learner} on {task}, {label} settings" for label in ("default", "tuned")}
+    curves = {key: plot({key: results[key]}, measure="steps", log=True, title=title) for key, title in titles.items()}
+    titles["comparison"] = f"{learner} on {task}, with three settings"
+    curves["comparison"] = plot(results, measure="steps", log=True, title=titles["comparison"])
+    for name, figure in curves.items():
+        figure.axes[0].set_ylim(curves["comparison"].axes[0].get_ylim())  # one range, so that the eye can compare
+        study.figure(f"{name}.png", figure, titles[name])
 
     best = experiments["best"]
     if hasattr(best.agent, "action_values") and not results["best"].failures:
         agent, environment = best.train(compiled=study.compiled)
-        title = f"What {best.label} has learned on {task}, best settings"
+        title = f"What {learner} has learned on {task}, best settings"
         note = f"One run (the first), after {best.episodes} episodes; no interval"
         study.figure(
             "values.png", cost_and_policy(agent, environment.spec, ("reverse", "coast", "forward"), title, note), title
@@ -96,12 +97,18 @@ def study(study: Study) -> None:
 
     study.summary["contrasts"] = comparison.summary()
     tables = {"settings": settings_table(results), "steps": episode_table(results)}
-    study.report(default=experiments["default"], comparison=comparison, rule=RULE, lacking=lacking, **tables)
+    names = {"learner": learner, "task": task}
+    study.report(default=experiments["default"], comparison=comparison, rule=RULE, lacking=lacking, **names, **tables)
     print(comparison)
 
 
+def in_words(name: str) -> str:
+    """A class's name with spaces between its words."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+
+
 def settings_table(results: dict[str, Result]) -> Table:
-    columns = [{"agent": result.name, **result.settings} for result in results.values()]
+    columns = [result.settings for result in results.values()]
     keys = {key: None for column in columns for key in column}
     return Table(["", *results], [[key, *(value_text(column.get(key, "")) for column in columns)] for key in keys])
 

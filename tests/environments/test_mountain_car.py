@@ -100,5 +100,5 @@ def test_the_study_follows_a_swapped_agent(tmp_path, monkeypatch):
         monkeypatch.setattr(mountain_car, name, replace(getattr(mountain_car, name), agent=TileSarsa, max_steps=20))
     main(["study", "mountaincar", "--quick", "--no-compile", "--workers", "1", "--out", str(tmp_path / "study")])
     report = (tmp_path / "study/report.md").read_text()
-    assert report.startswith("# TileSarsa on MountainCar") and "ExpectedSarsa" not in report
-    assert "TileSarsa lacks these default settings, which were left out: gamma, iht_size" in report
+    assert report.startswith("# Tile Sarsa on Mountain Car") and "Expected" not in report
+    assert "Tile Sarsa lacks these default settings, which were left out: gamma, iht_size" in report
