@@ -3,7 +3,10 @@
 from typing import Any
 
 UNKNOWN_PROCESSOR = "unknown"
-FORMAT_1_DEFAULTS: dict[str, dict[str, Any]] = {
+Defaults = dict[str, dict[str, Any]]
+# These changed after format 2 began, so a folder of that format may have been made with the old value or the new.
+EARLY_FORMAT_2_DEFAULTS: Defaults = {"PredictionTargets": {"deviation_offset": 1e-6}}
+FORMAT_1_DEFAULTS: Defaults = EARLY_FORMAT_2_DEFAULTS | {
     "DynaQ": {"gamma": 0.95},
     "DynaQPlus": {"gamma": 0.95},
     "ExpectedSarsa": {"epsilon": 0.0, "gamma": 1.0, "initial_weights": [-0.001, 0.0]},
@@ -32,3 +35,10 @@ def with_old_defaults(description: dict[str, Any]) -> dict[str, Any]:
             tiles = {"iht_size": 4096} if side["settings"].keys() & {"num_tilings", "num_tiles", "hashing"} else {}
             completed[role] = side | {"settings": FORMAT_1_DEFAULTS.get(side["class"], {}) | tiles | side["settings"]}
     return completed
+
+
+def with_early_defaults(description: dict[str, Any]) -> dict[str, Any]:
+    """A description of format 2, as it would be meant if it is from before its environment's defaults changed."""
+    side = description["environment"]
+    old = EARLY_FORMAT_2_DEFAULTS.get(side["class"], {}) if side["module"].startswith("environments.") else {}
+    return description | {"environment": side | {"settings": old | side["settings"]}}
