@@ -1,52 +1,54 @@
 """Linear Dyna with prioritised sweeping on Mountain Car.
 
-The study is as the Stuttgart exercise sets it: choose p, and compare with other methods. It also counts divergences.
+First as the Stuttgart exercise sets it: choose p, and compare with other methods. Then over step sizes and features.
 """
 
 import re
+from typing import Any
 
 from experiments import Study
-from experiments.linear_dyna import design, figures
-from experiments.linear_dyna.design import CONDITIONED, DYNA, NO_PLANNING, OWN_STEP, STAND_IN, STRESSES, FeatureSet
-from experiments.linear_dyna.findings import Findings, Performance
+from experiments.harness.search.screening import Row
+from experiments.linear_dyna import design, figures, tables
+from experiments.linear_dyna.design import FEATURE_SETS, STAND_IN
+from experiments.linear_dyna.findings import Performance, against_dyna, as_assigned, backups_per_step, tune
 
-DURATION = "3 min"
-SELECTION_RUNS = 5
+DURATION = "4 min"
 
 
 def study(study: Study) -> None:
     study.quick_size(runs=3, episodes=6, max_steps=15, env_info={"start": (0.4, 0.015)})  # just below the goal
-    findings = [investigate(study, features) for features in (STAND_IN, CONDITIONED)]
-    stresses = {
-        label: Performance(study.run(_slug(f"stability {label}"), STRESSES[label]))
-        for label in study.pick(list(STRESSES), ["defaults", "conditioned, α = 1"])
+    names = study.pick(list(design.contenders(STAND_IN)), list(figures.DRAWN))
+    assigned = as_assigned(names, study.results)
+    findings = [tune(features, names, study.results) for features in FEATURE_SETS]
+
+    study.summary["assigned"] = _keep(study, "assigned", assigned.methods) | {
+        "tried": _tried([*assigned.by_p.values()])
     }
-    study.figure("planning_steps.png", figures.planning_steps(findings), "The best p against no planning")
-    study.figure("episodes.png", figures.against_episodes(findings), "Against episodes")
-    study.figure("computation.png", figures.against_computation(findings), "Against computation")
-    study.figure("step_sizes.png", figures.step_sizes(findings), "The tuning")
-    study.summary.update({found.features.key: found.summary() for found in findings})
-    default_runs = [stress.result for label, stress in stresses.items() if label.startswith("defaults")]
-    diverged = sum(result.diverged.sum() for result in default_runs)
-    study.report(design=design, findings=findings, stresses=stresses, defaults_diverged=diverged)
+    for tuned in findings:
+        tried = {name: _tried(rows) for name, rows in tuned.tried.items()}
+        study.summary[tuned.features.key] = _keep(study, tuned.features.key, tuned.methods) | {"tried": tried}
+    study.figure("planning_steps.png", figures.planning_steps(assigned).compact_png(), "Each p against no planning")
+    study.figure("step_sizes.png", figures.step_sizes(findings).compact_png(), "Each step size and p")
+    study.figure("episodes.png", figures.against_episodes(findings).compact_png(), "The tuned methods")
+    study.report(
+        design=design,
+        tables=tables,
+        assigned=assigned,
+        findings=findings,
+        against_dyna=against_dyna,
+        backups_per_step=backups_per_step,
+    )
 
 
-def investigate(study: Study, features: FeatureSet) -> Findings:
-    """Both comparisons on one set of features."""
-    contenders = design.contenders(features)
-    dyna, _ = contenders[DYNA]
-    untuned = {"alpha": [features.alpha], "planning_steps": design.PLANNING_STEPS}
-    planning = study.sweep(dyna, untuned, selection_runs=SELECTION_RUNS)
-    study.keep(f"{features.key}-untuned-best-p", planning.result)
-    unplanned = study.run(f"{features.key}-untuned-p0", dyna.varied({"alpha": features.alpha, "planning_steps": 0}))
-
-    names = study.pick(list(contenders), [DYNA, NO_PLANNING, OWN_STEP, "Sarsa"])
-    tuned = {name: study.sweep(*contenders[name], selection_runs=SELECTION_RUNS) for name in names}
-    findings = Findings(features, planning, unplanned, tuned)
-    for name, result in findings.winners.items():
-        study.keep(_slug(f"{features.key} {name}"), result)
-    return findings
+def _keep(study: Study, group: str, methods: dict[str, Performance]) -> dict[str, Any]:
+    """Keep each method's fresh runs, and return their settings for the summary."""
+    for name, method in methods.items():
+        study.keep(re.sub(r"[^a-z0-9.]+", "-", f"{group} {name}".lower()).strip("-"), method.result)
+    return {"chosen": {name: method.settings for name, method in methods.items()}}
 
 
-def _slug(label: str) -> str:
-    return re.sub(r"[^a-z0-9.]+", "-", label.lower().replace("α", "alpha")).strip("-")
+def _tried(rows: list[Row]) -> list[dict[str, Any]]:
+    return [
+        {**row.settings, "steps": None if row.failures else row.estimate.mean, "diverged": row.result.diverged.sum()}
+        for row in rows
+    ]

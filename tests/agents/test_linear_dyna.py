@@ -14,7 +14,7 @@ from agents.planning import DenseModel, PriorityQueue, SparseModel
 from benchmarks.peers.linear_dyna_numpy import NumpyLinearDyna, gaussians
 from environments import Maze, MountainCar
 from experiments import Experiment, compare
-from experiments.linear_dyna.design import MODEL_START, STAND_IN
+from experiments.linear_dyna.design import ASSIGNED_ALPHA, MODEL_START, STAND_IN
 from rlglue import Diverged, RLGlue, SettingsError, Spec
 
 MODELS = {"dense": DenseModel, "sparse": lambda *shape: SparseModel(*shape, 0.0, 10_000)}
@@ -241,6 +241,6 @@ def test_the_defaults_learn_mountain_car_and_a_large_step_is_reported_as_diverge
 
 
 def test_planning_helps_on_the_stand_in_at_its_small_step_size():
-    settings = {**STAND_IN.info, "alpha": STAND_IN.alpha}
+    settings = {**STAND_IN.info, "alpha": ASSIGNED_ALPHA}
     results = {f"p{p}": replace(MOUNTAIN_CAR, agent_info={**settings, "planning_steps": p}).run() for p in (0, 10)}
     assert compare(results).winner == "p10"

@@ -7,7 +7,7 @@ import pytest
 from experiments.checking import verify
 from experiments.cli import main
 from experiments.harness.search.spaces import settings_in
-from experiments.linear_dyna.design import CONDITIONED, STAND_IN, contenders
+from experiments.linear_dyna.design import DYNA, FEATURE_SETS, contenders
 
 
 def quick_study(name, folder):
@@ -29,10 +29,13 @@ def test_the_maze_study(tmp_path):
 
 def test_the_linear_dyna_study(tmp_path):
     summary, report = quick_study("lineardyna", tmp_path / "out")
-    assert {"episodes.png", "computation.png", "planning_steps.png"} < set(summary["files"])
+    assert {"episodes.png", "step_sizes.png", "planning_steps.png"} < set(summary["files"])
     assert "assumption" in report
 
 
-@pytest.mark.parametrize("features", [STAND_IN, CONDITIONED], ids=lambda features: features.key)
-def test_every_method_is_tuned_with_the_same_budget(features):
-    assert {len(settings_in(grid, None, 0)) for _, grid in contenders(features).values()} == {9}
+@pytest.mark.parametrize("features", FEATURE_SETS, ids=lambda features: features.key)
+def test_linear_dyna_tries_only_step_sizes_that_every_other_method_tries(features):
+    tried = {
+        name: {it["alpha"] for it in settings_in(grid, None, 0)} for name, (_, grid) in contenders(features).items()
+    }
+    assert all(tried[DYNA] <= alphas for alphas in tried.values())
