@@ -12,8 +12,8 @@ from experiments import Measure, Result, Study
 from experiments.dyna.design import CHANGING_MAZES, PLANNING_STEPS, STARTS, change_step, uses_shortcut
 from experiments.harness.analysis.statistics import Estimate, estimate
 
-FROM_ONE, FROM_ZERO, _ = STARTS
-_, FEW, MANY = PLANNING_STEPS
+FROM_ONE, FROM_ZERO = STARTS[:2]
+FEW, MANY = PLANNING_STEPS[1:]
 TINY_KAPPA = 1e-9
 OPENINGS = (250, 500, 1000, 3000, 6000, 12_000)  # the steps at which the shortcut is made to open
 AFTER_OPENING = 3000
