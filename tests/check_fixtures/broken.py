@@ -301,12 +301,12 @@ class CapstoneDescends(CapstoneAgent):
         self.adam["step_size"] *= -1
 
 
-class NeedsGroups(PredictionAgent):
+class NeedsBins(PredictionAgent):
     diagnosis = "missing-setting"
 
     def agent_init(self, info):
         super().agent_init(info)
-        self.size = len(self.values) // info.get("num_groups")
+        self.size = len(self.values) // info.get("num_bins")
 
 
 class CountsFromOne(QAgent):
@@ -335,7 +335,7 @@ class NeedsMore(QAgent):
 
     def agent_init(self, info):
         super().agent_init(info)
-        self.tau = info["tau"]
+        self.horizon = info["horizon"]
 
 
 class Unseeded(QAgent):

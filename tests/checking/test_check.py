@@ -78,7 +78,7 @@ def test_a_setting_that_is_given_must_matter():
 
 
 def test_settings_reach_the_class():
-    assert check(broken.NeedsMore, {"tau": 1})
+    assert check(broken.NeedsMore, {"horizon": 1})
     with pytest.raises(SettingsError, match="Did you mean 'alpha'"):
         check(Sarsa, {"alpah": 0.1}, compiled=False)
     with pytest.raises(SettingsError, match="lies outside"):

@@ -29,7 +29,8 @@ def _count(setup: Setup, key: str) -> int:
 def telling_states(setup: Setup) -> Setup:
     """The same, on states at the borders of its groups. The course's walk counts its states from 1."""
     counts_from_one = setup.answers("get state value")
-    if np.ndim(setup.observations[0]) or not (counts_from_one or "num_groups" in setup.reads):
+    has_groups = "num_groups" in setup.reads - declared(setup.subject.cls)
+    if np.ndim(setup.observations[0]) or not (counts_from_one or has_groups):
         return setup
     count = _count(setup, "num_states")
     size = count // (_count(setup, "num_groups") or count or 1)
