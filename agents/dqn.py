@@ -37,9 +37,9 @@ class DQNSettings(DeepSettings):
 
 @compiled(checked=False)
 class DQN(BaseAgent):
-    """Q-learning with a network Q, replay, and a target network Q̄ that lags behind Q.
+    """Q-learning with a network, replay, and a target network that lags behind.
 
-    Every few steps, Adam follows the mean of clip(δ) ∇Q(S, A) over a replayed minibatch, where
+    Call them Q and Q̄. Every few steps, Adam follows the mean of clip(δ) ∇Q(S, A) over a replayed minibatch, where
 
         δ = R + γ Q̄(S′, A*) − Q(S, A),   A* = argmax_a Q(S′, a), or without `double` argmax_a Q̄(S′, a).
 

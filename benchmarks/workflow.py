@@ -40,7 +40,7 @@ def round_trip_milliseconds() -> float:
     agent, _ = Experiment(CartPole, DQN, total_steps=20_000).train()
     with TemporaryDirectory() as folder:
         file = Path(folder, "agent.npz")
-        return 1000 * seconds(lambda: (save_agent(agent, file), load_agent(file)))
+        return 1000 * (seconds(lambda: save_agent(agent, file)) + seconds(lambda: load_agent(file)))
 
 
 def measure() -> list[Row]:

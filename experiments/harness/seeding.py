@@ -98,6 +98,11 @@ def random_module() -> Any:
     return _copy_of_random() if "distributed" in sys.modules else random
 
 
+def random_module_in_use(seeds: Seeds) -> Any:
+    """The `random` that a run has drawn from: the copy only if its code was sent to Dask."""
+    return random if random_module().getstate() == random.Random(seeds.python).getstate() else random_module()
+
+
 @functools.cache
 def _copy_of_random() -> Any:
     spec: Any = random.__spec__

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from experiments.harness.execution.run import Run
-from experiments.harness.seeding import random_module
+from experiments.harness.seeding import random_module, random_module_in_use
 from experiments.harness.storage.checkpoint_files import CheckpointFiles
 from rlglue.generators import generator_state, rewind
 from rlglue.saving import Catalogue, Unsaved
@@ -81,9 +81,8 @@ class Checkpointer:
 
     def _state(self) -> tuple[Any, bytes]:
         run, generators = self.run, dict(self.global_generators)
-        seeded = random.Random(run.seeds.python).getstate()
-        if generators.get("python") is random and random_module().getstate() != seeded:
-            generators["python"] = random_module()  # code that was sent to Dask draws from this one
+        if generators.get("python") is random:
+            generators["python"] = random_module_in_use(run.seeds)
         roots = {
             "environment": run.environment,
             "agent": run.agent,

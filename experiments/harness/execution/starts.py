@@ -12,6 +12,7 @@ from experiments.harness.seeding import (
     SEED_KEYS,
     Seeds,
     random_module,
+    random_module_in_use,
     reseed_all,
     seeds_of,
 )
@@ -38,7 +39,8 @@ def note_training(start: RunStart) -> Origin:
 
 def kept_arrays(start: RunStart, uses_global_generators: bool) -> dict[str, np.ndarray]:
     """A finished run's agent, with all that its run needs to go on, as arrays of its record."""
-    streams = [generator_state(np.random), generator_state(random_module())] if uses_global_generators else []
+    generators = (np.random, random_module_in_use(start.seeds)) if uses_global_generators else ()
+    streams = list(map(generator_state, generators))
     content = agent_bytes(start.agent, note_training(start), start.environment, streams)
     return {KEPT_AGENT: np.frombuffer(content, np.uint8), KEPT_SIZE: np.array(len(content))}
 
