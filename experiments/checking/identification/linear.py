@@ -71,6 +71,8 @@ class Comparison:
                 cases and (mistakes.by_formula(cases, *self.rates(reference)) or mistakes.by_size(cases))
             )
             error = sum(np.abs(case.actual - case.expected).sum() for case in cases)
+            if is_explained and len(reference.views) == 1:  # of those that one slip explains, the simplest
+                found, error = [], 0.0
             lasts = (-found[0].at, -found[0].part) if found and len(reference.views) > 1 else (0, 0)
             return (
                 is_model,
