@@ -81,7 +81,7 @@ def share_figure(by_learner: ByLearner) -> Figure:
     """Where every reward sends the samples at the end."""
     uniform, rewards = _uniform(by_learner), [*ranking(by_learner["autostep"]), UNIFORM]
     outcomes = [[group[reward] for reward in rewards] for group in by_learner.values()]
-    shares = estimate(np.moveaxis([[outcome.family_shares() for outcome in row] for row in outcomes], 2, 0))
+    shares = estimate(np.transpose([[outcome.family_shares() for outcome in row] for row in outcomes], (2, 0, 1, 3)))
     widest = np.max([shares.high - shares.mean, shares.mean - shares.low])
     note = f"Mean of {len(uniform.errors)} runs; every 95% interval is within ± {widest:.2f}"
     title = f"{_title(uniform)}: where each reward sends the samples at the end"
