@@ -238,7 +238,8 @@ class _Writer:
         if isinstance(value, _CONTAINERS):
             if isinstance(value, set) and self.sets_keep_order and not _keeps_order(value):
                 raise Unsaved(f"{place} holds a set, whose order cannot be saved")
-            node["items"] = [self.write(item, place) for item in value]
+            is_unordered = isinstance(value, set) and all(type(item) is str for item in value)
+            node["items"] = [self.write(item, place) for item in (sorted(value) if is_unordered else value)]
             if isinstance(value, dict):
                 node["values"] = [self.write(item, place) for item in value.values()]
             node |= {

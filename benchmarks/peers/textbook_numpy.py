@@ -17,7 +17,7 @@ def greedy(q: np.ndarray) -> int:
 
 
 def epsilon_greedy(q: np.ndarray, epsilon: float) -> int:
-    return rng.integers(len(q)) if rng.random() < epsilon else greedy(q)
+    return int(rng.integers(len(q)) if rng.random() < epsilon else greedy(q))
 
 
 def bandit(method: str) -> float:
@@ -72,7 +72,7 @@ def walk(basis: str, episodes: int = 500) -> tuple[int, float]:
         state, visited = 499, []
         while 0 <= state < 1000:
             visited.append(state)
-            state += rng.integers(1, 101) * (1 if rng.random() < 0.5 else -1)
+            state += int(rng.integers(1, 101) * (1 if rng.random() < 0.5 else -1))
         reward = -1 if state < 0 else 1
         for state in visited:
             w += alpha * (reward - features[state] @ w) * features[state]

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from experiments.harness.classes import built_ins
+from experiments.harness.execution.isolation import SharedState, kept_for_the_trained_agent
 from experiments.harness.plan import Start, whole_number
 from experiments.harness.record import KEPT_AGENT, KEPT_SIZE
 from experiments.harness.result import Result
@@ -46,7 +47,10 @@ def load_agent(source: Any, cls: type | None = None, *, run: int = 0) -> Any:
         raise SettingsError(
             f"{start.label} holds a {file.class_name}, which is not built in. Give its class too, or --agent."
         )
-    return file.agent(cls)
+    if not isinstance(cls, type):
+        raise ContractError(f"load_agent takes the agent's class, not {cls!r:.80}.")
+    with kept_for_the_trained_agent(cls, SharedState([cls])):  # what it puts in globals must not reach new runs
+        return file.agent(cls)
 
 
 def start_of(source: Any) -> Start:

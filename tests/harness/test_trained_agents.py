@@ -179,6 +179,12 @@ def test_a_users_agent_loads_in_another_process_with_its_globals(tmp_path):
     assert printed.split() == ["60", str(sum(agent.totals.values())), "(5,)", "1.75"]
 
 
+def test_loading_an_agents_globals_leaves_new_runs_untrained():
+    before = replace(DOORS, episodes=8, keep_agents=True).run(**PLAIN)
+    load_agent(before, Notebook)
+    assert VISITS[0] == 8 and DOORS.train()[0].q[0].any() and VISITS[0] == 60
+
+
 def test_a_start_takes_new_numbers_keeps_what_was_learned_and_gives_each_run_its_own_stream():
     agent, _ = CLIFF.train(compiled=False)
     frozen = replace(CLIFF, start_from=agent, agent_info={"alpha": 0.0, "epsilon": 0.9}, episodes=3, max_steps=50)

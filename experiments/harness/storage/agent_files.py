@@ -147,9 +147,9 @@ class AgentFile:
                 holder.update({name: roots[key]}) if isinstance(holder, dict) else setattr(holder, name, roots[key])
         return roots[role]
 
-    def agent(self, cls: Any) -> Any:
-        if not isinstance(cls, type) or cls.__name__ != self.class_name:
-            raise StoreError(f"{self.label} holds a {self.class_name}, not {getattr(cls, '__name__', repr(cls))}.")
+    def agent(self, cls: type) -> Any:
+        if cls.__name__ != self.class_name:
+            raise StoreError(f"{self.label} holds a {self.class_name}, not {cls.__name__}.")
         origin, example = self.origin(cls), None
         if origin and origin.has_agent_info and reach(cls).digest != self.header["code"]:
             example = untrained_like(cls, origin, {})
