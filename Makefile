@@ -19,12 +19,12 @@ help:
 	@sed -n 's/^## //p' Makefile
 
 ## Other goals
-##   all                   50 min  every study
+##   all                   70 min  every study
 ##   install               1 min   everything, into .venv
 ##   box2d                 1 min   Lunar Lander's physics, which has to be built from Python 3.14 on
-##   test                  6 min   the tests
+##   test                  7 min   the tests
 ##   lint                  30 s    ruff and mypy
-##   bench                 15 min  speed beside the alternatives
+##   bench                 25 min  speed beside the alternatives
 ##   submission            2 min   an archive to hand in for Mountain Car, the thrust car and car on the hill, in out/
 
 $(STUDIES): $(VENV)/.has-base

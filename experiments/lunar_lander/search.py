@@ -10,7 +10,7 @@ from experiments.harness.plotting.figures import COLOURS, Figure, new_figure
 from experiments.harness.seeding import selection_seed
 from experiments.lunar_lander.capstone import CAPSTONE, QUICK_SIZE, SOLVED, film, final, final_episodes
 
-DURATION = "10 min"
+DURATION = "13 min"
 # From the n-step study, and from searches on other seeds. Deep and narrow networks did better there than the course's
 # wide one.
 HELD = {

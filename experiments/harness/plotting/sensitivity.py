@@ -191,7 +191,8 @@ def draw_all(
         placed = {places[value_text(value)]: scores for value, scores in points}
         is_joined = are_numbers(levels) and _is_grid(placed)
         lines.append(draw_scores(axes, placed, label, at, limits, is_joined, lower_is_better))
-    if log_x or (log_x is None and is_numeric and levels[0] > 0 and levels[-1] / levels[0] >= 10):
+    is_log = log_x or (log_x is None and is_numeric and levels[0] > 0 and levels[-1] / levels[0] >= 10)
+    if is_log and axes.get_xscale() != "log":  # setting it again would drop an earlier curve's ticks
         axes.set_xscale("log")
     if (len(levels) <= MAX_TICKS and not position) or not is_numeric:
         rotation = 90 if len(levels) > 4 and not is_numeric else 0
