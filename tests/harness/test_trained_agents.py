@@ -285,3 +285,10 @@ def test_the_commands_take_kept_agents_files_and_plain_folders(tmp_path, monkeyp
         with pytest.raises(SystemExit, match="2"):
             printed(command)
         assert message in capsys.readouterr().err
+
+
+def test_an_agent_saved_in_format_2_still_loads_and_learns():
+    """The file is QLearning after 150 episodes on the cliff. A renamed attribute needs a migration."""
+    file = Path(__file__).parents[1] / "format_2/q_learning.npz"
+    assert float(evaluate(load_agent(file), CliffWalking, episodes=1, compiled=False)) == -13
+    assert replace(CLIFF, start_from=file).run(**PLAIN).returns.max() == -13
