@@ -11,20 +11,20 @@ import numpy as np
 
 from agents import QLearning, RandomAgent
 from environments.thrust_car import PRESETS
-from experiments import Experiment, Result, compare, plot
+from experiments import Experiment, Result, compare
 from experiments.checking.testbed.games import Games
 from experiments.checking.testbed.learners import AS_PRINTED, MOVES, TUNED, UNTUNED, BangBang, graded, with_intervals
 from experiments.checking.testbed.viewer import game_gif
 from experiments.harness.analysis.tables import Table
+from experiments.harness.analysis.verdicts import Contrast
 from experiments.harness.plotting.value_maps import action_value_grid
 from experiments.harness.search.spaces import Space
 from experiments.harness.search.sweeps import Sweep
 from experiments.harness.study import Study
 from experiments.thrust_car import figures
-from experiments.thrust_car.search import search
+from experiments.thrust_car.search import search, search_as_printed, search_planner
 
-DURATION = "4 min"
-TARGETS = {"original": -5250, "revised": 45500}
+DURATION = "5 min"
 WIDTHS = {"scaled to the spacing": {}, "1, as printed": AS_PRINTED}
 INTERVALS = {"p": [5, 10, 20, 50, 150], "k": [5, 10, 20, 40]}
 LAMBDAS = [0, 0.2, 0.4, 0.6, 0.8, 0.95]
@@ -37,9 +37,11 @@ def players(preset: str, one_step: dict[str, float]) -> dict[str, Experiment]:
     """Every player on the testbed's own seeds, which took no part in any choice."""
     return {
         "tuned": graded(QLearning, TUNED[preset], preset, name="Q(λ), tuned"),
-        "one-step": graded(QLearning, TUNED[preset] | one_step, preset, name="Q-learning, tuned α"),
+        "one-step": graded(QLearning, TUNED[preset] | one_step, preset, name="Q-learning, tuned"),
         "untuned": graded(QLearning, UNTUNED, preset, runs=FEWER_RUNS, name="Q-learning, untuned"),
-        "as-printed": graded(QLearning, UNTUNED | AS_PRINTED, preset, runs=FEWER_RUNS, name="Widths as printed"),
+        "as-printed": graded(
+            QLearning, UNTUNED | AS_PRINTED, preset, runs=FEWER_RUNS, name="Widths as printed, untuned"
+        ),
         "bang-bang": graded(BangBang, {}, preset, name="Bang-bang"),
         "random": graded(RandomAgent, {}, preset, name="Random"),
     }
@@ -62,13 +64,17 @@ def study(study: Study) -> None:
     for preset in PRESETS:
         alphas = [round(share * TUNED[preset]["alpha"], 3) for share in ALPHA_SHARES]
         lambdas[preset] = _sweep(study, TUNED[preset], preset, {"lambda_": LAMBDAS, "alpha": alphas})
-    presets = {preset: _graded(study, preset, lambdas[preset]) for preset in PRESETS}
+    printed = search_as_printed(study)
+    presets = {preset: _graded(study, preset, lambdas[preset], printed.settings) for preset in PRESETS}
     searches = {preset: search(study, preset) for preset in PRESETS}
 
-    study.figure("grid.png", figures.grids(grids), "Score over p and k")
-    study.figure("lambda.png", figures.lambdas(lambdas), "Score over λ and α")
+    study.figure("grid.png", figures.grids(grids).compact_png(), "Score over p and k")
+    rules = {preset: presets[preset]["results"]["bang-bang"].estimate().mean for preset in PRESETS}
+    study.figure("lambda.png", figures.lambdas(lambdas, rules).compact_png(), "Score over λ")
     _watch_tuned_learners(study)
-    study.write("search.npz", {preset: found.scores for preset, found in searches.items()})
+    study.write(
+        "search.npz", {preset: found.scores for preset, found in searches.items()} | {"as-printed": printed.scores}
+    )
     for preset, found in searches.items():
         study.summary[preset] |= {"tuned": TUNED[preset], "search_found": found.settings}
     sweeps = {f"widths {name}": sweep for name, sweep in grids.items()} | lambdas
@@ -83,10 +89,12 @@ def study(study: Study) -> None:
         untuned_grid={"p": p, "k": k, "x_spacing": 150 / p, "v_spacing": 40 / k},
         lambdas=lambdas,
         searches=searches,
+        printed=printed,
         command=graded(QLearning, {}, "original"),
         tuned=TUNED,
         untuned=UNTUNED,
         share_won=share_won,
+        late_reward=late_reward,
     )
 
 
@@ -96,36 +104,46 @@ def _sweep(study: Study, settings: Mapping[str, Any], preset: str, space: Space)
     return study.sweep(experiment, space, score="total_reward", score_name="Score", translate=with_intervals)
 
 
-def _graded(study: Study, preset: str, lambdas: Sweep) -> dict[str, Any]:
+def _graded(study: Study, preset: str, lambdas: Sweep, printed: dict[str, Any]) -> dict[str, Any]:
     """Run and keep one preset's players, and return what its section of the report shows."""
     one_step = next(row.settings for row in lambdas.ranked() if row.settings["lambda_"] == 0)
     experiments = players(preset, one_step)
-    results = dict(zip(experiments, study.results(list(experiments.values())), strict=True))
+    if preset == "original":
+        name = "Widths as printed, tuned Q(λ)"
+        experiments["as-printed-tuned"] = graded(QLearning, printed, preset, runs=FEWER_RUNS, name=name)
+    planner = search_planner(study, preset, FEWER_RUNS)
+    results = {
+        "planner": planner.result,
+        **dict(zip(experiments, study.results(list(experiments.values())), strict=True)),
+    }
+    names = {"planner": "Planner"} | {key: experiment.label for key, experiment in experiments.items()}
     for key, result in results.items():
         study.keep(f"{preset}-{key}", result, arrays=["returns"])
 
-    learners = {result.name: result for key, result in results.items() if key != "random"}
-    curves = plot(learners, smooth=10, title=f"Learning on the {preset} thrust car")
-    study.figure(f"learning-{preset}.png", curves, "Learning curves")
-    rivals = {results[key].name: results[key] for key in ("tuned", "one-step", "untuned", "bang-bang")}
-    comparison = compare(rivals, baseline=results["tuned"].name)
+    rule, learners = names["bang-bang"], {names[key]: results[key] for key in ("tuned", "one-step", "planner")}
+    curves = figures.learning(preset, learners, results["bang-bang"])
+    study.figure(f"learning-{preset}.png", curves.compact_png(), "Learning curves")
+    comparison = compare(learners | {rule: results["bang-bang"]}, baseline=rule)
+    contrasts = {key: comparison.contrast(names[key], rule) for key in results if names[key] in learners}
     study.summary[preset] = {
-        "target": TARGETS[preset],
-        "target_met": bool(results["tuned"].estimate().mean >= TARGETS[preset]),
+        "planner": planner.settings,
         "contrasts": comparison.summary(),
-        "scores": {result.name: result.scores().round(6) for result in results.values()},
+        "scores": {key: result.scores().round(6) for key, result in results.items()},
     }
-    _, contrasts = comparison.tables()
-    return study.summary[preset] | {"results": results, "table": _score_table(results), "contrasts": contrasts}
+    table = _score_table(names, results, contrasts)
+    return {"results": results, "table": table, "against_rule": contrasts, "planner": planner}
 
 
-def _score_table(results: dict[str, Result]) -> Table:
-    header = ["", "runs", "score", "95% interval", "games won", f"reward a game, last {LATE}"]
+def _score_table(names: dict[str, str], results: dict[str, Result], contrasts: dict[str, Contrast]) -> Table:
+    """The players, from best to worst."""
+    header = ["", "runs", "score", "lead over bang-bang", "games won", f"reward a game, last {LATE}"]
     rows = []
-    for result in results.values():
-        score, won = result.estimate(), f"{share_won(result):.1%}"
-        rows.append([result.name, result.runs, score, score.interval, won, result.estimate(late_reward)])
-    return Table(header, rows, [f"{result.name}: {result.failures}." for result in results.values() if result.failures])
+    for key, result in sorted(results.items(), key=lambda item: -item[1].estimate().mean):
+        lead, won = contrasts[key].difference.interval if key in contrasts else "", f"{share_won(result):.1%}"
+        rows.append([names[key], result.runs, result.estimate(), lead, won, result.estimate(late_reward)])
+    return Table(
+        header, rows, [f"{names[key]}: {result.failures}." for key, result in results.items() if result.failures]
+    )
 
 
 def _watch_tuned_learners(study: Study) -> None:
@@ -138,6 +156,6 @@ def _watch_tuned_learners(study: Study) -> None:
         energy = car.energy(x, v) / car.energy(0.0, 0.0)
         beliefs[preset] = figures.Belief(x, v, q, energy, [*path, (car.position, car.velocity)])
         trained[preset] = car, agent
-    study.figure("maps.png", figures.maps(beliefs), "Value and policy maps")
+    study.figure("maps.png", figures.maps(beliefs).compact_png(), "Value and policy maps")
     game, _ = game_gif(Games(*trained["original"], study.pick(MOVES, 3), compiled=False))
     study.figure("game.gif", game, "One game")

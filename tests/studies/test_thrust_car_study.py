@@ -17,8 +17,7 @@ def test_the_quick_study(tmp_path):
     assert all((tmp_path / name).exists() for name in pictures)
 
     summary = json.loads((tmp_path / "summary.json").read_bytes())
-    kept = [load(tmp_path / "data" / name) for name in summary["results"] if name.startswith("revised")]
-    assert len(kept) == 6
-    for result in kept:
-        assert result.returns.sum(axis=1) == pytest.approx(summary["revised"]["scores"][result.name])
+    assert len(summary["revised"]["scores"]) == 7
+    for key, scores in summary["revised"]["scores"].items():
+        assert load(tmp_path / "data" / f"revised-{key}").returns.sum(axis=1) == pytest.approx(scores)
     assert verify(tmp_path, sample=1, workers=1)
