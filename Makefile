@@ -21,7 +21,7 @@ help:
 ## Other goals
 ##   all                   70 min  every study
 ##   install               1 min   everything, into .venv
-##   box2d                 1 min   Lunar Lander's physics, which has to be built from Python 3.14 on
+##   box2d                 1 min   Lunar Lander's physics, which has to be built
 ##   test                  7 min   the tests
 ##   lint                  30 s    ruff and mypy
 ##   bench                 25 min  speed beside the alternatives
@@ -61,7 +61,7 @@ $(VENV)/.has-%: pyproject.toml constraints.txt | $(BIN)/python
 	$(PIP) --editable ".$(EXTRAS_$*)"
 	@touch $@ $(if $(filter all,$*),$(VENV)/.has-trees $(VENV)/.has-gym) $(VENV)/.has-base
 
-# Where the gym extra brings no Box2D, it is built. The build runs swig, which an isolated build cannot import.
+# Box2D has no wheels, so it is built. The build runs swig, which an isolated build cannot import.
 $(VENV)/.has-box2d: $(VENV)/.has-gym
 	@$(BIN)/python -c 'import Box2D' 2>/dev/null || { \
 	  echo "Building Box2D, which takes a minute."; \
@@ -70,7 +70,7 @@ $(VENV)/.has-box2d: $(VENV)/.has-gym
 	@touch $@
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "rlglue-lab needs Python 3.11 or later. Try: make PYTHON=python3.14")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "rlglue-lab needs Python 3.15 or later. Try: make PYTHON=python3.15")'
 	$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
 
 # JAX and Rejax are only peers to measure against, so they stay out of the project's own environment.

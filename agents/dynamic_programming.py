@@ -57,7 +57,7 @@ def value_iteration(problem: Any, **settings: Any) -> Solution:
     return solution
 
 
-def _evaluate(table: "Sweeper", policy: np.ndarray, progress: Progress) -> None:
+def _evaluate(table: Sweeper, policy: np.ndarray, progress: Progress) -> None:
     check_policy(progress.model, policy, progress.settings)
     sweep = table.fast("evaluation_sweep")
     for _ in progress.sweeps(table.values):

@@ -152,7 +152,7 @@ def _checked(transitions: Sequence[Any], num_actions: int) -> tuple[np.ndarray, 
         states, actions, rewards, next_states, terminal = (np.asarray(column, float) for column in transitions)
         states, next_states = _rows(states), _rows(next_states)
         is_aligned = states.shape == next_states.shape and actions.shape == rewards.shape == terminal.shape
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         is_aligned = False
     if not (is_aligned and states.size and actions.shape == (len(states),) and np.isin(terminal, (0, 1)).all()):
         raise ContractError(

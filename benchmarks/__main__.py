@@ -6,7 +6,6 @@ import re
 import sys
 import warnings
 from importlib import import_module
-from importlib.metadata import version
 from pathlib import Path
 
 import benchmarks
@@ -40,7 +39,6 @@ def machine() -> str:
     info = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", info.read_text(encoding="utf-8")) if info.exists() else None
     libraries = ", ".join(f"{name} {version}" for name, version in versions().items() if name != "rlglue-lab")
-    libraries += f", numba {version('numba')}"
     return f"{model[1] if model else platform.machine()}, {core_count()} cores, {platform.system()}; {libraries}."
 
 

@@ -24,7 +24,7 @@ def peak_megabytes(steps: int) -> float:
 
 def measure() -> list[Row]:
     one, two = (steps_per_second(DEFAULT, 15, workers=workers) for workers in (1, 2))
-    numba, jax = run_peer("mountain_car_numba"), run_peer("mountain_car_jax", python=PEER_PYTHON)
+    numba, jax = run_peer("mountain_car_numba", python=PEER_PYTHON), run_peer("mountain_car_jax", python=PEER_PYTHON)
     own = replace(DEFAULT, agent=find_class(str(ROOT / "examples/my_agent.py"), "agent"), agent_info={})
     own_plain = steps_per_second(replace(own, runs=1), 1, compiled=False)
     with TemporaryDirectory() as folder:

@@ -19,7 +19,7 @@ from rlglue.settings import Settings
 
 NO_BOUND = float(np.finfo(np.float32).max)  # many environments give this for infinity
 INSTALL = 'Install the gym extra: pip install "rlglue-lab[gym]", or in a clone pip install -e ".[gym]".'
-BUILD_BOX2D = "From Python 3.14 on, Box2D must also be built: run make box2d, or see docs/installing.md."
+BUILD_BOX2D = "Box2D must also be built: run make box2d, or see docs/installing.md."
 
 
 def import_gymnasium() -> ModuleType:

@@ -17,6 +17,7 @@ import sysconfig
 import warnings
 from collections import deque
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from numbers import Number
 from pathlib import Path
 from types import (
@@ -25,6 +26,7 @@ from types import (
     CodeType,
     FunctionType,
     GetSetDescriptorType,
+    LazyImportType,
     MemberDescriptorType,
     MethodType,
     ModuleType,
@@ -82,17 +84,17 @@ def nested_code(code: CodeType) -> Iterator[CodeType]:
 @functools.cache
 def instructions(code: CodeType) -> tuple[tuple[str, Any], ...]:
     """The operations and operands of a function and of what is nested in it."""
-    return tuple(
-        (step.opname, part.co_consts[step.arg or 0] if step.opname == "KW_NAMES" else step.argval)  # 3.11 hides these
-        for part in nested_code(code)
-        for step in dis.get_instructions(part)
-    )
+    return tuple((step.opname, step.argval) for part in nested_code(code) for step in dis.get_instructions(part))
 
 
 def outer_names(function: FunctionType) -> dict[str, Any]:
     """The globals and closure variables that a function reads, with their present values."""
     read = (name for operation, name in instructions(function.__code__) if operation == "LOAD_GLOBAL")
     names = {name: function.__globals__[name] for name in read if name in function.__globals__}
+    for name, value in names.items():
+        if isinstance(value, LazyImportType):  # as Python would at its first use
+            with suppress(ImportError):
+                names[name] = function.__globals__[name] = value.resolve()
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         names[name] = cell.cell_contents
     return names
@@ -179,6 +181,8 @@ class Reach:
 
     def _describe(self, value: Any, attributes: frozenset[str] | None = None) -> object:
         """Reduce a value to nested lists of strings. Of a module, only the `attributes` are read, if any are given."""
+        if isinstance(value, frozendict):
+            return self._describe(tuple(value.items()))
         if isinstance(value, str):
             self.strings.add(value)
         if isinstance(value, enum.Enum):
@@ -347,7 +351,7 @@ def _is_written(member: Any) -> bool:
     """Whether a special method comes from a source file, unlike those that `dataclass` generates."""
     return (
         isinstance(member, FunctionType)
-        and member.__name__ != "__annotate__"  # Python 3.14 makes one for a class with annotations
+        and member.__name__ != "__annotate__"  # Python makes one for a class with annotations
         and "<locals>.__" not in member.__qualname__
         and not vars(member)
         and not member.__code__.co_filename.startswith(("<string>", "<added cell"))

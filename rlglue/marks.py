@@ -4,15 +4,10 @@ import functools
 import linecache
 import os
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeVar, overload
+from typing import Any, overload
 
 from rlglue.platforms import can_compile
-
-Class = TypeVar("Class", bound=type)
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 OUR_PACKAGES = ("rlglue", "agents", "environments", "experiments")
 # Top-level packages with compiled classes. Even when installed, their code is followed, not taken for a library's.
@@ -21,9 +16,9 @@ _USERS_MODULES: set[str] = set()  # those with a checked class: a user may have 
 
 
 @overload
-def compiled(cls: Class, /) -> Class: ...
+def compiled[Class: type](cls: Class, /) -> Class: ...
 @overload
-def compiled(*, checked: bool = True) -> Callable[[Class], Class]: ...
+def compiled[Class: type](*, checked: bool = True) -> Callable[[Class], Class]: ...
 def compiled(cls: Any = None, /, *, checked: bool = True) -> Any:
     """Let the glue run this class as machine code. The class stays ordinary Python; subclasses need their own mark.
 
@@ -32,7 +27,7 @@ def compiled(cls: Any = None, /, *, checked: bool = True) -> Any:
             inputs, are tested with the checks on, and draw no global random numbers, as the built-in ones.
     """
 
-    def mark(cls: Class) -> Class:
+    def mark[Class: type](cls: Class) -> Class:
         if not isinstance(cls, type):
             raise TypeError("@compiled goes on the class. The functions that its methods call need no mark.")
         cls.__compiled_checked__ = checked  # type: ignore[attr-defined]
@@ -48,16 +43,8 @@ def compiled(cls: Any = None, /, *, checked: bool = True) -> Any:
 
 
 def source_text(file: str, namespace: dict[str, Any] | None = None) -> str:
-    """A file as `linecache` has it, or "" if there is none.
-
-    Before 3.14 Python runs a file whose comments are not UTF-8, but `linecache` cannot read it. So it is put there.
-    """
-    lines = linecache.getlines(file, namespace)
-    if not lines:
-        with suppress(OSError), Path(file).open(encoding="utf-8-sig", errors="replace") as stream:
-            lines, status = stream.readlines(), os.fstat(stream.fileno())
-            linecache.cache[file] = (status.st_size, status.st_mtime, lines, file)
-    return "".join(lines)
+    """A file as `linecache` has it, or "" if there is none."""
+    return "".join(linecache.getlines(file, namespace))
 
 
 def is_marked(cls: type) -> bool:
@@ -93,7 +80,7 @@ class Fixed(int):
     """An integer attribute that is compiled in as a constant, so loops over it unroll. Each value compiles anew."""
 
 
-def kernel(*, reorder: bool = False) -> Callable[[Function], Function]:
+def kernel[Function: Callable[..., Any]](*, reorder: bool = False) -> Callable[[Function], Function]:
     """Mark a numeric function whose array arguments never overlap, which keeps sums in registers.
 
     Args:
@@ -108,7 +95,7 @@ def kernel(*, reorder: bool = False) -> Callable[[Function], Function]:
     return mark
 
 
-def in_python(equivalent: Callable[..., Any]) -> Callable[[Function], Function]:
+def in_python[Function: Callable[..., Any]](equivalent: Callable[..., Any]) -> Callable[[Function], Function]:
     """Let plain Python call an equivalent, such as NumPy's, in place of loops that are quick only when compiled."""
 
     def mark(function: Function) -> Function:

@@ -37,7 +37,7 @@ class Model:
         for name in ("probabilities", "rewards", "next_states", "start"):
             try:
                 object.__setattr__(self, name, np.array(getattr(self, name), float))
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 raise SettingsError(f"Model: {name} must be an array of numbers, with rows of one length.") from None
         self._check()
         vars(self).update(probabilities=_summing_to_one(self.probabilities), next_states=self.next_states.astype(int))
@@ -67,7 +67,7 @@ class Model:
     @classmethod
     def from_outcomes(
         cls, num_states: int, num_actions: int, outcomes: Callable[[int, int], Iterable[Outcome]], start: Any
-    ) -> "Model":
+    ) -> Model:
         """The model in which `outcomes(state, action)` lists each (probability, reward, next state).
 
         `start` is the first state, or a chance for each state.
@@ -77,7 +77,7 @@ class Model:
         for (state, action), rows in listed.items():
             try:
                 table[state, action, : len(rows)] = np.array(rows, float).reshape(len(rows), 3)
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 raise SettingsError(
                     f"Model: outcomes({state}, {action}) must list (probability, reward, next state), not {rows!r:.60}."
                 ) from None
@@ -153,7 +153,7 @@ def policy_table(policy: Any, legal: np.ndarray) -> np.ndarray:
         policy = [policy(state) for state in range(num_states)]
     try:
         table = np.array(policy, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         table = np.empty(0)
     if table.shape == (num_states,):
         table = (table[:, None] == np.arange(num_actions)).astype(float)

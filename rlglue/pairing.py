@@ -4,7 +4,7 @@ import difflib
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from rlglue.agent import BaseAgent
 from rlglue.environment import BaseEnvironment
@@ -16,8 +16,6 @@ from rlglue.spec import Spec
 
 AGENT_METHODS = ("agent_start", "agent_step", "agent_end", "agent_truncate")
 ENVIRONMENT_METHODS = ("env_start", "env_step")
-SomeEnvironment = TypeVar("SomeEnvironment", bound=Environment)
-SomeAgent = TypeVar("SomeAgent", bound=Agent)
 
 
 def _do_nothing(*arguments: Any) -> None:
@@ -42,7 +40,7 @@ def _check_class(cls: Any, base: type) -> None:
             raise ContractError(f"{cls.__name__}.{name} would never be called. Did you mean {meant[0]}?")
 
 
-def create(
+def create[SomeEnvironment: Environment, SomeAgent: Agent](
     environment_class: Callable[[], SomeEnvironment], agent_class: Callable[[], SomeAgent]
 ) -> tuple[SomeEnvironment, SomeAgent]:
     """Build the environment, then the agent."""

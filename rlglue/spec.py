@@ -76,7 +76,7 @@ class Spec:
             bounds = getattr(self, name)
             try:
                 entries = tuple(map(float, [bounds] if isinstance(bounds, Real) else bounds))
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 raise SettingsError(f"Spec: {name} must be a number or a sequence of them, not {bounds!r}.") from None
             object.__setattr__(self, name, entries)
         low, high = (getattr(self, name) for name in names)
@@ -86,7 +86,7 @@ class Spec:
     def _read_features(self) -> None:
         try:
             rows = np.array(self.features, float)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             rows = np.empty(0)
         if rows.ndim != 2 or len(rows) != self.num_states or not rows.size or not np.isfinite(rows).all():
             raise SettingsError("Spec: features needs a row of finite numbers for each of num_states.")

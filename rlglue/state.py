@@ -167,7 +167,7 @@ class Snapshot:
             if contents is not None:
                 put_back(value, contents)
 
-    def difference(self, other: "Snapshot", tolerance: float = 0.0) -> Difference | None:
+    def difference(self, other: Snapshot, tolerance: float = 0.0) -> Difference | None:
         """The first place at which another snapshot differs. Floats may do so by `tolerance`, relative or absolute."""
         seen: set[tuple[int, int]] = set()
         waiting = [("", self.root, other.root)]

@@ -2,7 +2,7 @@
 
 import copy
 import functools
-from typing import Annotated, Any, Literal, Protocol, TypeVar
+from typing import Annotated, Any, Literal, Protocol
 
 import numpy as np
 from pydantic import Field
@@ -32,10 +32,9 @@ SETTINGS_OF = {
     "matrix": {"feature_matrix"},
 }
 Kind = Literal["tiles", "rbf", "table", "aggregation", "polynomial", "fourier", "matrix"]
-Vector = TypeVar("Vector", bound=FeatureVector)
 
 
-class Features(Protocol[Vector]):
+class Features[Vector: FeatureVector](Protocol):
     """What a linear agent needs of its features.
 
     Attributes:

@@ -157,7 +157,7 @@ class Network:
         for i in each(len(gradient)):
             gradient[i] *= scale
 
-    def copy_from(self, other: "Network") -> None:
+    def copy_from(self, other: Network) -> None:
         """Take over the parameters of a network of the same widths, as a target network does."""
         if other.sizes != self.sizes:
             raise ContractError("Only a network of the same widths can be copied.")

@@ -112,7 +112,7 @@ class _Layout:
         self.rows, self.places = ordered[is_new], np.empty(len(order), np.int64)
         self.places[order] = is_new.cumsum() - 1
 
-    def of(self, inputs: np.ndarray) -> "_Layout":
+    def of(self, inputs: np.ndarray) -> _Layout:
         return self if np.array_equal(inputs, self.inputs) else _Layout(inputs)
 
 

@@ -57,7 +57,7 @@ def leaf_at(value: Any, path: tuple[Any, ...]) -> np.ndarray | None:
                 return None
             value = value[key] if isinstance(value, dict | list | tuple | deque) else getattr(value, key)
         return np.asarray(value, float)
-    except (AttributeError, LookupError, TypeError, ValueError):
+    except AttributeError, LookupError, TypeError, ValueError:
         return None
 
 

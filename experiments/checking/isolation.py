@@ -61,9 +61,7 @@ class Checked:
         return "\n  ".join([self.target, *"\n".join(lines).splitlines()])
 
 
-def check_all(
-    targets: Sequence[str], job: dict[str, Any], limit: float, workers: int
-) -> Generator[Checked, None, None]:
+def check_all(targets: Sequence[str], job: dict[str, Any], limit: float, workers: int) -> Generator[Checked]:
     """Each target's outcome, in order. `job` holds the arguments of `worker.check_target`."""
     stop = threading.Event()
     memory = psutil.virtual_memory().total // (2 * min(workers, len(targets)))

@@ -49,7 +49,7 @@ class Task:
     seed: int = 0
     score: str | None = None
 
-    def experiment(self, agent: str, runs: int, compile: bool = False) -> "Experiment":
+    def experiment(self, agent: str, runs: int, compile: bool = False) -> Experiment:
         import warnings
 
         from experiments.checking.assignments import find_assignment

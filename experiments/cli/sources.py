@@ -48,7 +48,7 @@ class Source:
     compiled: bool
 
     @classmethod
-    def of(cls, path: Path, agent: str | None, env: str, env_set: Sequence[str], compiled: bool) -> "Source":
+    def of(cls, path: Path, agent: str | None, env: str, env_set: Sequence[str], compiled: bool) -> Source:
         environment, implied = find_environment(env) if env else (None, {})
         agent_class = find_class(agent, "agent") if agent else None
         info = implied | read_settings(env_set, "--env-set")

@@ -37,7 +37,7 @@ def read_value(text: str) -> Any:
         raise SettingsError(f"{text!r} is ambiguous. Write a decimal with a point, or a pair in brackets: ({text}).")
     try:
         return ast.literal_eval(plain)
-    except (ValueError, SyntaxError, TypeError):
+    except ValueError, SyntaxError, TypeError:
         return text
 
 

@@ -31,7 +31,7 @@ class Search(NamedTuple):
     goals: Estimate
 
     @classmethod
-    def of(cls, result: Result) -> "Search":
+    def of(cls, result: Result) -> Search:
         lengths, paths = result.steps[:, 0].astype(int), result.measures["cell"]
         blocked = [100 * np.mean(np.diff(path[:length]) == 0) for path, length in zip(paths, lengths, strict=True)]
         return cls(float(np.median(lengths)), estimate(np.array(blocked)), result.estimate())

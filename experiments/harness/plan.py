@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from numbers import Real
 from types import FunctionType
-from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from experiments.harness.analysis.scores import NAMED, ScoreLike, require_measure, score_of
 from experiments.harness.seeding import Seeds
@@ -57,7 +57,7 @@ class Start:
 class RunStart(NamedTuple):
     """A run whose two sides have just been initialised. `is_compiled` says whether either runs as machine code."""
 
-    plan: "Plan"
+    plan: Plan
     number: int
     seeds: Seeds
     environment: Any
@@ -222,7 +222,6 @@ class TrialPlan:
 
 
 AnyPlan = Plan | TrialPlan
-SomePlan = TypeVar("SomePlan", bound=AnyPlan)
 
 
 def all_settings(plan: AnyPlan) -> list[Mapping[str, Any]]:

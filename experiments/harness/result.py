@@ -151,12 +151,12 @@ class Result:
         """The value before any learning, shape (runs, ...), of each measure that has `from_start`."""
         return {key.partition(".")[2]: values for key, values in self.data.items() if key.startswith("initial.")}
 
-    def first(self, runs: int) -> "Result":
+    def first(self, runs: int) -> Result:
         """The result of the same experiment with fewer runs."""
         data = {name: array[:runs] for name, array in self.data.items()}
         return Result({**self.description, "runs": runs}, data, self.remembered and self.remembered.first(runs))
 
-    def scored_by(self, score: ScoreLike) -> "Result":
+    def scored_by(self, score: ScoreLike) -> Result:
         """The same runs, as if the experiment had been given this score."""
         if score is None:
             return replace(self, remembered=None) if self.remembered else self

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any
 
 from experiments.harness.analysis.tables import markdown_text
 from experiments.harness.execution.jobs import run_all
-from experiments.harness.plan import AnyPlan, Plan, SomePlan, merged
+from experiments.harness.plan import AnyPlan, Plan, merged
 from experiments.harness.reports import Markdown, render
 from experiments.harness.result import Result
 from experiments.harness.search import benchmarks, sweeps
@@ -25,7 +25,6 @@ from rlglue.fingerprint import digest
 
 QUICK_SIZE = {"runs": 2, "episodes": 5, "total_steps": 1000}
 QUICK_CHOICES = 2  # of the values or samples of a sweep
-Value = TypeVar("Value")
 
 
 @dataclass
@@ -60,7 +59,7 @@ class Study:
         """
         self._quick_size |= size
 
-    def sized(self, plan: SomePlan) -> SomePlan:
+    def sized[SomePlan: AnyPlan](self, plan: SomePlan) -> SomePlan:
         """The experiment or trial at the size at which this study runs it."""
         changes: dict[str, Any] = {}
         for key, quick in self._quick_size.items() if self.quick else ():
@@ -71,7 +70,7 @@ class Study:
                 changes[key] = min(full or quick, quick)
         return replace(plan, **changes)
 
-    def pick(self, full: Value, quick: Value) -> Value:
+    def pick[Value](self, full: Value, quick: Value) -> Value:
         """Any other value that is smaller in a quick run."""
         return quick if self.quick else full
 
@@ -99,7 +98,7 @@ class Study:
             for key, plan in zip(keys, plans, strict=True)
         ]
 
-    def summaries(self, plans: Iterable[AnyPlan], summarise: Callable[[Result], Value]) -> list[Value]:
+    def summaries[Value](self, plans: Iterable[AnyPlan], summarise: Callable[[Result], Value]) -> list[Value]:
         """Run a large grid of brief experiments, and hold only what `summarise` makes of each. Nothing is stored."""
         return [summarise(run_all([self.sized(plan)], **self.options)[0]) for plan in plans]
 

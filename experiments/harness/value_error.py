@@ -140,7 +140,7 @@ def _numbers(name: str, given: Any) -> tuple[float, ...] | None:
         return None
     try:
         numbers = np.ravel(given).astype(float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         numbers = np.empty(0)
     if not len(numbers) or not np.isfinite(numbers).all():
         raise SettingsError(f"RMSVE: {name} needs a finite number for each state.")

@@ -47,7 +47,7 @@ class Value:
         return _is_known(self.known)
 
     @property
-    def items(self) -> list["Value"]:
+    def items(self) -> list[Value]:
         """Those of a tuple."""
         found, start = [], 0
         for position, kind in enumerate(self.kind.items):
@@ -56,7 +56,7 @@ class Value:
             start += len(kind.parts)
         return found
 
-    def member(self, position: int) -> "Value":
+    def member(self, position: int) -> Value:
         """One case of a union."""
         if not isinstance(self.kind, Union):
             return self

@@ -67,7 +67,7 @@ class Expressions(Caller):
             if handler is None and (handler := getattr(self, f"visit_{type(node).__name__}", None)) is None:
                 raise Refusal(_ADVICE.get(type(node), "This kind of statement does not compile."))
             return handler(node)
-        except (Unreachable, CompileError):
+        except Unreachable, CompileError:
             raise
         except Exception as error:
             if self.source.is_library:

@@ -31,7 +31,7 @@ class Routine:
     result: Kind = NEVER
     known: Any = UNKNOWN
     text: str = ""
-    callees: list["Routine"] = field(default_factory=list)
+    callees: list[Routine] = field(default_factory=list)
     facts: dict[Any, Any] = field(default_factory=dict)
     can_fail: bool = False
     calls_python: bool = False
@@ -48,7 +48,7 @@ class Routine:
 class Junction:
     """A place where paths meet. Their blocks stay open until it is known which kinds the variables have there."""
 
-    def __init__(self, frame: "Frame") -> None:
+    def __init__(self, frame: Frame) -> None:
         self.frame = frame
         self._arrivals: list[tuple[Block, dict[str, Value]]] = []
 

@@ -14,7 +14,7 @@ class Address:
 
     if TYPE_CHECKING:
 
-        def __add__(self, distance: Any) -> "Address": ...
+        def __add__(self, distance: Any) -> Address: ...
 
 
 class Marker(enum.Enum):
@@ -50,7 +50,7 @@ class Kind:
     key: Any
 
     @property
-    def members(self) -> tuple["Kind", ...]:
+    def members(self) -> tuple[Kind, ...]:
         return (self,)
 
     def counted(self) -> list[int]:
@@ -215,7 +215,7 @@ class Record(Kind):
         self._merged_into: Record | None = None
 
     @property
-    def root(self) -> "Record":
+    def root(self) -> Record:
         while self._merged_into:
             self = self._merged_into
         return self
@@ -274,7 +274,7 @@ class Record(Kind):
             self.root.keyed = new
             self.note_growth()
 
-    def merge(self, other: "Record") -> None:
+    def merge(self, other: Record) -> None:
         kept, gone = (other.root, self.root) if "used" in other.root.traits else (self.root, other.root)
         if kept is gone:
             return

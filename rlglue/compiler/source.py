@@ -78,7 +78,7 @@ class Source:
     def function(self, cells: list[CellType], defaults: tuple[Any, ...] = ()) -> FunctionType:
         return FunctionType(self.code, self.namespace, None, defaults or None, tuple(cells))
 
-    def nested(self, node: ast.AST) -> "Source":
+    def nested(self, node: ast.AST) -> Source:
         """That of a lambda or function defined inside this one."""
         codes = (inner for inner in nested_code(self.code) if inner.co_name == getattr(node, "name", "<lambda>"))
         return next(source for code in codes if (source := source_of(code, self.namespace)).node is node)

@@ -45,7 +45,7 @@ def _get(frame: Caller, container: Value, key: Value) -> Any:
     if container.is_known and key.is_known and not isinstance(key.kind, Tuple):
         try:
             return frame.lift(container.known[key.known])
-        except (LookupError, TypeError):
+        except LookupError, TypeError:
             return NotImplemented
     item = special(frame, "getitem", container, key)
     if isinstance(kind, Record) and kind.root.keyed is not None and constant_key(kind.cls, key.known):

@@ -113,9 +113,9 @@ def test_each_obstacle_is_named(monkeypatch):
 @pytest.mark.parametrize(
     ("system", "machine", "version", "expected"),
     [
-        ("linux", "x86_64", "3.11", {"llvmlite", "numba", "box2d"}),
-        ("darwin", "arm64", "3.14", {"llvmlite", "numba"}),
-        ("darwin", "x86_64", "3.13", {"box2d"}),
+        ("linux", "x86_64", "3.15", {"llvmlite"}),
+        ("darwin", "arm64", "3.15", {"llvmlite"}),
+        ("darwin", "x86_64", "3.15", set()),
         ("win32", "AMD64", "3.16", set()),
     ],
 )
@@ -147,7 +147,6 @@ class Walker(BaseAgent):
 """
 HELPER = "\n\n# à droite\ndef turn(state):\n    return 1\n"
 SAVED_AS = {
-    "cp1252": lambda text: text.encode("cp1252"),
     "declared": lambda text: f"# coding: cp1252\n{text}".encode("cp1252"),
     "notepad": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
 }
@@ -156,8 +155,6 @@ SAVED_AS = {
 @pytest.fixture(params=SAVED_AS)
 def saved(request, tmp_path, monkeypatch):
     """An experiment whose agent and helper were just saved in some encoding, and the agent's file."""
-    if request.param == "cp1252" and sys.version_info >= (3, 14):
-        pytest.skip("Python itself refuses the file")
     monkeypatch.setattr(sys, "path", list(sys.path))
     encode, helper = SAVED_AS[request.param], tmp_path.name
     (tmp_path / f"{helper}.py").write_bytes(encode(HELPER))

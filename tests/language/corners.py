@@ -30,7 +30,7 @@ class Cases:
         self.recent = collections.deque([1, 2, 3], maxlen=4)
 
     def key_that_is_not_there_yet(self, k):
-        seen = self.stats["last"] if "last" in self.stats else None  # noqa: SIM401
+        seen = self.stats["last"] if "last" in self.stats else None
         self.stats["last"] = k / 2
         return seen, self.values[5] if k > 9 else 0
 

@@ -146,7 +146,7 @@ class Cases:
             self.last = self.values[2 * k] / (k - 1) + {0: 1}[k]
         except ZeroDivisionError:
             return "zero"
-        except (IndexError, TypeError):
+        except IndexError, TypeError:
             self.last = None
         else:
             return self.last

@@ -44,7 +44,7 @@ class State:
 @dataclass
 class Node:
     value: float = 0
-    parent: "Node | None" = None
+    parent: Node | None = None
     rewards: list = field(default_factory=list)
 
     def __post_init__(self):

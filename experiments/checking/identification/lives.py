@@ -74,7 +74,7 @@ class Setup:
         stage = replace(subject.stage, observations=self.observations)
         self.subject = replace(subject, settings=merged(own, settings), stage=stage, is_fast=False)
 
-    def but(self, observations: list[Any] | None = None, **changes: Any) -> "Setup":
+    def but(self, observations: list[Any] | None = None, **changes: Any) -> Setup:
         """The same with some changes. None leaves a setting as the user has it."""
         return Setup(self.original, observations or self.observations, **self.changes | changes)
 

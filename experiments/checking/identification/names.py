@@ -88,7 +88,7 @@ class Wanted:
     is_strict: bool
 
     @classmethod
-    def of(cls, agent: type, expected: Collection[str]) -> "Wanted":
+    def of(cls, agent: type, expected: Collection[str]) -> Wanted:
         promised = next((names for word, names in _PROMISES.items() if re.search(word, plain(agent.__name__))), ())
         if re.fullmatch("(Epsilon)?GreedyAgent", agent.__name__) and "agent_init" not in vars(agent):  # the course's
             promised = ("bandit-average",)

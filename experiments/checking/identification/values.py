@@ -101,7 +101,7 @@ class View:
         counts = np.maximum(leaf_at(player.instance, self.counts), 1) if self.counts else 1  # type: ignore[arg-type]
         return (self.features @ np.concatenate(numbers)).reshape(self.shape) / counts
 
-    def divided_by(self, counts: tuple[Any, ...]) -> "View":
+    def divided_by(self, counts: tuple[Any, ...]) -> View:
         """The means, if this view holds sums and that path leads to their counts."""
         view = copy.copy(self)
         view.counts = counts

@@ -48,7 +48,7 @@ def _has_ten_arms(cls: type, settings: Mapping[str, Any]) -> bool:
     subject = AgentSubject(cls, settings, Stage.of(Spec(num_actions=3, num_states=STATES)), 0, False, False)
     try:
         held = () if hasattr(cls, "Settings") else vars(subject.begin().instance).values()
-    except (Exception, SystemExit):  # the probe `runs` will meet it again, and report it
+    except Exception, SystemExit:  # the probe `runs` will meet it again, and report it
         return False
     has_ten = any((len(value) if type(value) is list else getattr(value, "size", 0)) == 10 for value in held)
     return has_ten and "num_states" not in subject.asked

@@ -168,7 +168,7 @@ def _takes(subject: EnvironmentSubject, action: int) -> bool:
         try:
             side.env_start()
             outcomes.append(side.env_step(tried) is not None)
-        except (Exception, SystemExit):
+        except Exception, SystemExit:
             outcomes.append(False)
     return outcomes == [False, True]
 

@@ -42,7 +42,7 @@ class Stage:
     def allows(self, state: int, action: int) -> bool:
         return self.legal_actions is None or self.legal_actions[self.observations[state]][action]
 
-    def unrestricted(self) -> "Stage":
+    def unrestricted(self) -> Stage:
         """The same, with every action legal in the probes' states, as the probes of learning rules assume."""
         if self.legal_actions is None:
             return self
@@ -51,7 +51,7 @@ class Stage:
         return replace(self, facts=self.facts | {"spec": replace(self.facts["spec"], legal_actions=legal)})
 
     @classmethod
-    def of(cls, spec: Spec) -> "Stage":
+    def of(cls, spec: Spec) -> Stage:
         facts: dict[str, Any] = {"spec": spec} | ({"num_actions": spec.num_actions} if spec.num_actions else {})
         if not spec.low:
             count = spec.num_states or 1
@@ -75,7 +75,7 @@ def live_states(spec: Spec) -> Sequence[int]:
 class Player:
     """One initialised agent, addressed by the number of a state. A real-valued action is told as its sum."""
 
-    def __init__(self, subject: "AgentSubject", instance: Agent, compiled: bool) -> None:
+    def __init__(self, subject: AgentSubject, instance: Agent, compiled: bool) -> None:
         self.subject, self.instance = subject, instance
         self.side: Agent = callable_side(instance, AGENT_METHODS, compiled)
 

@@ -124,7 +124,7 @@ def step_size(twins: Twins) -> None:
         if twins.differ({}, {"pay": (-1, -1)}, length):
             try:
                 matters = twins.matters({}, {"step_size": 0.0}, length)
-            except (Skip, ArithmeticError):
+            except Skip, ArithmeticError:
                 matters = twins.matters({}, {"step_size": 1e-9}, length)
             if not matters and key in declared(twins.subject.cls):
                 raise Skip(f"{key} has no effect here, and may be for another of its kinds of fit")

@@ -36,7 +36,7 @@ class Contrast:
     @classmethod
     def between(
         cls, scores: Mapping[str, Any], *, paired: bool = True, level: float = 0.95, lower_is_better: bool = False
-    ) -> "Contrast":
+    ) -> Contrast:
         """The contrast of two labelled sets of scores, one number for each run, with NaN for a failed one."""
         (first, ours), (second, theirs) = ((label, np.asarray(values, float)) for label, values in scores.items())
         gap = difference(ours, theirs, paired, level)
@@ -46,7 +46,7 @@ class Contrast:
             first, second, gap, paired, abs(gap.mean) / larger if larger > 0 else np.nan, level, lower_is_better, ranks
         )
 
-    def reversed(self) -> "Contrast":
+    def reversed(self) -> Contrast:
         """The second less the first."""
         mean, error, low, high = self.difference
         ranks = self.ranks and RankTest(1 - self.ranks.superiority, self.ranks.p_value, not self.ranks.first_leads)

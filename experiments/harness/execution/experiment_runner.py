@@ -14,7 +14,7 @@ from experiments.harness.execution.gauges import compiled_measures
 from experiments.harness.execution.isolation import kept_for_the_trained_agent
 from experiments.harness.execution.processor import one_blas_thread, processor_name
 from experiments.harness.execution.run import Run
-from experiments.harness.execution.runner import Outcome, Runner, Stopped
+from experiments.harness.execution.runner import Runner, Stopped
 from experiments.harness.execution.starts import kept_arrays, note_training, started
 from experiments.harness.plan import Plan, RunStart
 from experiments.harness.record import DIVERGED, EXHAUSTED, FINISHED, NO_EPISODES, Record
@@ -99,7 +99,7 @@ class ExperimentRunner(Runner):
         sides = initialise(self.plan, seeds, number=number)
         return Run(RunStart(self.plan, number, seeds, *sides, self._compiled_sides > 0), self._lessons.gauged)
 
-    def attempt(self, number: int, seeds: Seeds, work: Callable[[], Outcome]) -> Outcome:
+    def attempt[Outcome](self, number: int, seeds: Seeds, work: Callable[[], Outcome]) -> Outcome:
         """A measure that the compiler refuses is taken in Python. Users' own functions are the first suspects."""
         while gauged := self._lessons.gauged:
             try:

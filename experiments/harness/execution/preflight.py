@@ -4,7 +4,7 @@ import itertools
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from experiments.harness.execution.experiment_runner import ExperimentRunner, initialise
 from experiments.harness.execution.processor import memory_size
@@ -20,7 +20,6 @@ from rlglue.fingerprint import reach
 
 BYTES_PER_EPISODE = 64  # 17 stored, and the copies that collecting and statistics make
 BYTES_PER_RUN = 1500
-SomeExperiment = TypeVar("SomeExperiment", bound=Plan)
 
 
 class UnusedSettingWarning(SettingsError, UserWarning):
@@ -62,7 +61,7 @@ def unused_settings(runner: Runner) -> list[tuple[str, str]]:
     return sorted(unused)
 
 
-def without_foreign_settings(plan: SomeExperiment) -> tuple[SomeExperiment, list[str]]:
+def without_foreign_settings[SomeExperiment: Plan](plan: SomeExperiment) -> tuple[SomeExperiment, list[str]]:
     """The experiment less the settings that its agent lacks, as after a swap of agents, and their names."""
     model = getattr(plan.agent, "Settings", None)
     if hasattr(model, "unknown"):

@@ -50,7 +50,7 @@ class Replay:
     repeated: set[int] = field(default_factory=set, init=False)
 
     @classmethod
-    def of(cls, runner: Runner, store: Store, processor: str | None, share: float) -> "Replay":
+    def of(cls, runner: Runner, store: Store, processor: str | None, share: float) -> Replay:
         """Choose what to replay, in this `share` of the job's time. `processor` is that of any runs to be added."""
         assert store.stored is not None
         records = dict(sorted(store.records.items()))

@@ -238,7 +238,7 @@ def _numbers(name: str, value: Any) -> np.ndarray:
             return array.astype(float)
         if array.dtype.kind == "O":
             return np.vectorize(float, otypes=[float])(array)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise ContractError(f"The measure {name!r} must return a number or an array of numbers, not {value!r:.80}.")
 

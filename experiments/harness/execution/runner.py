@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 from experiments.harness.execution.checkpoints import Unusable
 from experiments.harness.execution.isolation import SharedState
@@ -19,8 +18,6 @@ from experiments.harness.storage.checkpoint_files import CheckpointFiles
 from rlglue import SettingsError
 from rlglue.errors import Unforeseen
 from rlglue.state import Snapshot
-
-Outcome = TypeVar("Outcome")
 
 
 class Stopped(Exception):
@@ -66,12 +63,12 @@ class Runner:
         """Make one run. `is_stopped` is given where other threads may be making runs too."""
         raise NotImplementedError
 
-    def attempt(self, number: int, seeds: Seeds, work: Callable[[], Outcome]) -> Outcome:
+    def attempt[Outcome](self, number: int, seeds: Seeds, work: Callable[[], Outcome]) -> Outcome:
         """Do a run's work, from the start again for as long as it asks for that."""
         while True:
             try:
                 return work()
-            except (Unforeseen, Unusable):  # either has been dealt with, and the seeds give the same run again
+            except Unforeseen, Unusable:  # either has been dealt with, and the seeds give the same run again
                 continue
             except (Exception, SystemExit) as error:
                 _blame(error, self.plan, number, seeds)

@@ -150,7 +150,7 @@ def _dask_has_cancelled() -> bool:
     try:
         worker = distributed.get_worker()
         return worker.state.tasks[worker.get_current_task()].state == "cancelled"
-    except (ValueError, AttributeError):  # this is no task of Dask's
+    except ValueError, AttributeError:  # this is no task of Dask's
         return False
 
 

@@ -25,7 +25,7 @@ class Transitions(NamedTuple):
     next_states: np.ndarray
     terminal: np.ndarray
 
-    def first(self, count: int) -> "Transitions":
+    def first(self, count: int) -> Transitions:
         return Transitions(*(column[:count] for column in self))
 
 

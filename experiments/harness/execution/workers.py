@@ -15,7 +15,7 @@ from experiments.harness.record import Record
 from rlglue import RLGlueError
 
 Work = Sequence[tuple[Runner, Sequence[int]]]  # each experiment with the runs to make
-Batches = Generator[list[tuple[int, Record]], None, None]  # finished runs, each with its experiment's position
+Batches = Generator[list[tuple[int, Record]]]  # finished runs, each with its experiment's position
 
 POLL_SECONDS = 0.1
 TASK_SECONDS = 0.25  # quick runs travel to other processes in batches of about this length
@@ -44,7 +44,7 @@ def make_runs(work: Work, workers: int | None, executor: Executor | None = None)
 
 
 @contextmanager
-def process_pool(workers: int | None = None) -> Generator[Executor, None, None]:
+def process_pool(workers: int | None = None) -> Generator[Executor]:
     """Worker processes with one BLAS thread each. They serve later jobs too, unless this one ends in an error."""
     import loky
 

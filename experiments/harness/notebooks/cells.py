@@ -61,7 +61,7 @@ def _sources(file: Path) -> dict[int, str]:
         cells = [cell for sheet in notebook.get("worksheets") or [notebook] for cell in sheet["cells"]]
         code = {number: cell for number, cell in enumerate(cells, 1) if cell["cell_type"] == "code"}
         return {number: "".join(cell["input" if "input" in cell else "source"] or "") for number, cell in code.items()}
-    except (AttributeError, KeyError, TypeError):
+    except AttributeError, KeyError, TypeError:
         raise SettingsError(f"{file.name} is damaged, or is no notebook: its cells cannot be read.") from None
 
 

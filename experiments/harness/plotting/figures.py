@@ -44,7 +44,7 @@ class Figure(BaseFigure):
         picture.quantize(method=Image.Quantize.MAXCOVERAGE).save(buffer, "png")
         return buffer.getvalue()
 
-    def save(self, path: str | Path | None) -> "Figure":
+    def save(self, path: str | Path | None) -> Figure:
         """Write the figure, in the format that the path's ending names. None writes nothing."""
         if path is not None:
             write_atomically(Path(path), self.content(Path(path).suffix.lstrip(".").lower() or "png"))

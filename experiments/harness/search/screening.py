@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -49,10 +49,7 @@ class Row(Candidate):
         return self.result.failures_among(self.scores)
 
 
-AnyCandidate = TypeVar("AnyCandidate", bound=Candidate)
-
-
-def ranked(candidates: Iterable[AnyCandidate]) -> list[AnyCandidate]:
+def ranked[AnyCandidate: Candidate](candidates: Iterable[AnyCandidate]) -> list[AnyCandidate]:
     """From best to worst, with the failed ones last. Of equals, the first stays first."""
     return sorted(candidates, key=lambda candidate: -candidate.merit)
 

@@ -59,7 +59,7 @@ class CheckpointFiles:
             arrays = read_arrays(self._file(run))
             state, memory = json.loads(arrays.pop("state").tobytes()), arrays.pop("memory").tobytes()
             return unstack(arrays)[0], state, memory
-        except (StoreError, KeyError, ValueError):
+        except StoreError, KeyError, ValueError:
             return None
 
     def remove(self, run: int) -> None:

@@ -90,7 +90,7 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
     try:
         with np.load(path, allow_pickle=False) as archive:
             return dict(archive)
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error):
+    except OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error:
         raise StoreError(f"{path} is missing or damaged. Move it away, and its runs will be made again.") from None
 
 

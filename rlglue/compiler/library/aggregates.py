@@ -3,7 +3,6 @@
 import functools
 import heapq
 import math
-import sys
 from typing import Any
 
 import numpy as np
@@ -15,8 +14,6 @@ from rlglue.compiler.primitives import (
     is_fixed,
 )
 from rlglue.compiler.registry import Struct, follows_caller, implements
-
-_COMPENSATES = sys.version_info >= (3, 12)  # whether `sum` keeps track of its rounding errors
 
 
 @implements(any)
@@ -34,12 +31,12 @@ def all_of(items: Any) -> Any:
 def total_of(items: Any, start: Any = 0) -> Any:
     total, error = start, 0.0
     for item in items:
-        if _COMPENSATES and type(total) is float and type(item) is float:  # Neumaier's method
+        if type(total) is float and type(item) is float:  # Neumaier's method
             error += (total - (total + item)) + item if abs(total) >= abs(item) else (item - (total + item)) + total
-        elif _COMPENSATES and type(total) is float and not isinstance(item, int):
+        elif type(total) is float and not isinstance(item, int):
             total, error = _corrected(total, error), 0.0
         total = total + item
-    return _corrected(total, error) if _COMPENSATES else total
+    return _corrected(total, error)
 
 
 @implements()

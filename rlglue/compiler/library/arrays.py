@@ -341,7 +341,7 @@ def _takes_single_entries() -> bool:
     with warnings.catch_warnings(action="ignore"):
         try:
             np.zeros(1)[0] = np.zeros(1)
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             return False
     return True
 

@@ -53,7 +53,7 @@ def loop_classes(ufunc: np.ufunc, operands: Any) -> Any:
     ]
     try:
         classes = tuple(dtype.type for dtype in ufunc.resolve_dtypes((*dtypes, None)))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
     return classes if all(map(is_scalar_class, classes)) and layouts.ufunc_loop(ufunc, classes) else None
 
