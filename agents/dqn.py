@@ -57,7 +57,7 @@ class DQN(BaseAgent):
         settings = self.Settings.read(self, agent_info)
         spec = settings.environment(self)
         self.num_actions, width, batch = spec.num_actions, len(spec.low), settings.batch_size
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.alpha, self.halved_at = settings.alpha, float(settings.alpha_halved_at or math.inf)
         self.policy = PersistentEpsilonGreedy(
             settings.epsilon_start, settings.epsilon, settings.epsilon_steps, settings.max_repeat, self.rng

@@ -54,7 +54,7 @@ class DynaQ(BaseAgent):
         self.num_actions = Fixed(spec.num_actions)
         self.alpha, self.epsilon, self.gamma = settings.alpha, settings.epsilon, settings.gamma
         self.planning_steps = settings.planning_steps
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.planning_rng = self.rng.spawn(1)[0]  # so that the amount of planning does not shift the draws for acting
         self.q = np.full((self.num_states + 1, self.num_actions), settings.initial_value)
         self.q[self.terminal] = 0.0

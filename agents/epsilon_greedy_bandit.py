@@ -31,7 +31,7 @@ class EpsilonGreedyBandit(BaseAgent):
         settings = self.Settings.read(self, agent_info)
         self.arms = Arms(settings, self)
         self.estimates = Estimates(self.arms.count, settings.alpha, settings.initial_value)
-        self.epsilon, self.rng = settings.epsilon, np.random.default_rng(settings.seed)
+        self.epsilon, self.rng = settings.epsilon, settings.new_generator()
         self.action, self.delta = 0, 0.0
 
     def agent_start(self, observation: Any) -> int:

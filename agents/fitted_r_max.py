@@ -57,7 +57,7 @@ class FittedRMax(BaseAgent):
         self.num_actions, self.gamma = Fixed(spec.num_actions), settings.gamma
         self.unknown_value, self.sweeps = settings.unknown_value, settings.sweeps
         self.plan_gap, self.plan_growth = settings.plan_gap, settings.plan_growth
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.lattice = Lattice(dimensions, settings.num_nodes)
         self.motion = MotionModel(
             dimensions, spec.num_actions, settings.num_centres, settings.width_scale, settings.ridge

@@ -43,7 +43,7 @@ class FixedPolicy(BaseAgent):
                 raise SettingsError("FixedPolicy: action_values need discrete actions, and these are real numbers.")
             if spec.action_low:
                 self.idle = np.clip(0.0, spec.action_low, spec.action_high)
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
 
     def agent_start(self, observation: Any) -> Any:
         if self.rule:

@@ -35,7 +35,7 @@ class GradientBandit(BaseAgent):
         settings = self.Settings.read(self, agent_info)
         self.arms = Arms(settings, self)
         self.num_actions = self.arms.count
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.alpha, self.baseline_decay = settings.alpha, 1 - settings.baseline_rate
         self.preferences = np.zeros(self.num_actions)
         self.probabilities = np.full(self.num_actions, 1 / self.num_actions)

@@ -77,7 +77,7 @@ class LinearDyna(BaseAgent):
                 "LinearDyna plans from single features, and only with features='table' can it tell which actions "
                 "are legal there."
             )
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         divisor = self.features.step_divisor
         self.alpha = settings.alpha / divisor
         self.model_alpha = self.alpha if settings.model_alpha is None else settings.model_alpha / divisor

@@ -61,7 +61,7 @@ class MonteCarloControl(BaseAgent):
         self.x, self.q = self.features.new_vector(), scratch(self.num_actions)
         self.weights = np.repeat(constant_weights(self.features, settings.initial_value)[:, None], self.num_actions, 1)
         self.step_size = _new_step_size(settings, self)
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         epsilon = 0.0 if settings.method == "exploring_starts" else settings.epsilon
         self.policy = EpsilonGreedy(self.num_actions, epsilon, self.rng, spec.legal_table())
         self.method = METHODS[settings.method](self.policy)

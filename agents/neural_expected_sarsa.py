@@ -77,7 +77,7 @@ class NeuralExpectedSarsa(BaseAgent):
         layers, batch = settings.network_config, settings.minibatch_sz
         if settings.replay_buffer_size <= batch:
             raise SettingsError(f"{type(self).__name__} never learns unless replay_buffer_size exceeds minibatch_sz.")
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.policy = Softmax(self.num_actions, settings.tau, self.rng)
         self.num_updates = settings.num_replay_updates_per_step
 

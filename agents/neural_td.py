@@ -36,7 +36,7 @@ class NeuralTD(BaseAgent):
         spec = settings.environment(self)
         if not spec.num_states and not spec.low:
             raise SettingsError("NeuralTD needs a spec that gives num_states, or low and high.")
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.actor, self.gamma = make_actor(settings, self, self.rng), settings.gamma
         self.inputs = OneHot(spec.num_states) if spec.num_states else Scaled(spec.low, spec.high)
         self.network = Network((spec.num_states or len(spec.low), *settings.hidden_units, 1), self.rng)

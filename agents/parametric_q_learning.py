@@ -59,7 +59,7 @@ class ParametricQLearning(BaseAgent):
             raise SettingsError("ParametricQLearning: normalise='gradient' needs batch_size=1, to have a single ∇q.")
         self.num_actions, width = spec.num_actions, len(spec.low)
         self.scaling = Scaling(spec.low, spec.high)
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.alpha, self.halved_at = settings.alpha, float(settings.alpha_halved_at or math.inf)
         self.epsilon, self.gamma, self.replay_steps = settings.epsilon, settings.gamma, settings.replay_steps
 

@@ -56,7 +56,7 @@ class PPO(BaseAgent):
         settings = self.Settings.read(self, agent_info)
         spec = settings.environment(self)
         width, real_actions, batch = len(spec.low), len(spec.action_low), settings.batch_size
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.alpha, self.halved_at = settings.alpha, float(settings.alpha_halved_at or math.inf)
         self.gamma, self.lambda_, self.epochs = settings.gamma, settings.lambda_, settings.epochs
         self.clip, self.entropy_weight = settings.clip, settings.entropy_weight

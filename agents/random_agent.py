@@ -26,7 +26,7 @@ class RandomAgent(BaseAgent):
         self.bounds = np.array((spec.action_low, spec.action_high)) if spec.action_low else None
         if self.bounds is not None and not np.isfinite(self.bounds).all():
             raise SettingsError("RandomAgent draws uniformly, and so needs a finite action_low and action_high.")
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
 
     def agent_start(self, observation: Any) -> Any:
         return self.choose(observation)

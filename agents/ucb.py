@@ -32,7 +32,7 @@ class UCB(BaseAgent):
         settings = self.Settings.read(self, agent_info)
         self.arms = Arms(settings, self)
         self.estimates = Estimates(self.arms.count, settings.alpha)
-        self.c, self.rng = settings.c, np.random.default_rng(settings.seed)
+        self.c, self.rng = settings.c, settings.new_generator()
         self.bounds = np.zeros(self.arms.count)
         self.time, self.action, self.delta = 1, 0, 0.0
 

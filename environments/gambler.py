@@ -39,7 +39,7 @@ class Gambler(BaseEnvironment):
             raise SettingsError(f"Gambler: start={settings.start} must be below goal={self.goal}.")
         self.least_start, self.most_start = settings.start or 1, settings.start or self.goal - 1
         self.spec = _spec(self.goal)
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.capital = self.least_start
 
     def env_start(self) -> int:

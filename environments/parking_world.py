@@ -36,7 +36,7 @@ class ParkingWorld(BaseEnvironment):
         settings = self.Settings.read(self, env_info)
         self.num_spaces, self.num_prices = settings.num_spaces, settings.num_prices
         self.spec = Spec(num_actions=self.num_prices, num_states=self.num_spaces + 1, discount=0.9)
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.cumulative = self.model().probabilities[..., :-1].cumsum(axis=2)
         self.welfare = _welfare(self.num_spaces)
         self.occupied = 0

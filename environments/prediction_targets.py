@@ -3,8 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from environments.common import check_action
 from environments.prediction.learners import Learners
 from environments.prediction.memory import Memory
@@ -35,7 +33,7 @@ class PredictionTargets(BaseEnvironment):
 
     def env_init(self, env_info: dict[str, Any] | None = None) -> None:
         settings = self.Settings.read(self, env_info)
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.signals = Signals(settings.phases(), settings.switch_step, settings.bound, self.rng)
         count, reward = self.signals.count, settings.reward
         self.spec = Spec(num_actions=count, num_states=1, discount=0)

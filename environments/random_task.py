@@ -44,7 +44,7 @@ class RandomTask(BaseEnvironment):
         self.spec = Spec(num_actions=settings.num_actions, num_states=settings.num_states, discount=1.0)
         self.num_actions, self.branching = settings.num_actions, settings.branching
         self.termination = settings.termination
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.task = int(self.rng.integers(2**62)) if settings.task is None else settings.task
         self.successors, self.rewards = _transitions(self.task, shape)
         self.state = 0

@@ -41,7 +41,7 @@ from rlglue.marks import OUR_PACKAGES, PACKAGES
 _ATTRIBUTE_LOADS = ("LOAD_ATTR", "LOAD_METHOD")
 _BYSTANDERS = ("logging", "matplotlib", "tqdm", "_thread")  # their objects show things or take turns, and no more
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
-_MACHINERY = (__name__, "rlglue.marks")  # their registries change as a program runs
+_MACHINERY = (__name__, "rlglue.marks", "rlglue.seeds")  # their registries change as a program runs
 _HARNESS = "experiments.harness."  # a trial may call it, but what it keeps between jobs decides no number
 _ABSENT = object()
 _UNCHANGING = ("Pattern", "itemgetter", "attrgetter", "_tuplegetter", "cython_function_or_method")

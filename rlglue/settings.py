@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, SkipValidation, ValidationErr
 
 from rlglue.errors import SettingsError, suggestion
 from rlglue.fingerprint import reach
+from rlglue.seeds import generator_of
 from rlglue.spec import Spec
 
 SUPPLIED = frozenset({"seed", "spec", "num_actions", "num_states"})  # by the experiment and the glue
@@ -46,6 +47,10 @@ class Settings(BaseModel):
             if _took_truth_for_number(given, getattr(settings, key)):
                 raise SettingsError(f"{name}: {key}={given!r} has a truth value where a number belongs.")
         return settings
+
+    def new_generator(self) -> np.random.Generator:
+        """A new `np.random.default_rng(self.seed)`. In an experiment this way is quicker, which short runs feel."""
+        return generator_of(self.seed)
 
     @classmethod
     def unknown(cls, owner: type, keys: Any) -> list[str]:

@@ -52,7 +52,7 @@ class LinearControl(BaseAgent):
         spec = settings.environment(self)
         self.num_actions = Fixed(spec.num_actions)
         self.features = make_features(settings, self)
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.policy = EpsilonGreedy(self.num_actions, settings.epsilon, self.rng, spec.legal_table())
         self.rule = _new_rule(settings, self.features, self.num_actions)
         self.alpha = settings.alpha / self.features.step_divisor

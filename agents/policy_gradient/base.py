@@ -46,7 +46,7 @@ class PolicyGradient(BaseAgent):
     def set_up(self, settings: PolicyGradientSettings, actor_decay: float = 0.0, critic_decay: float = 0.0) -> None:
         """Start a run from validated settings. The decays are those of the two traces."""
         self.features = features = make_features(settings, self)
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.policy = _new_policy(settings, settings.environment(self), self.rng, type(self).__name__)
         if features.size * self.policy.num_outputs > MAX_WEIGHTS:
             raise SettingsError(f"{type(self).__name__}: the policy would have more than {MAX_WEIGHTS:,} weights.")

@@ -30,7 +30,7 @@ class LinearPrediction(BaseAgent):
     def agent_init(self, agent_info: dict[str, Any]) -> None:
         settings = self.Settings.read(self, agent_info)
         self.features = make_features(settings, self)
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.actor = make_actor(settings, self, self.rng)
         self.gamma = settings.gamma
         if isinstance(settings.initial_weights, tuple) and len(settings.initial_weights) != self.features.size:

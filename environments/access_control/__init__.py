@@ -45,7 +45,7 @@ class AccessControl(BaseEnvironment):
         self.num_servers, self.free_probability = settings.num_servers, settings.free_probability
         self.payments = np.array(settings.payments)
         self.spec = Spec(num_actions=2, num_states=(self.num_servers + 1) * len(self.payments))
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.free, self.priority = self.num_servers, 0
 
     def env_start(self) -> int:

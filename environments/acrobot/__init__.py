@@ -51,7 +51,7 @@ class Acrobot(BaseEnvironment):
     def env_init(self, env_info: dict[str, Any] | None = None) -> None:
         settings = self.Settings.read(self, env_info)
         self.spec = SPEC
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.time_limit, self.time = settings.time_limit, 0
         self.random_start = settings.start is None
         self.state = self.start = settings.start or (0.0, 0.0, 0.0, 0.0)

@@ -50,7 +50,7 @@ class Baird(BaseEnvironment):
 
     def env_init(self, env_info: dict[str, Any] | None = None) -> None:
         self.spec = SPEC
-        self.rng = np.random.default_rng(self.Settings.read(self, env_info).seed)
+        self.rng = self.Settings.read(self, env_info).new_generator()
         self.state = LOWER
 
     def env_start(self) -> int:

@@ -59,7 +59,7 @@ class Bandit(BaseEnvironment):
 
     def env_init(self, env_info: dict[str, Any] | None = None) -> None:
         settings = self.Settings.read(self, env_info)
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.offset, self.spread = settings.offset, settings.spread
         self.noise, self.drift = settings.noise, settings.drift
         self.redraw_after = settings.redraw_after or 0

@@ -61,7 +61,7 @@ class Blackjack(BaseEnvironment):
         self.start, self.naturals = settings.start, settings.naturals
         self.num_states = ORDINARY_STATES + 10 * self.naturals
         self.spec = Spec(num_actions=2, num_states=self.num_states, discount=1)
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.deals, self.explores = self.start == "deal", self.start == "exploring"
         self.state = self.first_state = 0 if isinstance(self.start, str) else state_of(*self.start)
 

@@ -61,7 +61,7 @@ class CarOnHill(BaseEnvironment):
     def env_init(self, env_info: dict[str, Any] | None = None) -> None:
         settings = self.Settings.read(self, env_info)
         self.spec = SPEC
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.centre, self.reach = (0.0, 0.0), (0.1, 0.0)  # the box that starts are drawn from
         if isinstance(settings.start, tuple):
             check_fixed_start(self, settings.start)

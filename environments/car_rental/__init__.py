@@ -48,7 +48,7 @@ class CarRental(BaseEnvironment):
         settings = self.Settings.read(self, env_info)
         self.rules = Rules(*(getattr(settings, name) for name in Rules._fields))
         self.spec = spec_of(settings.max_cars, settings.max_move)
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         # For each site, the cumulative chances. Counts from max_cars up all have the same effect.
         self.requests, self.returns = (
             np.cumsum([poisson(mean, settings.max_cars)[:-1] for mean in means], axis=1)

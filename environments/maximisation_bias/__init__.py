@@ -39,7 +39,7 @@ class MaximisationBias(BaseEnvironment):
         settings = self.Settings.read(self, env_info)
         self.num_gambles, self.mean, self.noise = settings.num_gambles, settings.mean, settings.noise
         self.spec = _spec(self.num_gambles)
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.state, self.has_ended = A, False
 
     def env_start(self) -> int:

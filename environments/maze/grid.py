@@ -9,6 +9,7 @@ import numpy as np
 from environments.common import check_action
 from environments.maze.maps import MOVES
 from rlglue import BaseEnvironment, Model, Spec, compiled
+from rlglue.seeds import generator_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +76,7 @@ class GridEnvironment(BaseEnvironment):
         self.goals, self.starts = grid.goals.copy(), grid.starts.copy()
         num_states, self.num_actions, self.num_outcomes = grid.moves.shape
         self.spec = Spec(num_actions=self.num_actions, num_states=num_states, discount=discount)
-        self.rng = np.random.default_rng(seed) if self.num_outcomes > 1 or len(self.starts) > 1 else None
+        self.rng = generator_of(seed) if self.num_outcomes > 1 or len(self.starts) > 1 else None
         self.cell = int(self.starts[0])
 
     def env_start(self) -> int:

@@ -37,7 +37,7 @@ class MountainCar(BaseEnvironment):
     def env_init(self, env_info: dict[str, Any] | None = None) -> None:
         settings = self.Settings.read(self, env_info)
         self.spec = SPEC
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.random_start = settings.start is None
         self.start = settings.start or (-0.5, 0.0)
         check_fixed_start(self, self.start)

@@ -42,7 +42,7 @@ class PuddleWorld(BaseEnvironment):
     def env_init(self, env_info: dict[str, Any] | None = None) -> None:
         settings = self.Settings.read(self, env_info)
         self.spec = SPEC
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.noise = settings.noise
         self.random_start = settings.start is None
         self.x, self.y = self.start = settings.start or (0.0, 0.0)

@@ -47,7 +47,7 @@ class RandomWalk(BaseEnvironment):
         self.states, self.jump, self.steered = settings.states, settings.jump, settings.steered
         self.left_reward, self.right_reward = settings.left_reward, settings.right_reward
         self.spec = _spec(self.states, self.steered)
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.state = self.start = (self.states - 1) // 2
 
     def env_start(self) -> int:

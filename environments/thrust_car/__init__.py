@@ -65,7 +65,7 @@ class ThrustCar(BaseEnvironment):
             names=("position", "velocity"),
             discount=1,
         )
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.random_start = settings.start is None
         self.start = settings.start or (-self.distance, 0.0)
         check_fixed_start(self, self.start)

@@ -46,7 +46,7 @@ class TorquePendulum(BaseEnvironment):
     def env_init(self, env_info: dict[str, Any] | None = None) -> None:
         settings = self.Settings.read(self, env_info)
         self.spec = SPEC
-        self.rng = np.random.default_rng(settings.seed)
+        self.rng = settings.new_generator()
         self.time_limit, self.time = settings.time_limit, 0
         self.random_start = settings.start is None
         self.angle, self.spin = self.start = settings.start or (math.pi, 0.0)

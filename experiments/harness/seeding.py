@@ -13,12 +13,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlglue.generators import reseed
+from rlglue.seeds import prepare, spawned_words
 from rlglue.state import Snapshot
 
 SEED_KEYS = ("seed", "random_seed", "planning_random_seed", "network_config.seed")  # each run sets these
 _GLOBAL_GENERATORS = threading.RLock()
 _SELECTION, _SAMPLING, _EVALUATION, _NAMED = 1, 2, 3, 4  # streams beside that of the runs
-_BLOCK = 32  # runs
+_BLOCK = 256  # runs whose seeds are made at once
 
 
 class Seeds(NamedTuple):
@@ -41,9 +42,9 @@ def seeds_of(seed: int, run: int) -> Seeds:
 
 @functools.lru_cache(8)
 def _block_of_seeds(seed: int, block: int) -> list[Seeds]:
-    """Made in a row, they take half the time."""
-    sequences = (np.random.SeedSequence(seed, spawn_key=(run,)) for run in range(block * _BLOCK, (block + 1) * _BLOCK))
-    return [Seeds(*sequence.generate_state(len(Seeds._fields)).tolist()) for sequence in sequences]
+    words = spawned_words(int(seed), range(block * _BLOCK, (block + 1) * _BLOCK), len(Seeds._fields))
+    prepare(words[:, :2].ravel())  # the agent's and the environment's
+    return list(map(Seeds._make, words.tolist()))
 
 
 def selection_seed(seed: int) -> int:
