@@ -31,7 +31,6 @@ $(STUDIES): $(VENV)/.has-base
 	$(BIN)/rlglue study $@ $(ARGS)
 
 # The extras that some need.
-$(filter caronhill,$(STUDIES)) submission: $(VENV)/.has-trees
 $(filter lunarlander%,$(STUDIES)) box2d: $(VENV)/.has-box2d
 
 all:
@@ -50,16 +49,15 @@ lint: install
 bench: install .venv-peers/.has-jax
 	$(BIN)/python -m benchmarks $(ARGS)
 
-submission:
+submission: $(VENV)/.has-base
 	$(BIN)/python -m experiments.cli.submission out
 
-EXTRAS_trees := [trees]
 EXTRAS_gym := [gym]
-EXTRAS_all := [trees,gym,cluster,dev]
+EXTRAS_all := [gym,cluster,dev]
 
 $(VENV)/.has-%: pyproject.toml constraints.txt | $(BIN)/python
 	$(PIP) --editable ".$(EXTRAS_$*)"
-	@touch $@ $(if $(filter all,$*),$(VENV)/.has-trees $(VENV)/.has-gym) $(VENV)/.has-base
+	@touch $@ $(if $(filter all,$*),$(VENV)/.has-gym) $(VENV)/.has-base
 
 # Box2D has no wheels, so it is built. The build runs swig, which an isolated build cannot import.
 $(VENV)/.has-box2d: $(VENV)/.has-gym

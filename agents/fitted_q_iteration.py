@@ -51,7 +51,7 @@ class FittedQIteration(BaseAgent):
                 "Set gamma: 0.95 reaches about 60 steps, and 0.99 about 300."
             )
         self.rng, self.fitting_rng = np.random.default_rng(self.settings.seed).spawn(2)
-        make_regressor(self.settings, self.fitting_rng)  # a missing library shows now, not at the first fit
+        make_regressor(self.settings, self.fitting_rng)  # one that cannot be made shows now, not at the first fit
         self.regressors: dict[int, Regressor] = {}
         self.changes: list[float] = []
         self.experience: list[tuple[Any, ...]] = []

@@ -50,7 +50,7 @@ def measure() -> list[Row]:
     late = f"FQI with {TREES} trees after iteration {WARM_UP}, one core"
     return [
         Row("`collect(CarOnHill, ...)`", "steps/s", steps, "NumPy, 500 cars at once", numpy, "20× and 480,000"),
-        Row(late, "iterations/s", one, "scikit-learn's ExtraTreesRegressor", forests, "1.4×; aim 2×"),
+        Row(late, "iterations/s", one, "scikit-learn's ExtraTreesRegressor", forests, "2×"),
         Row("the same on two threads", "iterations/s", two, "one thread", one),
         Row("training 3-64-64-1 at batch 32", "samples/s", samples, "scikit-learn's MLPRegressor", perceptron, "3×"),
     ]

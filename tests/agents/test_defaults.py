@@ -221,8 +221,6 @@ def test_a_learner_beats_random_or_says_what_it_needs(learner, task_name):
     agent, task = LEARNERS[learner], TASKS[task_name]
     if issubclass(task.environment, GymnasiumEnvironment):
         pytest.importorskip("gymnasium")
-    if learner == "FittedQIteration":
-        pytest.importorskip("sklearn")
     environment = task.environment()
     environment.env_init(task.env_info or {})
 

@@ -2,6 +2,7 @@
 
 import copy
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from agents.fitted_q_iteration import FittedQIteration
 from agents.fixed_policy import FixedPolicy, greedy_policy
 from agents.regressors import ExtraTrees, LinearRegressor, NetworkRegressor
 from environments.car_on_hill import CarOnHill
-from experiments import Experiment
+from experiments import Experiment, load_agent
 from experiments.car_on_hill.runs import UNIFORM, assignment_starts, gather, score
 from experiments.harness.evaluation import collect
 from experiments.harness.seeding import seeds_of
@@ -162,6 +163,32 @@ def test_trees_agree_with_scikit_learns_forest_on_any_number_of_threads():
     assert np.array_equal(*found)
     assert np.array_equal(trees.predict(asked[:5]), found[0][:5])
     assert np.abs(found[0] - theirs).mean() < 0.006
+
+
+def test_trees_choose_their_cuts_as_scikit_learns_do():
+    """With few examples, the mean of many trees shows the odds of each cut, and of each input where two are as good."""
+    rng = np.random.default_rng(0)
+    inputs, asked = rng.random((6, 3)), rng.random((40, 3))
+    inputs[:, 2], targets = inputs[:, 0], rng.normal(1000, 1, 6)
+    trees = ExtraTrees(600, rng)
+    trees.fit(inputs, targets)
+    theirs = [tree.predict(asked) for tree in ensemble.ExtraTreesRegressor(600, random_state=0).fit(inputs, targets)]
+    error = np.std(theirs, axis=0) * np.sqrt(2 / 600)
+    assert (np.abs(trees.predict(asked) - np.mean(theirs, axis=0)) < 4 * error + 1e-9).all()
+
+
+def test_trees_part_neighbouring_floats_and_refuse_what_is_not_finite():
+    trees, inputs = ExtraTrees(20, np.random.default_rng(0)), np.array([[1.0], [np.nextafter(1, 2)]])
+    trees.fit(inputs, np.array([0, 1]))
+    assert trees.predict(inputs).tolist() == [0, 1]
+    for bad in ((inputs * np.nan, np.ones(2)), (inputs, np.ones(3)), (inputs[:0], np.ones(0))):
+        with pytest.raises(ContractError, match="a target for each"):
+            trees.fit(*bad)
+
+
+def test_a_file_with_scikit_learns_trees_still_loads():
+    agent = load_agent(Path(__file__).parents[1] / "format_2/fitted_trees.npz")
+    assert agent.values([[0.2, 0.3], [0.8, 0.6]]).ravel() == pytest.approx([2.145578, 1.838334, 2.127236, 1.772001])
 
 
 def test_the_network_fits_a_curve_and_is_the_same_compiled():
