@@ -5,6 +5,8 @@ import numpy as np
 from rlglue import compiled, kernel
 from rlglue.marks import each
 
+LONG = 64  # entries
+
 
 def scratch(size: int, dtype: type = float) -> np.ndarray:
     """Zeros on cache lines of their own. Small arrays of two threads' runs would else share one, and slow both."""
@@ -23,10 +25,16 @@ class FeatureVector:
         """The feature at `indices[entry]`."""
         raise NotImplementedError
 
+    def grouped(self) -> int:
+        """How many of the first entries are ones that a sum takes four at a time."""
+        return 0
+
     def dot(self, weights: np.ndarray, action: int) -> float:
         """w_a · x."""
-        total = 0.0
-        for entry in range(self.count):
+        total, grouped = 0.0, self.grouped()
+        for group in range(grouped // 4):
+            total += _sum_of_four(weights, self.indices, 4 * group, action)
+        for entry in range(grouped, self.count):
             total += weights[self.indices[entry], action] * self.value(entry)
         return total
 
@@ -37,7 +45,11 @@ class FeatureVector:
             raise ValueError("The weights need one column for each action.")
         for action in range(num_actions):
             q[action] = 0.0
-        for entry in range(self.count):
+        grouped = self.grouped()
+        for group in range(grouped // 4):
+            for action in range(num_actions):
+                q[action] += _sum_of_four(weights, self.indices, 4 * group, action)
+        for entry in range(grouped, self.count):
             index, value = self.indices[entry], self.value(entry)
             for action in range(num_actions):
                 q[action] += weights[index, action] * value
@@ -68,6 +80,10 @@ class BinaryVector(FeatureVector):
 
     def value(self, entry: int) -> float:
         return 1.0
+
+    def grouped(self) -> int:
+        """Each addition to a running total waits for the one before, which holds up a long sum."""
+        return self.count // 4 * 4 if self.count >= LONG else 0
 
 
 @compiled(checked=False)
@@ -100,3 +116,8 @@ class DenseVector(RealVector):
     def add_to_vector(self, theta: np.ndarray, amount: float) -> None:
         for i in each(self.count):
             theta[i] += amount * self.values[i]
+
+
+def _sum_of_four(weights: np.ndarray, indices: np.ndarray, first: int, action: int) -> float:
+    left = weights[indices[first], action] + weights[indices[first + 1], action]
+    return left + (weights[indices[first + 2], action] + weights[indices[first + 3], action])

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from environments.common import check_action
+from environments.common.trigonometry import cos, sin
 from rlglue import BaseEnvironment, Spec, compiled
 from rlglue.settings import Settings
 
@@ -70,13 +71,13 @@ class Acrobot(BaseEnvironment):
         spin_1, spin_2 = min(max(spin_1, -MAX_SPIN_1), MAX_SPIN_1), min(max(spin_2, -MAX_SPIN_2), MAX_SPIN_2)
         self.state = (angle_1, angle_2, spin_1, spin_2)
         self.time += 1
-        terminal = -math.cos(angle_1) - math.cos(angle_1 + angle_2) > 1
+        terminal = -cos(angle_1) - cos(angle_1 + angle_2) > 1
         self.truncated = self.time >= self.time_limit and not terminal
         return 0.0 if terminal else -1.0, self.observation(), terminal
 
     def observation(self) -> np.ndarray:
         angle_1, angle_2, spin_1, spin_2 = self.state
-        return np.array((math.cos(angle_1), math.sin(angle_1), math.cos(angle_2), math.sin(angle_2), spin_1, spin_2))
+        return np.array((cos(angle_1), sin(angle_1), cos(angle_2), sin(angle_2), spin_1, spin_2))
 
     def render(self) -> np.ndarray:
         """The present state as an RGB image."""
@@ -88,10 +89,10 @@ class Acrobot(BaseEnvironment):
 def rates(state: State, torque: float) -> State:
     """The state's derivative. Each link has length 1, mass 1 and moment of inertia 1, with its centre halfway."""
     angle_1, angle_2, spin_1, spin_2 = state
-    sin_2, cos_2 = math.sin(angle_2), math.cos(angle_2)
+    sin_2, cos_2 = sin(angle_2), cos(angle_2)
     d1, d2 = 3.5 + cos_2, 1.25 + 0.5 * cos_2
-    phi2 = 0.5 * GRAVITY * math.sin(angle_1 + angle_2)
-    phi1 = -(0.5 * spin_2 + spin_1) * spin_2 * sin_2 + 1.5 * GRAVITY * math.sin(angle_1) + phi2
+    phi2 = 0.5 * GRAVITY * sin(angle_1 + angle_2)
+    phi1 = -(0.5 * spin_2 + spin_1) * spin_2 * sin_2 + 1.5 * GRAVITY * sin(angle_1) + phi2
     spin_rate_2 = (torque + d2 / d1 * phi1 - 0.5 * spin_1 * spin_1 * sin_2 - phi2) / (1.25 - d2 * d2 / d1)
     return spin_1, spin_2, -(d2 * spin_rate_2 + phi1) / d1, spin_rate_2
 

@@ -1,12 +1,12 @@
 """Mountain Car: Sutton and Barto, 2nd edition, Example 10.1."""
 
-import math
 from typing import Any
 
 import numpy as np
 from pydantic import Field
 
 from environments.common import check_action, check_fixed_start
+from environments.common.trigonometry import cos
 from rlglue import BaseEnvironment, Spec, compiled
 from rlglue.settings import Settings
 
@@ -49,7 +49,7 @@ class MountainCar(BaseEnvironment):
 
     def env_step(self, action: int) -> tuple[float, np.ndarray, bool]:
         check_action(action, 3)
-        velocity = self.velocity + 0.001 * (action - 1) - 0.0025 * math.cos(3 * self.position)
+        velocity = self.velocity + 0.001 * (action - 1) - 0.0025 * cos(3 * self.position)
         velocity = min(max(velocity, -MAX_SPEED), MAX_SPEED)
         position = self.position + velocity
         if position < LEFT:

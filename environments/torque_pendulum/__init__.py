@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from environments.common.trigonometry import cos, sin
 from rlglue import BaseEnvironment, Spec, compiled
 from rlglue.settings import Settings
 
@@ -64,7 +65,7 @@ class TorquePendulum(BaseEnvironment):
         self.torque = torque = min(max(asked, -MAX_TORQUE), MAX_TORQUE)
         lean = (self.angle + math.pi) % (2 * math.pi) - math.pi
         cost = lean * lean + 0.1 * (self.spin * self.spin) + 0.001 * (torque * torque)
-        spin = self.spin + (1.5 * GRAVITY * math.sin(self.angle) + 3 * torque) * TIME_STEP
+        spin = self.spin + (1.5 * GRAVITY * sin(self.angle) + 3 * torque) * TIME_STEP
         self.spin = min(max(spin, -MAX_SPIN), MAX_SPIN)
         self.angle += self.spin * TIME_STEP
         self.time += 1
@@ -72,7 +73,7 @@ class TorquePendulum(BaseEnvironment):
         return -cost, self.observation(), False
 
     def observation(self) -> np.ndarray:
-        return np.array((math.cos(self.angle), math.sin(self.angle), self.spin))
+        return np.array((cos(self.angle), sin(self.angle), self.spin))
 
     def render(self) -> np.ndarray:
         """The present state and the latest torque as an RGB image."""

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from agents import tiles3
 from agents.features import Table, TileCoder
+from agents.features.vectors import BinaryVector
 from rlglue import ContractError, SettingsError
 
 
@@ -84,3 +85,11 @@ def test_bad_bounds_and_observations_are_refused():
     for state in (-1, 4, 1.5):
         with pytest.raises(ContractError, match="states 0 to 3"):
             Table(4).encode(state, Table(4).new_vector())
+
+
+@pytest.mark.parametrize("count", [5, 63, 64, 67, 256])
+def test_a_long_sum_takes_every_term_once(count):
+    rng, x, q = np.random.default_rng(0), BinaryVector(count), np.empty(3)
+    weights, x.indices[:] = rng.integers(1000, size=(500, 3)).astype(float), rng.integers(500, size=count)
+    x.dot_each(weights, 3, q)
+    assert q.tolist() == [x.dot(weights, action) for action in range(3)] == weights[x.indices].sum(0).tolist()

@@ -1,5 +1,4 @@
 import json
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +10,7 @@ from hypothesis import strategies as st
 
 from agents import RandomAgent
 from environments import MountainCar
+from environments.common.trigonometry import cos
 from experiments import Experiment, compare, mountain_car
 from experiments.cli import main
 from experiments.mountain_car import BEST, DEFAULT, TUNED
@@ -28,7 +28,7 @@ def car(**settings):
 @given(st.floats(-1.2, 0.5), st.floats(-0.07, 0.07), st.integers(0, 2))
 def test_a_step_follows_example_10_1(x, v, action):
     reward, observation, terminal = car(start=(x, v)).env_step(action)
-    v = np.clip(v + 0.001 * (action - 1) - 0.0025 * math.cos(3 * x), -0.07, 0.07)
+    v = np.clip(v + 0.001 * (action - 1) - 0.0025 * cos(3 * x), -0.07, 0.07)
     assert observation.tolist() == [np.clip(x + v, -1.2, 0.5), 0 if x + v < -1.2 else v]
     assert (reward, terminal) == (-1, x + v >= 0.5)
 
