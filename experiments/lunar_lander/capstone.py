@@ -10,10 +10,11 @@ from agents import NeuralExpectedSarsa
 from environments import LunarLander
 from experiments import Experiment, Measure, Result, Study, Trial
 from experiments.harness.plotting.animation import episode_frames, gif
-from experiments.harness.seeding import Seeds
+from experiments.harness.seeding import Seeds, seeds_of
 
 LAST = 50  # episodes that make the final score
 SOLVED = 200  # Gymnasium's mark
+GOOD = 100  # coming to rest pays 100 and a crash −100, so an ending above this is all but surely a landing
 FRAME_STRIDE = 4
 QUICK_SIZE = {"episodes": 3, "env_info": {"time_limit": 40}}
 
@@ -48,8 +49,9 @@ def final_episodes(experiment: Experiment) -> str:
     return f"episodes {max(last - LAST, 0) + 1} to {last}"
 
 
-def flight(seeds: Seeds, episode: int, compiled: bool, **settings: Any) -> dict[str, Any]:
-    """Train up to an episode, and film that episode."""
+def flight(seeds: Seeds, episode: int, compiled: bool, of_run: Any = None, **settings: Any) -> dict[str, Any]:
+    """Train up to an episode, and film that episode. `of_run` is an experiment's (seed, run), in place of `seeds`."""
+    seeds = seeds_of(*of_run) if of_run else seeds
     agent, lander = replace(CAPSTONE, episodes=episode - 1, **settings).train(seeds=seeds, compiled=compiled)
     frames = episode_frames(agent, lander, lander.time_limit, compiled=compiled)
     movie = gif(islice(frames, 0, None, FRAME_STRIDE), frames_per_second=100 / FRAME_STRIDE)
@@ -60,11 +62,29 @@ def flight(seeds: Seeds, episode: int, compiled: bool, **settings: Any) -> dict[
     }
 
 
-def film(study: Study, name: str, experiment: Experiment, episode: int | None = None) -> dict[str, Any]:
-    """Publish an episode of the first run, by default its last, as a GIF. Return what a report says of it."""
+def film(
+    study: Study, name: str, experiment: Experiment, episode: int | None = None, run: int | None = None
+) -> dict[str, Any]:
+    """Publish an episode as a GIF, by default the first run's last. Return what a report says of it."""
     episode = episode or experiment.episodes
     settings = {"episode": episode, "env_info": experiment.env_info, "agent_info": experiment.agent_info}
+    if run is not None:
+        settings["of_run"] = (experiment.seed, run)
     [result] = study.results([Trial(flight, settings, runs=1, seed=experiment.seed)])
     study.keep(f"{name}-flight", result, arrays=["steps", "return"])
     made = {key: values[0] for key, values in result.measures.items()}
     return made | {"episode": episode, "gif": study.figure(f"{name}.gif", made["gif"].tobytes(), f"Episode {episode}")}
+
+
+def typical(result: Result) -> tuple[int, int]:
+    """The run with the median final score, and of its final episodes the one with the median return, from 1."""
+    run = int(np.argsort(final(result))[result.runs // 2])
+    last = result.returns[run, -LAST:]
+    return run, result.returns.shape[1] - len(last) + int(np.argsort(last)[len(last) // 2]) + 1
+
+
+def endings(result: Result) -> dict[str, np.ndarray]:
+    """For each way in which an episode can end, its percentage of each run's final episodes."""
+    cut_off, is_good = result.cut_off[:, -LAST:], result.returns[:, -LAST:] > GOOD
+    shares = {"ends well": ~cut_off & is_good, "runs out of time": cut_off, "ends badly": ~cut_off & ~is_good}
+    return {ending: 100 * happened.mean(axis=1) for ending, happened in shares.items()}

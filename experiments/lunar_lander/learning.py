@@ -7,13 +7,25 @@ import numpy as np
 
 from agents import RandomAgent
 from environments import LunarLander
-from experiments import Contrast, Measure, Result, Study, compare, plot
+from experiments import Contrast, Measure, Result, Study, Trial, compare, plot
 from experiments.harness.analysis.statistics import estimate
-from experiments.harness.plotting.figures import Figure
-from experiments.lunar_lander.capstone import CAPSTONE, LAST, QUICK_SIZE, SOLVED, film, final, final_episodes
+from experiments.harness.plotting.figures import COLOURS, Figure, new_figure
+from experiments.lunar_lander.capstone import (
+    CAPSTONE,
+    GOOD,
+    LAST,
+    QUICK_SIZE,
+    SOLVED,
+    endings,
+    film,
+    final,
+    final_episodes,
+    typical,
+)
+from experiments.lunar_lander.published import FIRST_RETURNS, PublishedWeights, first_returns
 
 NAME = "lunarlander"
-DURATION = "3 min"
+DURATION = "6 min"
 COURSE_RUNS = (24, 151)  # the lowest and highest final score of three saved runs of the course's notebook
 
 
@@ -26,20 +38,27 @@ RANDOM = replace(CAPSTONE, agent=RandomAgent, agent_info={}, name="Random")
 OWN_REWARD = replace(
     AGENT, env_info={"reward": "capstone"}, measures={**AGENT.measures, "out_of_fuel": Measure(out_of_fuel)}, runs=10
 )
+SAME_START = replace(AGENT, agent=PublishedWeights, runs=10, name="From the published first weights")
 
 
 def study(study: Study) -> None:
     study.quick_size(**QUICK_SIZE)
     experiment = study.sized(AGENT)
-    agent, random, sparse = study.run_all({"agent": AGENT, "random": RANDOM, "capstone-reward": OWN_REWARD}).values()
-    flights = [film(study, "early", experiment, study.pick(10, 2)), film(study, "late", experiment)]
+    plans = {"agent": AGENT, "random": RANDOM, "capstone-reward": OWN_REWARD, "published-weights": SAME_START}
+    agent, random, sparse, same_start = study.run_all(plans).values()
+    repeated = study.run("published-streams", Trial(first_returns, {"episodes": study.pick(5, 1)}, runs=1))
+    run, episode = typical(agent)
+    flights = [
+        film(study, "early", experiment, study.pick(10, 2), run),
+        film(study, "late", experiment, max(episode, 2), run),
+    ]
 
     curve = plot(agent, random, smooth=10, title="The capstone agent on Lunar Lander")
     study.figure("learning_curve.png", curve, "Learning curve")
     curve = plot(agent, random, smooth=101, title="The same runs, smoothed as in the course")
     study.figure("course_curve.png", curve, "The course's curve")
-    rewards = {"shaped reward": agent, "capstone's reward": sparse, "random agent": random}
-    study.figure("rewards.png", _landings_figure(rewards), "Safe landings")
+    rewards = {"Gymnasium's shaped reward": agent, "the capstone's reward": sparse, "no learning": random}
+    study.figure("rewards.png", _landings_figure(rewards, final_episodes(experiment)), "Safe landings")
 
     comparison = compare(agent, random, score=final)
     rates = {label: result.estimate(landings) for label, result in rewards.items()}
@@ -57,6 +76,11 @@ def study(study: Study) -> None:
         course={"low": lowest, "high": highest, "below": sum(finals < lowest), "above": sum(finals > highest)},
         blocks=[_block(agent, random, start) for start in range(0, agent.returns.shape[1], LAST)],
         flights=flights,
+        run=run,
+        endings={ending: shares.mean() for ending, shares in endings(agent).items()},
+        good=GOOD,
+        repeated=list(zip(FIRST_RETURNS, repeated.measures["returns"][0], strict=False)),
+        same_start={"mean": same_start.estimate(final), "finals": same_start.scores(final)},
         rewards=rewards,
         rates=rates,
         shaping=Contrast.between({"shaped": agent.scores(landings), "capstone's": sparse.scores(landings)}),
@@ -84,10 +108,15 @@ def _block(agent: Result, random: Result, start: int) -> dict[str, Any]:
     }
 
 
-def _landings_figure(results: dict[str, Result]) -> Figure:
-    figure = plot(results, measure="landed", smooth=25, title="Safe landings by the capstone's rules")
-    figure.axes[0].set_ylabel("Share of episodes with a safe landing")
-    figure.axes[0].lines[-1].set_linestyle(":")  # it may lie on another line
-    figure.legends.clear()
-    figure.legend_below()
+def _landings_figure(results: dict[str, Result], window: str) -> Figure:
+    counts = " or ".join(map(str, sorted({result.runs for result in results.values()})))
+    note = f"A dot for each of {counts} runs; black: their mean with its 95% confidence interval"
+    figure, axes = new_figure("Which reward teaches safe landings?", note, size=(7.5, 3.8))
+    for place, result in enumerate(results.values()):
+        axes.plot(landings(result), place + np.linspace(-0.25, 0.25, result.runs), "o", color=COLOURS[0], alpha=0.5)
+        mean, _, low, high = result.estimate(landings)
+        axes.errorbar(mean, place + 0.38, xerr=[[mean - max(low, 0)], [high - mean]], fmt="s", color="black", capsize=3)
+    axes.set_yticks(range(len(results)), list(results))
+    axes.set(xlabel=f"Safe landings in {window}, %", ylabel="Learned from")
+    axes.invert_yaxis()
     return figure

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from experiments import Study, compare, plot
+from experiments import Study, Table, compare, plot
 from experiments.harness.analysis.comparison import Comparison
+from experiments.harness.analysis.statistics import estimate
 from experiments.harness.plotting.figures import COLOURS, Figure, new_figure
-from experiments.lunar_lander.capstone import CAPSTONE, QUICK_SIZE, final, final_episodes, overall
+from experiments.lunar_lander.capstone import CAPSTONE, GOOD, QUICK_SIZE, endings, final, final_episodes, overall
 
-DURATION = "8 min"
+DURATION = "12 min"
 STEPS = (1, 2, 4, 8, 16)
 BASELINE = "n = 1"
 
@@ -24,7 +25,10 @@ def study(study: Study) -> None:
     study.figure("learning_curves.png", curves, "Learning curves")
     study.figure("differences.png", _differences(main, late), f"Differences from {BASELINE}")
     study.summary.update(all_episodes=main.summary(), final_episodes=late.summary())
-    study.report(main=main, late=late, window=window, baseline=BASELINE)
+    ends = {label: endings(result) for label, result in results.items()}
+    rows = [[label, *map(estimate, shares.values())] for label, shares in ends.items()]
+    table = Table(["", *(f"{ending}, %" for ending in ends[BASELINE])], rows)
+    study.report(endings=table, good=GOOD, main=main, late=late, window=window, baseline=BASELINE)
 
 
 def _differences(*comparisons: Comparison) -> Figure:

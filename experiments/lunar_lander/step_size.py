@@ -1,23 +1,22 @@
 """The capstone agent at the course's 13 step sizes."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from experiments import Result, Study, compare
 from experiments.harness.plotting.figures import COLOURS, Figure, new_figure
 from experiments.lunar_lander.capstone import CAPSTONE, QUICK_SIZE, final, final_episodes, overall
 
-DURATION = "5 min"
+DURATION = "25 min"
 DEFAULT, COURSE_PEAK = 0.001, 0.0005
 POWERS = range(-9, 4)  # the step size is 0.001 · 2^k
 
 
 def study(study: Study) -> None:
     study.quick_size(**QUICK_SIZE)
-    experiment = study.sized(replace(CAPSTONE, runs=10))
+    experiment = study.sized(CAPSTONE)
     sizes = [DEFAULT * 2.0**power for power in study.pick(POWERS, range(-1, 2))]
-    results = study.run_all({f"{size:.3g}": experiment.varied({"optimizer_config.step_size": size}) for size in sizes})
+    plans = {f"{size:.3g}": experiment.varied({"optimizer_config.step_size": size}) for size in sizes}
+    results = study.run_all(plans)
 
     # The best is picked from the data, so the correction covers every pair and not only its own.
     comparison = compare(results, score=overall)

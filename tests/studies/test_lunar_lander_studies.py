@@ -9,6 +9,7 @@ from experiments import load
 from experiments.checking import verify
 from experiments.cli import main
 from experiments.lunar_lander.capstone import CAPSTONE
+from experiments.lunar_lander.published import FIRST_RETURNS, first_returns
 
 pytest.importorskip("Box2D")
 
@@ -31,8 +32,13 @@ def test_a_quick_study_publishes_all_that_its_report_shows(name, filmed, tmp_pat
     assert pictures and all(f"]({file})" in report for file in pictures)
     assert verify(out, sample=1, workers=1)
     if filmed:
-        last_return = load(out / "data" / filmed).returns[0, -1]
-        assert load(out / "data/late-flight").measures["return"][0] == pytest.approx(last_return)
+        flight = load(out / "data/late-flight")
+        run, episode = flight.settings.get("of_run", (0, 0))[1], flight.settings["episode"]
+        assert flight.measures["return"][0] == pytest.approx(load(out / "data" / filmed).returns[run, episode - 1])
+
+
+def test_with_a_published_runs_random_numbers_we_get_its_returns():
+    assert first_returns(None, 3)["returns"] == pytest.approx(FIRST_RETURNS[:3], abs=0.1)
 
 
 def test_the_agent_learns_to_stay_up():
