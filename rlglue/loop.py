@@ -2,8 +2,8 @@
 
 import functools
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import ExitStack, nullcontext
 from typing import Any
 
 from rlglue.actions import real_actions, require_legal_in
@@ -13,6 +13,8 @@ from rlglue.fingerprint import instructions, reach
 from rlglue.marks import compiled, is_compiled
 from rlglue.pairing import AGENT_METHODS, ENVIRONMENT_METHODS, callable_side, spec_of
 from rlglue.protocols import Agent, Environment
+lazy from rlglue.compiler.by_hand import WatchingMirror  # plain classes never import the compiler
+lazy from rlglue.compiler.mirror import Mirror
 
 UNLIMITED = 2**62
 FIRST_STRETCH = 256
@@ -50,7 +52,14 @@ class Loop:
         self.over = True
 
     def begin(self) -> None:
-        """Start an episode."""
+        """Start an episode, and count from nothing."""
+        self.start_by_hand()
+        self.steps = 0
+        self.total = 0.0
+        self.terminal = self.over = False
+
+    def start_by_hand(self) -> Any:
+        """Start both sides, and return the first observation."""
         self.environment.truncated = False
         observation = self.environment.env_start()
         check_first_observation(observation)
@@ -58,9 +67,21 @@ class Loop:
         if self.takes_notes:
             self.note_start(observation)
         self.action = self.agent.agent_start(observation)
-        self.steps = 0
-        self.total = 0.0
-        self.terminal = self.over = False
+        return observation
+
+    def step_by_hand(self) -> tuple[Any, Any, Any]:
+        """Make one transition, and return (reward, observation, terminal). The caller does the counting."""
+        action = self.action
+        outcome = self.environment.env_step(self.admit(action))
+        reward, observation, terminal = outcome
+        if terminal:
+            self.agent.agent_end(reward)
+        else:
+            self.arrive(observation)
+            self.action = self.agent.agent_step(reward, observation)
+            if self.environment.truncated:
+                self.agent.agent_truncate()
+        return reward, observation, terminal
 
     def play(self, count: int, cap: int) -> None:
         """Make up to `count` more transitions, and cut the episode off once it has `cap` of them."""
@@ -177,17 +198,14 @@ def runnable(
     """
     if guess or (compiled and is_compiled(type(loop.agent)) and is_compiled(type(loop.environment))):
         calls: dict[str, Any] = {method: [loop.one_step()]} | {name: [()] for name in more_methods}
-        return _mirror_class()(loop, calls, (*onlookers, loop.environment, loop.agent), is_watched, guess)
+        return Mirror(loop, calls, (*onlookers, loop.environment, loop.agent), is_watched, guess)
     stepwise(loop, compiled)
     return None
 
 
-@functools.cache
-def _mirror_class() -> Any:
-    """Plain classes never import the compiler."""
-    from rlglue.compiler.mirror import Mirror
-
-    return Mirror
+def mirror_by_hand(loop: Loop) -> Any:
+    """A mirror of the two methods that step a loop by hand. Both sides must compile."""
+    return WatchingMirror(loop, {"start_by_hand": [()], "step_by_hand": [()]}, (loop.environment, loop.agent))
 
 
 def compiled_side(loop: Loop) -> Any:
@@ -204,18 +222,28 @@ def mirror_in(loop: Loop, mirror: Any) -> Any:
     return mirror or getattr(compiled_side(loop), "mirror", None)
 
 
-@contextmanager
-def running(loop: Loop, method: str, mirror: Any) -> Iterator[Callable[..., Any]]:
-    """The loop's method, as machine code if it has a mirror. New machine code is first compared with Python."""
-    if mirror is None:
-        with side.held() if (side := compiled_side(loop)) else nullcontext():
-            yield getattr(loop, method)
-        return
-    with mirror:
+class running:
+    """`with` it, the loop's method, as machine code if it has a mirror. New code is first compared with Python."""
+
+    def __init__(self, loop: Loop, method: str, mirror: Any) -> None:
+        self._loop, self._method, self._mirror = loop, method, mirror
+        self._session = mirror or (side.held() if (side := compiled_side(loop)) else nullcontext())
+
+    def __enter__(self) -> Callable[..., Any]:
+        loop, method, mirror = self._loop, self._method, self._mirror
+        self._session.__enter__()
+        if mirror is None:
+            return getattr(loop, method)
         if mirror.version.comparison:
             explain = functools.partial(raise_breach, environment=loop.environment, agent=loop.agent)
-            mirror.compare(method, iter(loop.one_step, None), explain)
-        yield functools.partial(mirror.call, method)
+            with ExitStack() as on_failure:
+                on_failure.push(mirror)
+                mirror.compare(method, iter(loop.one_step, None), explain)
+                on_failure.pop_all()
+        return functools.partial(mirror.call, method)
+
+    def __exit__(self, *error: Any) -> None:
+        self._session.__exit__(*error)
 
 
 def stepwise(loop: Loop, compiled: bool) -> Loop:

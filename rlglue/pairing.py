@@ -13,6 +13,7 @@ from rlglue.fingerprint import reach
 from rlglue.marks import is_compiled
 from rlglue.protocols import Agent, Environment
 from rlglue.spec import Spec
+lazy from rlglue.compiler.stand_in import StandIn  # plain classes never import the compiler
 
 AGENT_METHODS = ("agent_start", "agent_step", "agent_end", "agent_truncate")
 ENVIRONMENT_METHODS = ("env_start", "env_step")
@@ -102,10 +103,8 @@ def _counts_on_discrete_actions(agent: type) -> bool:
     return not hasattr(agent, "Settings") and "num_actions" in reach(agent).strings and not reads_action_range(agent)
 
 
-def callable_side(side: Any, methods: tuple[str, ...], compiled: bool) -> Any:
+def callable_side(side: Any, methods: tuple[str, ...], compiled: bool, *, by_hand: bool = False) -> Any:
     """The object itself, or for a `@compiled` class a stand-in whose methods run as machine code."""
     if not (compiled and is_compiled(type(side))):
         return side
-    from rlglue.compiler.stand_in import StandIn
-
-    return StandIn(side, methods)
+    return StandIn(side, methods, by_hand)

@@ -1,13 +1,16 @@
 """The mediator, with the methods and counters of the Alberta course's glue."""
 
+from functools import partial
 from typing import Any
 
 from rlglue.breaches import check_first_observation, raise_breach, wrong_outcome
 from rlglue.errors import ContractError
-from rlglue.loop import UNLIMITED, Loop, in_stretches, mirror_in, runnable, running
+from rlglue.loop import UNLIMITED, Loop, in_stretches, mirror_by_hand, mirror_in, runnable, running
 from rlglue.origins import Origin, note_origin
 from rlglue.pairing import AGENT_METHODS, ENVIRONMENT_METHODS, callable_side, create, spec_of, with_spec
 from rlglue.protocols import Agent, Environment
+
+NO_EPISODE = "No episode is under way: it has terminated or was cut off. Call rl_start first."
 
 
 class RLGlue:
@@ -35,6 +38,10 @@ class RLGlue:
         self._cumulative = cumulative
         self._compiled = compiled
         self._running = False
+        self._is_unhindered = (
+            False  # whether an episode is under way whose steps are plain Python with nothing to check
+        )
+        self._by_hand: Any = None
         self._environment: Environment = self.environment
         self._agent: Agent = self.agent
         self._pair: tuple[Environment | None, Agent | None] = (None, None)
@@ -55,58 +62,101 @@ class RLGlue:
         if self.num_steps is None:
             raise ContractError("Call rl_init before the first episode.")
         self._pair = (self.environment, self.agent)
-        self._environment = callable_side(self.environment, ENVIRONMENT_METHODS, self._compiled)
-        self._agent = callable_side(self.agent, AGENT_METHODS, self._compiled)
+        self._environment = callable_side(self.environment, ENVIRONMENT_METHODS, self._compiled, by_hand=True)
+        self._agent = callable_side(self.agent, AGENT_METHODS, self._compiled, by_hand=True)
         self._loop = Loop(self.environment, self.agent)
         self._mirror = runnable(self._loop, "episode", self._compiled)
         self._mirror_in_use = mirror_in(self._loop, self._mirror)
-        self._num_actions, self._real, self._legal = self._loop.num_actions, self._loop.real, self._loop.legal
+        self._by_hand = self._mirror and mirror_by_hand(self._loop)
+        self._explain = partial(raise_breach, environment=self.environment, agent=self.agent)
+        self._is_plain = not (self._mirror or self._loop.num_actions or self._loop.real)
+        self._note_running(self._running)
+
+    def _note_running(self, is_running: bool) -> None:
+        self._running, self._is_unhindered = is_running, is_running and self._is_plain
 
     def _reset(self) -> None:
         if self.environment is not self._pair[0] or self.agent is not self._pair[1]:
             self._connect()
         if not self._cumulative:
             self.total_reward, self.num_steps = 0.0, 1
-        self.truncated = self.environment.truncated = False
+        self.truncated = False
+
+    def _start_environment(self) -> Any:
+        if self.environment.truncated:  # a needless change would have compiled code load the environment again
+            self.environment.truncated = False
+        return self._environment.env_start()
 
     def rl_start(self, agent_start_info: Any = None, env_start_info: Any = None) -> tuple[Any, Any]:
         """Start an episode, and return (observation, action). As in the course, the arguments are ignored."""
         self._reset()
-        observation = self._environment.env_start()
-        check_first_observation(observation)
-        self._loop.arrive(observation)
-        self.last_action = self._agent.agent_start(observation)
-        self._running = True
+        if self._by_hand and (observation := self._start_compiled()) is not NotImplemented:
+            self.last_action = self._loop.action
+        else:
+            observation = self._start_environment()
+            check_first_observation(observation)
+            self._loop.arrive(observation)
+            self.last_action = self._agent.agent_start(observation)
+        self._note_running(True)
         return observation, self.last_action
+
+    def _start_compiled(self) -> Any:
+        try:
+            return self._by_hand.call_by_hand("start_by_hand", (), self._explain)
+        except Exception as error:
+            self._explain(error)
+            raise
 
     def rl_step(self) -> tuple[Any, Any, Any, Any]:
         """Make one transition, and return (reward, observation, action, terminal). The last action is None."""
-        if not self._running:
-            raise ContractError("No episode is under way: it has terminated or was cut off. Call rl_start first.")
         action = self.last_action
         try:
-            if self._real is not None:  # as in `Loop.play`
-                action = self._loop.admit(action)
-            elif self._num_actions or action is None:
-                self._loop.require_legal(action)
+            if self._is_unhindered and action is not None:
+                has_legal = False
+            else:
+                if not self._running:
+                    raise ContractError(NO_EPISODE)
+                if self._by_hand and (step := self._step_compiled(action)):
+                    return step
+                action, has_legal = self._loop.admit(action), self._loop.legal is not None
             outcome = self._environment.env_step(action)
             reward, observation, terminal = outcome
             self.total_reward += reward
             if terminal:
                 self.num_episodes += 1
-                self._running = False
+                self._running = self._is_unhindered = False
                 self._agent.agent_end(reward)
                 return reward, observation, None, terminal
             self.num_steps += 1
-            if self._legal is not None:
+            if has_legal:
                 self._loop.arrive(observation)
             action = self.last_action = self._agent.agent_step(reward, observation)
         except Exception as error:
             raise_breach(error, self.environment, self.agent)
             raise
         if self.environment.truncated:
-            self.truncated, self._running = True, False
+            self.truncated, self._running, self._is_unhindered = True, False, False
             self._agent.agent_truncate()
+        return reward, observation, action, terminal
+
+    def _step_compiled(self, action: Any) -> tuple[Any, Any, Any, Any] | None:
+        """`rl_step` with one call of machine code for both sides. None where that would be slower."""
+        loop = self._loop
+        if loop.action is not action:
+            loop.action = action
+        step = self._by_hand.call_by_hand("step_by_hand", (), self._explain)
+        if step is NotImplemented:
+            return None
+        reward, observation, terminal = step
+        self.total_reward += reward
+        if terminal:
+            self.num_episodes += 1
+            self._running = False
+            return reward, observation, None, terminal
+        self.num_steps += 1
+        action = self.last_action = loop.action
+        if self.environment.truncated:
+            self.truncated, self._running = True, False
         return reward, observation, action, terminal
 
     def rl_episode(self, max_steps_this_episode: int = 0) -> bool:
@@ -131,15 +181,15 @@ class RLGlue:
             self.num_steps -= 1  # the course does not count the terminal transition
             self.num_episodes += 1
         self.truncated = not terminal
-        self._running = not (terminal or self.environment.truncated)  # the course can step on after a cap
+        self._note_running(not (terminal or self.environment.truncated))  # the course can step on after a cap
         return terminal
 
     def rl_env_start(self) -> Any:
         """Start the environment alone. Both of the course's glues reset the counters here."""
         self._reset()
         self.total_reward, self.num_steps = 0.0, 1
-        self._running = True
-        observation = self._environment.env_start()
+        self._note_running(True)
+        observation = self._start_environment()
         self._loop.arrive(observation)
         return observation
 

@@ -28,6 +28,7 @@ def prepare(seeds: np.ndarray) -> None:
     """Get ready for `generator_of` with each of these 32-bit seeds."""
     halves = _hash([seeds], 8).astype(np.uint64)
     words = halves[:, ::2] | halves[:, 1::2] << 32
+    words.flags.writeable = False
     _PREPARED[:] = [dict(zip(seeds.tolist(), words, strict=True)), *_PREPARED[:7]]
 
 
@@ -72,7 +73,7 @@ class _Hashed(ISpawnableSeedSequence):
 
     def generate_state(self, n_words: int, dtype: Any = np.uint32) -> np.ndarray:
         is_known = n_words == len(self._words) and dtype is np.uint64
-        return self._words.copy() if is_known else self._sequence.generate_state(n_words, dtype)
+        return self._words if is_known else self._sequence.generate_state(n_words, dtype)
 
     def spawn(self, n_children: int) -> Any:
         return self._sequence.spawn(n_children)

@@ -40,7 +40,7 @@ class Settings(BaseModel):
                 raise SettingsError(f"{faults} Its settings: {', '.join(known) or 'none'}.")
             info = {key: value for key, value in info.items() if key not in foreign}
         try:
-            settings = cls.model_validate(info)
+            settings = cls.__pydantic_validator__.validate_python(info)
         except ValidationError as error:
             raise SettingsError(f"{name}: {_explain(error, info)}.") from None
         for key, given in () if is_plain else info.items():

@@ -70,7 +70,7 @@ def sampling_generator(seed: int) -> np.random.Generator:
 
 def run_settings(info: Mapping[str, Any], seed: int) -> dict[str, Any]:
     """One run's private copy of some settings, so that nothing a class does to them reaches the next run."""
-    own = {key: value if isinstance(value, int | float | str) else copy.deepcopy(value) for key, value in info.items()}
+    own = {key: value if isinstance(value, (int, float, str)) else copy.deepcopy(value) for key, value in info.items()}
     return {**own, "seed": seed}
 
 

@@ -87,7 +87,7 @@ class Comparison:
         found, other_error = _outcome(held, compiled)
         self.calls += 1
         self.seconds += time.perf_counter() - began
-        if error is not None:
+        if error is not None and explain:
             explain(error)
         if isinstance(other_error, CompileError):
             raise other_error

@@ -5,12 +5,13 @@ import ctypes
 import functools
 import random
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 # In bytes from the start of an object. These are part of the two C interfaces.
-CLASS, LENGTH, NUMBER = 8, 16, 16
+CLASS, LENGTH, NUMBER, LIST_ITEMS = 8, 16, 16, 24
 ARRAY_DATA, ARRAY_NDIM, ARRAY_SHAPE, ARRAY_STRIDES, ARRAY_DTYPE, ARRAY_FLAGS = 16, 24, 32, 40, 56, 64
 DTYPE_CLASS, DTYPE_BYTE_ORDER = 16, 26
 CONTIGUOUS, ALIGNED, WRITABLE = 0x1, 0x100, 0x400
@@ -20,14 +21,40 @@ NEXT_UINT64, NEXT_UINT32, NEXT_DOUBLE = 8, 16, 24  # in a bitgen_t, after the po
 
 # These are private. Sharing the very state is what keeps Python's random stream.
 GENERATOR_BITS, RANDOM_STATE_BITS, HAS_SPARE_NORMAL, SPARE_NORMAL = 24, 32, 80, 88
+MANAGED_DICT = -24  # where an object points to its dict, unless its class has a positive `__dictoffset__`
 TWISTER_POSITION, TWISTER_WORDS, _TWISTER_BYTES = 16, 20, 4 * 625
 _UNUSED = next(
     sys.getrefcount(item) for item in [object()]
 )  # the count of what only a list holds, seen from such a loop
 
 
-def _word(place: int) -> int:
+def word(place: int) -> int:
     return ctypes.c_size_t.from_address(place).value
+
+
+def places_of_array(array: np.ndarray) -> list[int]:
+    """The addresses of the words that say what an array is. In all three lists a pointer comes before its target."""
+    head = [id(array) + field for field in (ARRAY_DATA, ARRAY_NDIM, ARRAY_SHAPE, ARRAY_DTYPE, ARRAY_FLAGS)]
+    shape = word(id(array) + ARRAY_SHAPE)
+    return [*head, *range(shape, shape + 16 * array.ndim, 8)]  # the strides follow the shape
+
+
+def places_of_list(items: list[Any]) -> list[int]:
+    first = word(id(items) + LIST_ITEMS)
+    return [id(items) + LENGTH, id(items) + LIST_ITEMS, *range(first, first + 8 * len(items), 8)]
+
+
+def places_of_object(value: Any) -> list[int]:
+    """Where it points to its class and to its dict."""
+    offset = type(value).__dictoffset__
+    return [id(value) + CLASS, id(value) + (offset if offset > 0 else MANAGED_DICT)]
+
+
+def dict_watcher(callback: int) -> Callable[[dict[Any, Any]], Any]:
+    """A function that has CPython call this machine code whenever a dict changes."""
+    number = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_size_t)(("PyDict_AddWatcher", ctypes.pythonapi))(callback)
+    watch = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_int, ctypes.py_object)(("PyDict_Watch", ctypes.pythonapi))
+    return functools.partial(watch, number)
 
 
 @functools.cache
@@ -39,11 +66,11 @@ def can_share(cls: Any) -> bool:
         *words, position = generator.getstate()[1]
         return list((ctypes.c_uint32 * 625).from_address(id(generator) + TWISTER_POSITION)) == [position, *words]
     if cls is np.random.Generator:
-        is_in_place = _word(id(generator) + GENERATOR_BITS) == generator.bit_generator.ctypes.state_address
+        is_in_place = word(id(generator) + GENERATOR_BITS) == generator.bit_generator.ctypes.state_address
         return is_in_place and hasattr(_samplers(), "random_standard_normal")
     generator.randn()
     return (
-        _word(id(generator) + RANDOM_STATE_BITS) == generator._bit_generator.ctypes.state_address
+        word(id(generator) + RANDOM_STATE_BITS) == generator._bit_generator.ctypes.state_address
         and ctypes.c_int.from_address(id(generator) + HAS_SPARE_NORMAL).value == 1
         and ctypes.c_double.from_address(id(generator) + SPARE_NORMAL).value == generator.get_state()[-1]
     )
@@ -67,7 +94,7 @@ def deep_copy(value: Any) -> Any:
     )
     if spare is None:
         _SPARE_GENERATORS[:] = [spare := copy.deepcopy(value), *_SPARE_GENERATORS[:63]]
-    ctypes.memmove(_word(id(spare) + RANDOM_STATE_BITS), _word(id(value) + RANDOM_STATE_BITS), _TWISTER_BYTES)
+    ctypes.memmove(word(id(spare) + RANDOM_STATE_BITS), word(id(value) + RANDOM_STATE_BITS), _TWISTER_BYTES)
     ctypes.memmove(id(spare) + HAS_SPARE_NORMAL, id(value) + HAS_SPARE_NORMAL, SPARE_NORMAL + 8 - HAS_SPARE_NORMAL)
     return spare
 
@@ -82,7 +109,7 @@ def c_function(name: str) -> int | None:
     if name in _NUMPY_API:
         unwrap = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.py_object, ctypes.c_char_p)
         table = unwrap(("PyCapsule_GetPointer", ctypes.pythonapi))(np._core.multiarray._ARRAY_API, None)  # type: ignore[attr-defined]
-        return _word(table + 8 * _NUMPY_API[name])
+        return word(table + 8 * _NUMPY_API[name])
     library = ctypes.pythonapi if name.startswith("Py") else _samplers() if name.startswith("random_") else None
     return ctypes.cast(library[name], ctypes.c_void_p).value if library else None
 
@@ -93,8 +120,8 @@ def ufunc_loop(ufunc: np.ufunc, classes: tuple[type, ...]) -> tuple[int, int] | 
     if (signature := f"{codes[:-1]}->{codes[-1]}") not in ufunc.types:
         return None
     distance = 8 * ufunc.types.index(signature)
-    loops, data = _word(id(ufunc) + _UFUNC_LOOPS), _word(id(ufunc) + _UFUNC_LOOP_DATA)
-    return (_word(loops + distance), data and _word(data + distance)) if loops and _word(loops + distance) else None
+    loops, data = word(id(ufunc) + _UFUNC_LOOPS), word(id(ufunc) + _UFUNC_LOOP_DATA)
+    return (word(loops + distance), data and word(data + distance)) if loops and word(loops + distance) else None
 
 
 class _Definition(ctypes.Structure):

@@ -116,6 +116,10 @@ class Machine:
     def function(self, name: str) -> Any:
         return layouts.builtin_function(self._engine.get_function_address(name))
 
+    def address(self, name: str) -> int:
+        """That of a function or a global variable."""
+        return self._engine.get_global_value_address(name)
+
     def was_compared(self) -> bool:
         """Whether some process has found that this code agrees with its Python."""
         return _read(self._verdict) is not None

@@ -34,7 +34,7 @@ class Mismatch(Exception):
     """An object is not of the kind that the program was compiled for."""
 
 
-def _expect(frame: Caller, condition: Value) -> None:
+def expect(frame: Caller, condition: Value) -> None:
     frame.require(frame.call(bool, condition), partial(frame.throw, Mismatch))
 
 
@@ -103,7 +103,7 @@ def _load(frame: Caller, origin: Value, kind: Any) -> Value:
     if isinstance(kind, Object):
         return frame.temporary(Value(kind, [block.reg, frame.call(heap.origin_of, block).reg]))
     if kind.is_contiguous:
-        _expect(frame, frame.call(python.is_contiguous, origin))
+        expect(frame, frame.call(python.is_contiguous, origin))
     data, *rows = (
         frame.load(ADDRESS, frame.offset(origin.reg, offset)).reg
         for offset in (layouts.ARRAY_DATA, layouts.ARRAY_SHAPE, layouts.ARRAY_STRIDES)
@@ -118,7 +118,7 @@ def _parts(value: Any) -> tuple[Any, ...]:
     return closure_of(value) if isinstance(value, FunctionType) else (value.__self__,)
 
 
-def _attributes(record: Record) -> dict[str, Any]:
+def attributes_of_record(record: Record) -> dict[str, Any]:
     """The fields that are attributes of the Python object, unlike those that the library keeps a container in."""
     is_container = record.cls in STAND_INS
     return {
@@ -131,7 +131,7 @@ def _attributes(record: Record) -> dict[str, Any]:
 def _load_record(frame: Caller, origin: Value, record: Record) -> Value:
     def again() -> Value:
         destructor = frame.load(ADDRESS, frame.offset(known.reg, heap.DESTRUCTOR))
-        _expect(frame, frame.call(operator.eq, destructor, destructor_of(frame, record)))
+        expect(frame, frame.call(operator.eq, destructor, destructor_of(frame, record)))
         return Value(record, known.regs)
 
     def first() -> Value:
@@ -153,7 +153,7 @@ def _fill(record: Record, frame: Caller, block: Value) -> Value:
     """Load a record's attributes and items from its origin."""
     owner, origin = Value(record, block.regs), frame.call(heap.origin_of, block)
     entries = frame.call(python.entries_of, origin) if record.cls.__dictoffset__ else None
-    for name, field in _attributes(record).items():
+    for name, field in attributes_of_record(record).items():
         if is_in_dict(record.cls, name):
             found = frame.call(python.entry, entries, frame.handle(name))
         else:
@@ -164,12 +164,12 @@ def _fill(record: Record, frame: Caller, block: Value) -> Value:
         if not is_in_dict(record.cls, name):
             frame.call(python.forget, found)
         if field.fixed is not None and not field.is_assigned:
-            _expect(frame, frame.call(operator.eq, value, field.fixed))
+            expect(frame, frame.call(operator.eq, value, field.fixed))
     if record.cls in STAND_INS:
         frame.call(frame.method(owner, "load"), owner, origin)
         for key, members in (record.root.keyed or {}).items():
             item = frame.call(frame.method(owner, "get"), owner, key, ...)
-            _expect(frame, frame.holds(item, members | {Constant(...).key}))
+            expect(frame, frame.holds(item, members | {Constant(...).key}))
     return NOTHING
 
 
@@ -242,7 +242,7 @@ def _update(frame: Caller, owner: Value) -> Value:
     record = owner.kind
     if record.cls in STAND_INS:
         return frame.call(frame.method(owner, "store"), owner)
-    for name, field in _attributes(record).items():
+    for name, field in attributes_of_record(record).items():
         if field.is_assigned or holds_records(field.kind):
             boxed = box(frame, frame.load(field.kind, field_address(frame, owner, name)))
             if field.is_assigned:

@@ -296,12 +296,12 @@ class Mirror:
                 error.__traceback__ = error.__traceback__ and error.__traceback__.tb_next
         return error
 
-    def call_once(self, name: str, *arguments: Any) -> Any:
+    def call_once(self, name: str, *arguments: Any, explain: Any = None) -> Any:
         """Run a method in a session of its own."""
         self._open()
         try:
             if self._version.comparison:
-                self.compare(name, [arguments])
+                self.compare(name, [arguments], explain)
             return self.call(name, *arguments)
         finally:
             self.end()
@@ -327,7 +327,7 @@ class Mirror:
     def _surroundings(self) -> tuple[Any, ...]:
         return tuple(value for value in vars(self._outside).values() if value is not self._root)
 
-    def compare(self, name: str, calls: Iterable[tuple[Any, ...]], explain: Any = lambda error: None) -> None:
+    def compare(self, name: str, calls: Iterable[tuple[Any, ...]], explain: Any = None) -> None:
         """In an open session, make calls in both modes while a new program needs it, and then put everything back."""
         while (version := self._version).comparison:
             try:

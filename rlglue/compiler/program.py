@@ -144,6 +144,7 @@ class Program(Surroundings):
             frame.call(entries.end_call, thread)
             frame.fail()
 
+        marshalling.expect(frame, frame.call(entries.is_undisturbed))
         frame.call(entries.begin_loading)
         arguments = marshalling.unbox(frame, given, kind)
         routine = self.helper(f"run.{name}", (), [kind], run)
@@ -151,7 +152,9 @@ class Program(Surroundings):
         result = frame.invoke(routine, [arguments], give_up)
         frame.call(entries.end_call, thread)
         self.passes_objects |= holds_records(result.kind)
-        return frame.call(heap.box, result)
+        boxed = frame.call(heap.box, result)
+        frame.call(entries.store_if_watched)
+        return boxed
 
     def helper(
         self, name: str, key: tuple[Kind, ...], kinds: Sequence[Kind], body: Any, result: Kind = NEVER

@@ -7,18 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from rlglue.compiler.mirror import Mirror
+from rlglue.compiler.by_hand import WatchingMirror
 
 
 class StandIn:
-    """Takes the place of one compiled side in a Python loop."""
+    """Takes the place of one compiled side in a Python loop.
+
+    Args:
+        by_hand: Many brief calls will follow one another, so the object is watched in between, and not loaded anew.
+    """
 
     is_held = False
 
-    def __init__(self, side: Any, methods: tuple[str, ...]) -> None:
-        self.side, self._methods = side, methods
+    def __init__(self, side: Any, methods: tuple[str, ...], by_hand: bool = False) -> None:
+        self.side, self._methods, self._by_hand = side, methods, by_hand
         self._examples: dict[str, list[Any]] = {name: [] for name in methods}
-        self.mirror = Mirror(side, self._examples, sides=(side,))
+        self.mirror = WatchingMirror(side, self._examples, sides=(side,))
         for name in methods:
             setattr(self, name, partial(self._first_call, name))
 
@@ -43,8 +47,8 @@ class StandIn:
             self._examples[method] += guesses.get(method, [])
             if method == name:
                 self._examples[method].append(arguments)
-            setattr(self, method, partial(self._call, method))
-        return self._call(name, *arguments)
+            setattr(self, method, partial(self._call_by_hand if self._by_hand else self._call, method))
+        return getattr(self, name)(*arguments)
 
     def _call(self, name: str, *arguments: Any) -> Any:
         if self.is_held:
@@ -54,6 +58,10 @@ class StandIn:
             if self.mirror.is_worth_opening()
             else getattr(self.side, name)(*arguments)
         )
+
+    def _call_by_hand(self, name: str, *arguments: Any) -> Any:
+        result = self.mirror.call_by_hand(name, arguments)
+        return getattr(self.side, name)(*arguments) if result is NotImplemented else result
 
     @property
     def truncated(self) -> bool:

@@ -77,6 +77,10 @@ class Surroundings:
             values.append(look())
         return look()
 
+    def users_guards(self) -> list[tuple[Callable[[], Any], Any]]:
+        """How to look up each thing of the user's that was compiled in, and what it was."""
+        return list(zip(*self._users_guards, strict=True))
+
     def is_current(self, with_ours: bool = True) -> bool:
         """Whether the functions, classes and constants that were compiled in are still the same."""
         return not self.is_outdated and _hold(*self._users_guards) and (not with_ours or _hold(*self._our_guards))
@@ -84,8 +88,9 @@ class Surroundings:
 
 def _length_mark(members: Any) -> object:
     """Guards compare by identity, and Python keeps one object only for each small integer."""
-    return len(members) % 256
+    caches = ("__annotations_cache__" in members) + ("__slotnames__" in members)  # Python adds these as it likes
+    return (len(members) - caches) % 256
 
 
 def _hold(looks: list[Callable[[], Any]], values: list[Any]) -> bool:
-    return all(map(operator.is_, map(operator.call, looks), values))
+    return not looks or all(map(operator.is_, map(operator.call, looks), values))

@@ -4,6 +4,7 @@ import ctypes
 import random
 import subprocess
 import sys
+import types
 
 import numpy as np
 import pytest
@@ -35,6 +36,17 @@ def test_arrays():
         read(it, layouts.ARRAY_FLAGS, ctypes.c_int) & mask for it in (array, np.broadcast_to(array.copy(), (5, 4)))
     ]
     assert flags == [layouts.ALIGNED | layouts.WRITABLE, layouts.ALIGNED | layouts.CONTIGUOUS]
+
+
+def test_the_words_that_describe_arrays_lists_and_objects():
+    class Plain:
+        pass
+
+    array, items = np.zeros((5, 7))[:, ::2], [1.5, "a"]
+    assert [*map(layouts.word, layouts.places_of_array(array))][-4:] == [5, 4, 56, 16]
+    assert [*map(layouts.word, layouts.places_of_list(items))][-2:] == [*map(id, items)]
+    for value in (Plain(), types.SimpleNamespace()):
+        assert [id(type(value)), id(vars(value))] == [*map(layouts.word, layouts.places_of_object(value))]
 
 
 @pytest.mark.parametrize("cls", [np.random.Generator, np.random.RandomState, random.Random])

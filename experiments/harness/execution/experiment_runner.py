@@ -129,16 +129,14 @@ class ExperimentRunner(Runner):
 
     def make(self, number: int, is_stopped: Callable[[], bool] | None = None) -> Record:
         seeds = seeds_of(self.plan.seed, number)
+        make = self._make if self.is_built_in else self._make_in_turn
+        return self.attempt(number, seeds, partial(make, number, seeds, is_stopped))
 
-        def in_turn() -> Record:
-            with ExitStack() as turn:
-                before = turn.enter_context(self.alone(seeds))
-                with self.shared.guarded(self.plan.runs):
-                    return self._make(number, seeds, is_stopped, _Turn(before, turn.close))
-
-        return self.attempt(
-            number, seeds, partial(self._make, number, seeds, is_stopped) if self.is_built_in else in_turn
-        )
+    def _make_in_turn(self, number: int, seeds: Seeds, is_stopped: Callable[[], bool] | None) -> Record:
+        with ExitStack() as turn:
+            before = turn.enter_context(self.alone(seeds))
+            with self.shared.guarded(self.plan.runs):
+                return self._make(number, seeds, is_stopped, _Turn(before, turn.close))
 
     def _make(
         self, number: int, seeds: Seeds, is_stopped: Callable[[], bool] | None, turn: _Turn | None = None

@@ -3,9 +3,9 @@
 import math
 import time
 import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
-from typing import Any
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import Any, Self
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from rlglue.loop import FIRST_STRETCH, UNLIMITED, in_stretches, mirror_in, runna
 from rlglue.marks import is_trusted
 
 PATIENCE = 10  # seconds
+_HOLD_NO_FLOAT = {int, bool, str, type(None), np.int64, np.random.Generator, np.random.RandomState}
 
 
 class Run:
@@ -65,18 +66,25 @@ class Run:
         elif measure.every == "episode":
             self.page = 1
 
-    @contextmanager
-    def opened(self, guess: Any = None) -> Iterator[None]:
-        """Compile what can be compiled, unless an earlier run's program fits. Only meanwhile can the run be played."""
+    def opened(self, guess: Any = None) -> Self:
+        """Compile what can be compiled, unless an earlier run's program fits. Play the run inside `with` this."""
         options: Any = {"more_methods": ("conclude",), "onlookers": (*self.gauges.values(),)} if self.gauges else {}
         self.mirror = runnable(self.recorder, "advance", self.is_compiled, bool(self.meters), guess=guess, **options)
         self.image = mirror_in(self.recorder, self.mirror)
+        self.session = running(self.recorder, "advance", self.mirror)
+        return self
+
+    def __enter__(self) -> None:
         try:
-            with running(self.recorder, "advance", self.mirror) as self.advance:
-                yield
+            self.advance = self.session.__enter__()
         except Exception as error:
             raise_breach(error, self.environment, self.agent)
             raise
+
+    def __exit__(self, cls: Any, error: BaseException | None, traceback: Any) -> None:
+        self.session.__exit__(cls, error, traceback)
+        if isinstance(error, Exception):
+            raise_breach(error, self.environment, self.agent)
 
     @property
     def needs_python(self) -> bool:
@@ -245,11 +253,15 @@ def _numbers(name: str, value: Any) -> np.ndarray:
 
 def _count_nans(value: Any, depth: int) -> int:
     """The NaNs in the arrays and dicts that an agent holds, a few levels deep. Long lists are skipped."""
-    if isinstance(value, np.ndarray):
-        return int(np.isnan(value).sum()) if value.dtype.kind == "f" else 0
-    if isinstance(value, float):
-        return int(depth < 3 and value != value)  # a lone attribute may well be NaN for "none yet"
-    items = value if isinstance(value, list | tuple | dict) else getattr(value, "__dict__", ())
+    items: Any = value if isinstance(value, (list, tuple, dict)) else getattr(value, "__dict__", ())
     if depth < 0 or callable(value) or len(items) > 256:
         return 0
-    return sum(_count_nans(item, depth - 1) for item in (items.values() if isinstance(items, dict) else items))
+    count = 0
+    for item in items.values() if isinstance(items, dict) else items:
+        if isinstance(item, np.ndarray):
+            count += np.count_nonzero(np.isnan(item)) if item.dtype.kind == "f" else 0
+        elif isinstance(item, float):
+            count += depth < 4 and item != item  # a lone attribute may well be NaN for "none yet"
+        elif type(item) not in _HOLD_NO_FLOAT:
+            count += _count_nans(item, depth - 1)
+    return count

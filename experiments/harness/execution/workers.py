@@ -19,6 +19,8 @@ Batches = Generator[list[tuple[int, Record]]]  # finished runs, each with its ex
 
 POLL_SECONDS = 0.1
 TASK_SECONDS = 0.25  # quick runs travel to other processes in batches of about this length
+# Threads take turns at Python, and handing over is slow. So while runs play for less than this, one makes nearly all.
+MOSTLY_PYTHON_SECONDS, REST_SECONDS = 150e-6, 0.02
 MAX_TASKS = 1024  # in flight on an executor of unknown size
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -64,22 +66,29 @@ def _on_threads(work: Work, workers: int) -> Batches:
     tasks = deque((position, runner, run) for position, (runner, runs) in enumerate(work) for run in runs)
     finished: deque[tuple[int, Record]] = deque()
     errors: list[BaseException] = []
-    stop = threading.Event()
+    stop, none_left = threading.Event(), threading.Event()
 
-    def serve() -> None:
+    def serve(may_rest: bool) -> None:
+        typical = 0.0  # seconds of play in this thread's latest runs
         while not stop.is_set():
             try:
                 position, runner, run = tasks.popleft()
             except IndexError:
+                none_left.set()
                 return
             try:
-                finished.append((position, runner.make(run, stop.is_set)))
+                record = runner.make(run, stop.is_set)
             except BaseException as error:
                 errors.append(error)
                 stop.set()
+                return
+            finished.append((position, record))
+            typical += (record.seconds - typical) / 4 if typical else record.seconds
+            if may_rest and typical < MOSTLY_PYTHON_SECONDS:
+                none_left.wait(REST_SECONDS)
 
     # Daemons, so that even a compiled method that never returns cannot outlast Ctrl-C.
-    threads = [threading.Thread(target=serve, daemon=True) for _ in range(workers)]
+    threads = [threading.Thread(target=serve, args=(number > 0,), daemon=True) for number in range(workers)]
     try:
         for thread in threads:
             thread.start()

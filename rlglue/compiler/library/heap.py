@@ -17,7 +17,7 @@ GRAIN, LARGEST_KEPT = 32, 1024  # freed blocks up to this size are kept for reus
 # A session, after the address of its table of constants. The first two outlast it: the dict from the ids of loaded
 # objects to their blocks, and the effort that the user's statements would have cost Python.
 MEMO, EFFORT, IS_LOADING, OUTSIDE, VISIT, LOADED, DEPTH, NEWEST = range(8, 72, 8)
-ALLOCATED, NESTING, POSTPONED, DYING, DOOMED, FAILURES, PLACES = range(72, 128, 8)
+ALLOCATED, NESTING, POSTPONED, DYING, DOOMED, WATCH, FAILURES, PLACES = range(72, 136, 8)
 MAX_PLACES, MAX_DEPTH, MAX_NESTING = 16, 1000, 100
 BINS = PLACES + 8 * MAX_PLACES
 SESSION_SIZE = BINS + 8 * (LARGEST_KEPT // GRAIN + 1)
