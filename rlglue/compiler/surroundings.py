@@ -88,8 +88,8 @@ class Surroundings:
 
 def _length_mark(members: Any) -> object:
     """Guards compare by identity, and Python keeps one object only for each small integer."""
-    caches = ("__annotations_cache__" in members) + ("__slotnames__" in members)  # Python adds these as it likes
-    return (len(members) - caches) % 256
+    caches = ("__annotations_cache__" in members) + ("__annotate_func__" in members) + ("__slotnames__" in members)
+    return (len(members) - caches) % 256  # Python adds those three when it first needs them
 
 
 def _hold(looks: list[Callable[[], Any]], values: list[Any]) -> bool:
