@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 # Options for a study, such as: make mountaincar ARGS=--quick
 ARGS ?=
 
-TASKS := help install box2d test lint bench submission all
+TASKS := help install box2d test lint docs manual bench submission all
 # Any other goal is a study, which rlglue finds by its place under experiments/.
 CATALOGUE = $(PYTHON) -m experiments.harness.catalogue
 STUDIES := $(filter-out $(TASKS) $(VENV)% .venv%,$(MAKECMDGOALS))
@@ -24,6 +24,8 @@ help:
 ##   box2d                 1 min   Lunar Lander's physics, which has to be built
 ##   test                  7 min   the tests
 ##   lint                  30 s    ruff and mypy
+##   docs                  15 s    the manual as a site with search, in out/site/
+##   manual                20 s    the manual's generated pages: the reference, the gallery, the tutorial's output
 ##   bench                 25 min  speed beside the alternatives
 ##   submission            2 min   an archive to hand in for Mountain Car, the thrust car and car on the hill, in out/
 
@@ -46,6 +48,12 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+docs: $(VENV)/.has-docs
+	$(BIN)/python -m manual site
+
+manual: install box2d
+	$(BIN)/python -m manual
+
 bench: install .venv-peers/.has-jax
 	$(BIN)/python -m benchmarks $(ARGS)
 
@@ -53,6 +61,7 @@ submission: $(VENV)/.has-base
 	$(BIN)/python -m experiments.cli.submission out
 
 EXTRAS_gym := [gym]
+EXTRAS_docs := [docs]
 EXTRAS_all := [gym,cluster,dev]
 
 $(VENV)/.has-%: pyproject.toml constraints.txt | $(BIN)/python

@@ -214,29 +214,38 @@ class RLGlue:
         return outcome
 
     def rl_agent_start(self, observation: Any) -> Any:
+        """Call the agent's `agent_start` alone, and return its action."""
         return self._agent.agent_start(observation)
 
     def rl_agent_step(self, reward: float, observation: Any) -> Any:
+        """Call the agent's `agent_step` alone, and return its action."""
         return self._agent.agent_step(reward, observation)
 
     def rl_agent_end(self, reward: float) -> None:
+        """Call the agent's `agent_end` alone."""
         self._agent.agent_end(reward)
 
     def rl_agent_message(self, message: Any) -> Any:
+        """Return the agent's answer to a message."""
         return self.agent.agent_message(message)
 
     def rl_env_message(self, message: Any) -> Any:
+        """Return the environment's answer to a message."""
         return self.environment.env_message(message)
 
     def rl_cleanup(self) -> None:
+        """End the run, on both sides."""
         self.environment.env_cleanup()
         self.agent.agent_cleanup()
 
     def rl_return(self) -> float:
+        """`total_reward`: the sum of the episode's rewards so far, or with `cumulative` of the run's."""
         return self.total_reward
 
     def rl_num_steps(self) -> int:
+        """`num_steps`, counted as the course counts it."""
         return self.num_steps
 
     def rl_num_episodes(self) -> int:
+        """`num_episodes`, counted as the course counts it."""
         return self.num_episodes

@@ -48,7 +48,7 @@ class CarOnHill(BaseEnvironment):
     Observation: position p in [−1, 1] and speed s in [−3, 3]. The terminal observation lies beyond these.
     Actions: 0 and 1 are the force u = −4 and +4.
     Dynamics: 100 Euler steps of 0.001 s (`substep`) on the ground H, `ground.hill`. Bounds are tested after the last.
-    Reward: −1 if p < −1 or |s| > 3, else +1 if p > 1, else 0. The problem's discount is `GAMMA`.
+    Reward: −1 if p < −1 or |s| > 3, else +1 if p > 1, else 0. The problem's discount is 0.95.
     Start: p uniform on [−0.1, 0.1), s = 0.
     End: any reward but 0. That state is absorbing: further steps stay there and pay 0. There is no step cap.
 

@@ -1,4 +1,4 @@
-"""Find faults in agents and environments, and confirm stored results. docs/checking.md describes both."""
+"""Find faults in agents and environments, and confirm stored results. See docs/checking.md and docs/results.md."""
 
 # Imported on first use: each checked file starts a process, which should not load what `verify` needs.
 lazy from experiments.checking.report import Report

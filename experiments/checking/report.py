@@ -55,10 +55,12 @@ class Report:
 
     @property
     def findings(self) -> list[Outcome]:
+        """The outcomes of the probes that failed."""
         return [outcome for outcome in self.outcomes if outcome.status == "failed"]
 
     @property
     def diagnoses(self) -> list[str]:
+        """The name of each finding, such as "wrong-update", for a program to read."""
         return [finding.diagnosis for finding in self.findings]
 
     def probes(self, status: str) -> list[str]:

@@ -40,6 +40,8 @@ class Episodes:
     """What `evaluate` found, with an entry for each episode. As an array it is the returns, as a number their mean.
 
     Attributes:
+        returns, steps, cut_off: Each episode's return, its length, and whether it was cut off.
+        gamma: The discount of those returns.
         manner: How the actions were chosen, in words.
     """
 

@@ -57,6 +57,7 @@ class Result:
 
     @property
     def name(self) -> str:
+        """Its label in tables and plots."""
         return self.description["name"]
 
     @property
@@ -92,6 +93,7 @@ class Result:
 
     @property
     def runs(self) -> int:
+        """How many runs it has."""
         return len(self.data["run"])
 
     @cached_property
@@ -132,6 +134,7 @@ class Result:
 
     @property
     def curve_steps(self) -> np.ndarray:
+        """With `total_steps`: the steps at which `cumulative_reward` was recorded."""
         return curve_steps(self.description["total_steps"])
 
     @cached_property
@@ -270,6 +273,7 @@ class Result:
         return {name: self.estimate(f"final:{name}") for name in names}
 
     def table(self) -> Table:
+        """What `print` shows: the mean score, its interval, the spread of the runs, and any notices."""
         if not self.has_episodes:
             means = ({self.score.heading: self.estimate()} if self.remembered else {}) | self._single_numbers()
             rows = [[name, self.runs, mean, mean.interval] for name, mean in means.items()]

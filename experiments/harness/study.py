@@ -29,7 +29,7 @@ QUICK_CHOICES = 2  # of the values or samples of a sweep
 
 @dataclass
 class Study:
-    """Whatever a study runs through here uses the job's workers or cluster, and survives an interruption.
+    """What a study's function is given. All that it runs uses the job's workers, and survives an interruption.
 
     Attributes:
         quick: Whether to run at a size that takes seconds and shows nothing.

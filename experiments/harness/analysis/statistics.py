@@ -17,7 +17,12 @@ TINY, HUGE = 1e-7, 1e12  # beyond these, numbers print in scientific notation
 
 
 class Estimate(NamedTuple):
-    """A mean with its standard error and confidence interval. Each is an array when the mean is a curve."""
+    """A mean with its standard error and confidence interval. Each is an array when the mean is a curve.
+
+    Attributes:
+        mean, standard_error: Over the runs.
+        low, high: The ends of the interval.
+    """
 
     mean: Any
     standard_error: Any

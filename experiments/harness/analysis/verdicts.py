@@ -68,6 +68,7 @@ class Contrast:
 
     @property
     def winner(self) -> str | None:
+        """The label of the better one, or None if that is unclear."""
         return {"better": self.first, "worse": self.second, "unclear": None}[self.outcome]
 
     @property
@@ -87,6 +88,7 @@ class Contrast:
 
     @property
     def sentence(self) -> str:
+        """The outcome and its evidence, as a whole sentence."""
         return f"{self.first} is {self.phrase} {self.second}."
 
     @property
@@ -96,6 +98,7 @@ class Contrast:
 
     @property
     def verdict(self) -> str:
+        """The outcome in a few words, for a table."""
         verdict = f"{self.winner} is better" if self.winner else "no clear difference"
         if self.ranks:
             return f"{verdict} by ranks (p = {self.ranks.p_value:.2g})"

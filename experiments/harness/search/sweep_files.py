@@ -1,4 +1,4 @@
-"""The folders of sweeps and benchmarks. docs/results.md describes the format."""
+"""The folders of sweeps and benchmarks. docs/formats.md describes the format."""
 
 import re
 from collections import Counter, defaultdict

@@ -1,4 +1,4 @@
-"""A saved agent as the bytes of an .npz file. docs/results.md describes the format."""
+"""A saved agent as the bytes of an .npz file. docs/formats.md describes the format."""
 
 import io
 import json

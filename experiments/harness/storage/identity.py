@@ -89,7 +89,7 @@ def _reach_now(root: Any) -> Reach:
 
 
 def describe(plan: AnyPlan, compiled: bool) -> dict[str, Any]:
-    """The experiment as it is stored. docs/results.md lists the keys."""
+    """The experiment as it is stored. docs/formats.md lists the keys."""
     reaches = {root: _reach_now(root) for root in plan.code()}
     borrowed = plan.borrowed_settings()
 

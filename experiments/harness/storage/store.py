@@ -1,4 +1,4 @@
-"""One experiment's folder. docs/results.md describes the format."""
+"""One experiment's folder. docs/formats.md describes the format."""
 
 import shutil
 from collections.abc import Iterable, Sequence
