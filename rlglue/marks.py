@@ -44,7 +44,7 @@ def compiled(cls: Any = None, /, *, checked: bool = True) -> Any:
 
 def source_text(file: str, namespace: dict[str, Any] | None = None) -> str:
     """A file as `linecache` has it, or "" if there is none."""
-    return "".join(linecache.getlines(file, namespace))
+    return "".join(linecache.getlines(file, namespace if namespace and namespace.get("__spec__") else None))
 
 
 def is_marked(cls: type) -> bool:

@@ -269,7 +269,7 @@ class _Writer:
                 sharing = []  # the reader's own arrays overlap in the same way
             if not sharing:
                 owners.append((start, end, array))
-                order: Any = "F" if np.isfortran(array) else "C"
+                order: Any = "F" if array.flags.fnc else "C"
                 node |= {"offset": len(self.memory), "order": order}
                 self.memory += array.tobytes(order)
             else:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlglue.generators import reseed
+from rlglue.generators import generator_state, reseed, rewind
 from rlglue.seeds import prepare, spawned_words
 from rlglue.state import Snapshot
 
@@ -126,11 +126,11 @@ def global_generators(seeds: Seeds) -> Iterator[None]:
 def global_generators_restored() -> Iterator[None]:
     """Leave the caller's own global random streams as they were."""
     with _GLOBAL_GENERATORS:
-        states = np.random.get_state(), random.getstate()
+        states = {module: generator_state(module) for module in (np.random, random, random_module())}
     try:
         yield
     finally:
         if _GLOBAL_GENERATORS.acquire(blocking=False):  # an interrupted run may still hold it
-            np.random.set_state(states[0])
-            random.setstate(states[1])
+            for module, state in states.items():
+                rewind(module, state)
             _GLOBAL_GENERATORS.release()

@@ -128,6 +128,7 @@ def test_training_that_goes_on_from_a_save_never_stopped(name):
 
 
 def test_agents_travel_to_other_processes_and_back():
+    pytest.importorskip("distributed")  # once that is loaded, code that is sent to workers has a `random` of its own
     judged = replace(DOORS, episodes=5, keep_agents=True, measures={"greedy": Evaluation(episodes=2)})
     here, there = (replace(judged, start_from=judged.run(workers=count)).run(workers=count) for count in (1, 2))
     assert np.array_equal(here.returns, there.returns) and np.array_equal(
