@@ -44,7 +44,7 @@ _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 _MACHINERY = (__name__, "rlglue.marks", "rlglue.seeds")  # their registries change as a program runs
 _HARNESS = "experiments.harness."  # a trial may call it, but what it keeps between jobs decides no number
 _ABSENT = object()
-_UNCHANGING = ("Pattern", "itemgetter", "attrgetter", "_tuplegetter", "cython_function_or_method")
+_UNCHANGING = ("Pattern", "itemgetter", "attrgetter", "_tuplegetter", "cython_function_or_method", "sentinel")
 _NAMED = (BuiltinMethodType, MemberDescriptorType, GetSetDescriptorType, np.ufunc, np.finfo, np.iinfo)
 _PLAIN = (str, bytes, int, float, complex, type(None), type(...), np.generic, np.dtype, range, slice, Path, Number)
 

@@ -11,7 +11,7 @@ from rlglue.platforms import can_compile
 
 OUR_PACKAGES = ("rlglue", "agents", "environments", "experiments")
 # Top-level packages with compiled classes. Even when installed, their code is followed, not taken for a library's.
-PACKAGES = {"rlglue"}
+PACKAGES = {"rlglue", "agents", "environments"}
 _USERS_MODULES: set[str] = set()  # those with a checked class: a user may have added one to our packages
 
 

@@ -44,7 +44,7 @@ class Names:
         if isinstance(value, ModuleType):
             return [["library", value.__name__, ""]]
         module = getattr(value, "__module__", None) or "numpy"  # a ufunc has none
-        name = getattr(value, "__qualname__", None) or getattr(value, "__name__", "")
+        name = _qualified_name(value)
         if is_library(module):
             return [["library", module, name]]
         if isinstance(value, FunctionType) and _is_inner(value):
@@ -66,7 +66,7 @@ class Names:
             if kind == "library":
                 found = self._in_library(module, qualified)
             elif kind == "own":
-                found = [code for code in self._own(module) if code.__qualname__ == qualified]
+                found = [code for code in self._own(module) if _qualified_name(code) == qualified]
             else:
                 found = self._inner(module, qualified)[place[0] :]
             if not found:
@@ -77,6 +77,7 @@ class Names:
     def _own(self, module: str) -> list[Any]:
         """Those of that module come first, but a script has another name when it is imported."""
         code = [code for found in self._reaches for code in found.code if not is_library(code.__module__)]
+        code += [value for found in self._reaches for value in found.objects if isinstance(value, sentinel)]
         homes = {module, *(code.__module__ for code in code)}
         for home in sorted(home for home in homes if not (is_library(home) or is_in_our_packages(home))):
             members = list(getattr(sys.modules.get(home), "__dict__", {}).values())
@@ -110,6 +111,10 @@ class Names:
         is_estimator = package == "sklearn" and package in self._mentioned and isinstance(found, type)
         is_mentioned = package in _PACKAGES and (qualified or module).rpartition(".")[2] in self._mentioned
         return [found] if found is not None and (is_number or is_estimator or is_mentioned) else []
+
+
+def _qualified_name(value: Any) -> str:
+    return getattr(value, "__qualname__", None) or getattr(value, "__name__", "")
 
 
 def _is_inner(function: FunctionType) -> bool:

@@ -39,6 +39,7 @@ from rlglue.state import Attributes, Window, put_back
 _JSON = {type(None), bool, int, float, str}
 _CONTAINERS = (list, dict, set, collections.deque)
 _UNCHANGING = (type, ModuleType, enum.Enum, Number, bytes, range, slice, PurePath, re.Pattern, logging.Logger, np.dtype)
+_UNCHANGING += (sentinel,)
 _CALLABLES = (FunctionType, MethodType, BuiltinMethodType, functools.partial, np.ufunc, type(np.argmax))
 _BIT_GENERATORS = {cls.__name__: cls for cls in (np.random.PCG64, np.random.MT19937, np.random.Philox, np.random.SFC64)}
 _ALWAYS_KNOWN = (
@@ -78,9 +79,9 @@ def _attributes(value: Any) -> dict[str, Any]:
 
 def _parts(value: Any) -> Iterator[Any]:
     """What an object holds."""
-    if isinstance(value, (tuple, frozenset, *_CONTAINERS)):
+    if isinstance(value, (tuple, frozenset, frozendict, *_CONTAINERS)):
         yield from value
-        yield from value.values() if isinstance(value, dict) else ()
+        yield from value.values() if isinstance(value, dict | frozendict) else ()
         yield getattr(value, "default_factory", None)
     elif isinstance(value, MethodType | BuiltinMethodType):
         yield from (value.__self__, getattr(value, "__func__", None))
@@ -173,6 +174,8 @@ class _Writer:
             return ["member", self.write(cls, place), value.name]
         if isinstance(value, tuple | frozenset):
             return ["frozen", self.write(cls, place), [self.write(item, place) for item in value]]
+        if cls is frozendict:
+            return ["frozendict", self.write(tuple(value.items()), place)]
         if not self.is_known(value):
             if isinstance(value, int | float):
                 return ["frozen", self.write(cls, place), value.real]
@@ -331,6 +334,8 @@ class _Reader:
                 cls = self.read(cls)
                 base: Any = next(base for base in (tuple, frozenset, int, float) if issubclass(cls, base))
                 return base.__new__(cls, list(map(self.read, items)) if isinstance(items, list) else items)
+            case ["frozendict", items]:
+                return frozendict(self.read(items))
             case ["scalar", dtype, text]:
                 return np.frombuffer(bytes.fromhex(text), dtype)[0]
             case ["member", cls, name]:

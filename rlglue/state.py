@@ -13,7 +13,7 @@ from rlglue.fingerprint import attributes_of, is_library
 from rlglue.generators import GENERATORS, generator_state, is_global_generator, rewind
 
 _ATOMS = {int, float, bool, str, type(None), np.float64, np.int64, np.bool_}
-_COMPARED = (np.ndarray, np.generic, int, float, str, range, type, enum.Enum)
+_COMPARED = (np.ndarray, np.generic, int, float, str, range, type, enum.Enum, sentinel)
 
 
 class Window:
@@ -80,6 +80,8 @@ def put_back(value: Any, contents: Any) -> None:
 def _parts(value: Any, contents: Any) -> Iterator[Any]:
     if isinstance(value, tuple):
         yield from value
+    elif isinstance(value, frozendict):
+        yield from (*value, *value.values())
     elif isinstance(value, MethodType):
         yield value.__self__
     elif isinstance(value, FunctionType) and not is_library(value.__module__):
@@ -184,7 +186,7 @@ class Snapshot:
             elif isinstance(mine, Attributes):
                 names = sorted(mine.keys() | theirs.keys())
                 waiting += [(f"{path}.{name}", mine.get(name, _Unset), theirs.get(name, _Unset)) for name in names]
-            elif isinstance(mine, dict | list | tuple):
+            elif isinstance(mine, dict | frozendict | list | tuple):
                 if len(mine) != len(theirs):
                     return Difference(f"{path}'s length", len(mine), len(theirs))
                 waiting += _paired_items(path, mine, theirs)
@@ -216,7 +218,7 @@ def _has_same_bytes(first: np.ndarray, second: np.ndarray) -> bool:
 def _paired_items(path: str, mine: Any, theirs: Any) -> list[tuple[str, Any, Any]]:
     """The items of two containers of one length, but for those that are the very same number or string."""
     found = []
-    if isinstance(mine, dict):
+    if isinstance(mine, dict | frozendict):
         found = [(f"{path}'s keys", a, b) for a, b in zip(mine, theirs, strict=True) if a is not b]
         rows: Any = zip(mine, mine.values(), theirs.values(), strict=True)
     else:

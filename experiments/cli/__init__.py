@@ -11,6 +11,8 @@ from typing import Any
 from cyclopts import App, CycloptsError, Parameter, Token, UnusedCliTokensError, convert
 
 from experiments.cli import benchmarking, listing, running, studying, trained, tuning, viewing
+lazy from experiments.harness.execution.tracebacks import user_traceback
+lazy from rlglue import RLGlueError
 
 
 def _convert(kind: Any, tokens: Sequence[Token]) -> Any:
@@ -68,9 +70,6 @@ def _report(error: BaseException) -> int:
         hint = " A setting has no spaces, as in --set alpha=0.5." if isinstance(error, UnusedCliTokensError) else ""
         print(f"Error: {error}{hint}", file=sys.stderr)
         return 2
-    from experiments.harness.execution.tracebacks import user_traceback
-    from rlglue import RLGlueError
-
     if not isinstance(error, RLGlueError) and (text := user_traceback(error)):
         print(text, end="", file=sys.stderr)
         return 1

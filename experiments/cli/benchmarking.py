@@ -1,9 +1,14 @@
 """The command that runs several agents on several environments."""
 
+import warnings
 from pathlib import Path
 from typing import Literal
 
 from experiments.cli.options import Compile, Where, refuse_both
+lazy import experiments
+lazy from experiments.cli.benchmark_file import read_benchmark
+lazy from experiments.harness.execution.preflight import UnusedSettingWarning
+lazy from rlglue import SettingsError
 
 
 def benchmark(
@@ -29,13 +34,6 @@ def benchmark(
         plot: Also save the figure, as this .png, .pdf or .svg.
         compile: Run your own classes as machine code, as if they had @compiled.
     """
-    import warnings
-
-    import experiments
-    from experiments.cli.benchmark_file import read_benchmark
-    from experiments.harness.execution.preflight import UnusedSettingWarning
-    from rlglue import SettingsError
-
     where = where or Where()
     refuse_both(compile, where.no_compile)
     if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):

@@ -1,11 +1,24 @@
 """`rlglue check` and `rlglue verify`."""
 
+import glob
+from collections import Counter
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from experiments.cli.options import Compile, refuse_both
+lazy from experiments import checking
+lazy from experiments.checking.assignments import find_assignment
+lazy from experiments.checking.identification.names import read_expected
+lazy from experiments.checking.isolation import check_all, csv_of
+lazy from experiments.checking.suite import refuse_unknown_probes
+lazy from experiments.cli.values import read_settings
+lazy from experiments.harness.execution.processor import core_count
+lazy from experiments.harness.plan import whole_number
+lazy from experiments.harness.storage.files import write_atomically
+lazy from rlglue import SettingsError
 
 
 def check(
@@ -42,19 +55,6 @@ def check(
         compile: Check your own classes as if they had @compiled.
         no_compile: Run @compiled classes as plain Python only.
     """
-    from collections import Counter
-    from contextlib import closing
-
-    from experiments.checking.assignments import find_assignment
-    from experiments.checking.identification.names import read_expected
-    from experiments.checking.isolation import check_all, csv_of
-    from experiments.checking.suite import refuse_unknown_probes
-    from experiments.cli.values import read_settings
-    from experiments.harness.execution.processor import core_count
-    from experiments.harness.plan import whole_number
-    from experiments.harness.storage.files import write_atomically
-    from rlglue import SettingsError
-
     if not targets:
         raise SettingsError("Name what to check, as in: rlglue check my_agent.py")
     if not time_limit > 0:
@@ -100,8 +100,6 @@ def check(
 
 def _expanded(target: str) -> list[str]:
     """The files of a pattern that the shell left alone, as Windows does, and as any does with *.py:Class."""
-    import glob
-
     pattern, mark, name = target.rpartition(".ipynb" if ".ipynb" in target else ".py")
     if "*" not in pattern:
         return [target]
@@ -129,8 +127,6 @@ def verify(
         seed: Fixes the sample, which is otherwise new each time.
         workers: Runs at a time; by default one for each core.
     """
-    from experiments import checking
-
     found = checking.verify(folder, *files, sample=None if every else sample, seed=seed, workers=workers)
     print(found)
     return {"match": 0, "mismatch": 1}.get(found.status, 3)

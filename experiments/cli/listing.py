@@ -2,6 +2,13 @@
 
 from typing import Any
 
+lazy from experiments.harness.analysis.tables import value_text
+lazy from experiments.harness.catalogue import studies
+lazy from experiments.harness.classes import built_ins
+lazy from rlglue import SettingsError
+lazy from rlglue.errors import suggestion
+lazy from rlglue.settings import SUPPLIED
+
 
 def list_(name: str | None = None, /) -> None:
     """Show the agents, environments and studies, with each one's settings.
@@ -9,11 +16,6 @@ def list_(name: str | None = None, /) -> None:
     Args:
         name: Show only this class, or only `agents`, `environments` or `studies`.
     """
-    from experiments.harness.catalogue import studies
-    from experiments.harness.classes import built_ins
-    from rlglue import SettingsError
-    from rlglue.errors import suggestion
-
     sections = {
         "Agents": {key: _entry(cls) for key, cls in built_ins("agent").items()},
         "Environments": {key: _entry(cls) for key, cls in built_ins("environment").items()},
@@ -40,9 +42,6 @@ def list_(name: str | None = None, /) -> None:
 
 def _entry(cls: Any) -> list[str]:
     """A class's first line of documentation, then a line for each setting."""
-    from experiments.harness.analysis.tables import value_text
-    from rlglue.settings import SUPPLIED
-
     fields = {key: field for key, field in cls.Settings.model_fields.items() if key not in SUPPLIED}
     defaults = {
         key: f"{key}={value_text(field.get_default(call_default_factory=True))}" for key, field in fields.items()

@@ -1,22 +1,26 @@
 """The flags that several commands share."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-if TYPE_CHECKING:
-    from experiments.harness.experiment import Experiment
+lazy from experiments.checking.assignments import find_assignment
+lazy from experiments.cli.values import read_settings
+lazy from experiments.harness.classes import find_class, find_environment, marked
+lazy from experiments.harness.execution.cluster import connect
+lazy from experiments.harness.execution.preflight import UnusedSettingWarning
+lazy from experiments.harness.experiment import Experiment
+lazy from rlglue import SettingsError
 
 DEFAULT_EPISODES = 200
 Compile = Annotated[bool, Parameter(negative="")]
 
 
 def refuse_both(compile: bool, no_compile: bool) -> None:
-    from rlglue import SettingsError
-
     if compile and no_compile:
         raise SettingsError("Give --compile or --no-compile, not both.")
 
@@ -50,15 +54,6 @@ class Task:
     score: str | None = None
 
     def experiment(self, agent: str, runs: int, compile: bool = False) -> Experiment:
-        import warnings
-
-        from experiments.checking.assignments import find_assignment
-        from experiments.cli.values import read_settings
-        from experiments.harness.classes import find_class, find_environment, marked
-        from experiments.harness.execution.preflight import UnusedSettingWarning
-        from experiments.harness.experiment import Experiment
-        from rlglue import SettingsError
-
         warnings.simplefilter("error", UnusedSettingWarning)  # one typed by hand is a typo
         if not (self.env or self.assignment):
             raise SettingsError("Name an environment with --env, or one of the course's assignments with --assignment.")
@@ -108,7 +103,5 @@ class Where:
         if self.cluster is None:
             yield options
         else:
-            from experiments.harness.execution.cluster import connect
-
             with connect(self.cluster) as executor:
                 yield options | {"executor": executor}

@@ -1,8 +1,14 @@
 """`rlglue run`."""
 
+import gc
+import warnings
+from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
 
 from experiments.cli.options import Compile, Task, Where, refuse_both
+lazy from experiments.harness.classes import split_reference
+lazy from rlglue import SettingsError
 
 
 def run(
@@ -26,16 +32,25 @@ def run(
         start_from: A saved agent from which every run starts, or a folder whose kept agents go on learning.
         compile: Run your own classes as machine code, as if they had @compiled.
     """
-    import warnings
-    from dataclasses import replace
-
-    from rlglue import SettingsError
-
     task, where = task or Task(), where or Where()
     refuse_both(compile, where.no_compile)
     if keep_agents and out is None:
         raise SettingsError("--keep-agents needs a folder to keep them in. Give --out.")
+    has_own_files = any(split_reference(name.strip()) for name in (agent, task.env))
+    if has_own_files:
+        _spare_the_collector()
     experiment = replace(task.experiment(agent, runs, compile), keep_agents=keep_agents, start_from=start_from)
     with where.options() as options:
         warnings.filterwarnings("ignore", f"{experiment.agent.__name__}: ")  # the table below repeats these
         print(experiment.run(store=out, **options))
+    if not has_own_files:
+        _spare_the_collector()
+
+
+def _spare_the_collector() -> None:
+    """Leave what exists now to the system: sweeping up the libraries' objects at exit is a fifth of a short command.
+
+    A user's objects must come later, since they may hold files that are yet to be written.
+    """
+    import_module("experiments.harness.experiment")
+    gc.freeze()

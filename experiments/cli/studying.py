@@ -1,9 +1,18 @@
 """`rlglue study`."""
 
+import inspect
+import re
+import shlex
+from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
 from experiments.cli.options import Where
+lazy from experiments.harness.catalogue import studies
+lazy from experiments.harness.classes import import_file
+lazy from experiments.harness.study import open_study
+lazy from rlglue import SettingsError
+lazy from rlglue.errors import suggestion
 
 
 def study(
@@ -25,13 +34,6 @@ def study(
         part: Run one section of the assignment, for the studies that have sections, into out/NAME-partN.
         figure: Make one figure of the textbook or the course, such as 6.3, into out/NAME-figure6.3.
     """
-    import inspect
-    import re
-    import shlex
-
-    from experiments.harness.study import open_study
-    from rlglue import SettingsError
-
     module, label, folder = _find(name)
     command = f"rlglue study {shlex.quote(name) if name.lower().endswith('.py') else label}"
     if quick:
@@ -52,13 +54,6 @@ def study(
 
 def _find(name: str) -> tuple[ModuleType, str, str]:
     """A study's module, its name, and its folder under results/."""
-    from importlib import import_module
-
-    from experiments.harness.catalogue import studies
-    from experiments.harness.classes import import_file
-    from rlglue import SettingsError
-    from rlglue.errors import suggestion
-
     known = studies()
     if name.lower().endswith(".py"):
         file = Path(name).expanduser()

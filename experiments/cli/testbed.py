@@ -1,8 +1,17 @@
 """`rlglue testbed`, which takes the place of the thrust car exercise's main.py."""
 
 import sys
+import warnings
 from pathlib import Path
 from typing import Literal
+
+lazy from experiments.checking.testbed.learners import graded
+lazy from experiments.checking.testbed.runner import player, score_runs, score_watched
+lazy from experiments.cli.values import read_settings
+lazy from experiments.harness.execution.preflight import UnusedSettingWarning
+lazy from experiments.harness.plan import whole_number
+lazy from experiments.harness.storage.files import unused_name
+lazy from rlglue import SettingsError
 
 
 def testbed(
@@ -39,16 +48,6 @@ def testbed(
         workers: Agents at a time; by default one for each core.
         no_compile: Run @compiled classes as plain Python.
     """
-    import warnings
-
-    from experiments.checking.testbed.learners import graded
-    from experiments.checking.testbed.runner import player, score_runs, score_watched
-    from experiments.cli.values import read_settings
-    from experiments.harness.execution.preflight import UnusedSettingWarning
-    from experiments.harness.plan import whole_number
-    from experiments.harness.storage.files import unused_name
-    from rlglue import SettingsError
-
     for flag, count in (("--ngames", ngames), ("--niter", niter), ("--batch", batch), ("--workers", workers)):
         if count is not None:
             whole_number(flag, count, 1)

@@ -9,6 +9,19 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from experiments.cli.options import Task
+lazy from experiments.cli.sources import Source
+lazy from experiments.harness import evaluation, tracing
+lazy from experiments.harness.analysis.statistics import estimate
+lazy from experiments.harness.analysis.tables import Table
+lazy from experiments.harness.classes import find_environment
+lazy from experiments.harness.execution.experiment_runner import ExperimentRunner, initialise
+lazy from experiments.harness.execution.judging import player_for
+lazy from experiments.harness.execution.preflight import check_settings
+lazy from experiments.harness.plan import whole_number
+lazy from experiments.harness.plotting.animation import episode_frames, require_render, save_gif
+lazy from experiments.harness.seeding import evaluation_seeds, global_generators, seeds_of
+lazy from experiments.harness.storage.files import unused_name
+lazy from rlglue import SettingsError
 
 
 def evaluate(
@@ -39,11 +52,6 @@ def evaluate(
         seed: The evaluation's seed.
         no_compile: Run @compiled classes as plain Python.
     """
-    from experiments.cli.sources import Source
-    from experiments.harness import evaluation
-    from experiments.harness.analysis.statistics import estimate
-    from experiments.harness.analysis.tables import Table
-
     source = Source.of(saved, agent, env, env_set or [], compiled=not no_compile)
     options: dict[str, Any] = {"episodes": episodes, "gamma": gamma, "env_info": source.env_info}
     options |= {"max_steps": source.max_steps if max_steps is None else max_steps, "compiled": not no_compile}
@@ -60,13 +68,6 @@ def evaluate(
 @contextmanager
 def _pair(saved: Path | None, agent: str | None, task: Task, run: int, compiled: bool) -> Iterator[tuple[Any, Any]]:
     """(agent, environment): the saved one, or else one trained now."""
-    from experiments.cli.sources import Source
-    from experiments.harness.execution.experiment_runner import ExperimentRunner, initialise
-    from experiments.harness.execution.preflight import check_settings
-    from experiments.harness.plan import whole_number
-    from experiments.harness.seeding import global_generators, seeds_of
-    from rlglue import SettingsError
-
     if saved is not None:
         if replace(task, env="", env_set=[], max_steps=None) != Task():
             raise SettingsError("A saved agent is trained already, so it takes no --set, --seed or length of training.")
@@ -104,13 +105,6 @@ def render(
         out: The GIF to write; by default episode.gif, or episode-2.gif if that exists, and so on.
         no_compile: Run @compiled classes as plain Python.
     """
-    from experiments.harness.classes import find_environment
-    from experiments.harness.execution.judging import player_for
-    from experiments.harness.plotting.animation import episode_frames, require_render, save_gif
-    from experiments.harness.seeding import evaluation_seeds
-    from experiments.harness.storage.files import unused_name
-    from rlglue import SettingsError
-
     task, out = task or Task(), out or unused_name(Path("episode.gif"))
     if out.suffix.lower() != ".gif":
         raise SettingsError(f"--out must name a .gif file, not {out}.")
@@ -143,8 +137,6 @@ def trace(
             separate names with commas.
         no_compile: Train @compiled classes as plain Python.
     """
-    from experiments.harness import tracing
-
     task = task or Task()
     if saved is None and task.episodes is None and task.total_steps is None:
         task = replace(task, episodes=0)

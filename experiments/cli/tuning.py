@@ -3,6 +3,11 @@
 from pathlib import Path
 
 from experiments.cli.options import Compile, Task, Where, refuse_both
+lazy import experiments
+lazy from experiments.cli.values import read_settings, read_space
+lazy from experiments.harness.analysis.labels import labelled
+lazy from experiments.harness.plan import ENV_PREFIX, split_condition, without_prefix
+lazy from rlglue import SettingsError
 
 
 def sweep(
@@ -30,12 +35,6 @@ def sweep(
         out: A folder that keeps each finished run. Several agents get a folder each inside it.
         compile: Run your own classes as machine code, as if they had @compiled.
     """
-    import experiments
-    from experiments.cli.values import read_settings, read_space
-    from experiments.harness.analysis.labels import labelled
-    from experiments.harness.plan import ENV_PREFIX, split_condition, without_prefix
-    from rlglue import SettingsError
-
     task, where = task or Task(), where or Where()
     refuse_both(compile, where.no_compile)
     if not (grid or env_grid):

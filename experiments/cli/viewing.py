@@ -4,13 +4,16 @@ import sys
 from pathlib import Path
 from typing import Any, Literal
 
+lazy import experiments
+lazy from experiments import load
+lazy from experiments.harness.analysis.frames import write_csv
+lazy from experiments.harness.storage.files import unused_name
+lazy from experiments.harness.storage.store import sweeps_in
+lazy from rlglue import SettingsError
+
 
 def _load(folders: tuple[Path, ...]) -> dict[str, Any]:
     """Each folder's result or sweep, under its agent's name, or under the folder's where those clash."""
-    from experiments import load
-    from experiments.harness.storage.store import sweeps_in
-    from rlglue import SettingsError
-
     folders = tuple(inner for folder in folders for inner in sweeps_in(folder) or [folder])
     if not folders or len({folder.resolve() for folder in folders}) < len(folders):
         raise SettingsError("Name each folder of results once.")
@@ -28,8 +31,6 @@ def compare(*folders: Path, score: str | None = None, level: float = 0.95) -> No
             the results' own.
         level: The confidence with which all intervals of differences hold together.
     """
-    import experiments
-
     first, *others = (loaded := _load(folders)).values()
     if others or not isinstance(first, experiments.Benchmark):
         return print(experiments.compare(loaded, score=score, level=level))
@@ -70,10 +71,6 @@ def plot(
         smooth: Average over this many trailing points.
         title: The figure's title.
     """
-    import experiments
-    from experiments.harness.storage.files import unused_name
-    from rlglue import SettingsError
-
     out = out or unused_name(Path("plot.png"))
     first, *others = (loaded := _load(folders)).values()
     shared: dict[str, Any] = {"score": score, "log": log, "title": title, "path": out}
@@ -103,10 +100,6 @@ def export(
             Without it, a result or a sweep's winner gives its bare episodes, and anything else a row for each run.
         out: The file to write; by default episodes.csv, runs.csv or measurements.csv, with a number if that exists.
     """
-    from experiments.harness.analysis.frames import write_csv
-    from experiments.harness.storage.files import unused_name
-    from rlglue import SettingsError
-
     if out and out.suffix.lower() != ".csv":
         raise SettingsError(f"--out must name a .csv file, not {out}.")
     first, *others = loaded = list(_load((folder,)).values())

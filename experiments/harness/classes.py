@@ -86,10 +86,11 @@ def find_class(text: str, role: Role) -> type:
     """A built-in in any letter case, a file's class, or the only such class in a file."""
     reference = split_reference(text.strip())
     if reference is None:
+        package = importlib.import_module(f"{role}s")
+        for name in package.__all__:  # only the one that is named gets imported
+            if name.lower() == text.strip().lower() and _plays(getattr(package, name), role):
+                return getattr(package, name)
         known = built_ins(role)
-        for name, cls in known.items():
-            if name.lower() == text.strip().lower():
-                return cls
         raise SettingsError(
             f"There is no {role} called {text!r}.{suggestion(text, known)} "
             f"Choose from {', '.join(known)}, or name your own as file.py:Class."

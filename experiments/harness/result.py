@@ -36,6 +36,7 @@ from experiments.harness.record import (
 )
 from experiments.harness.storage.files import write_atomically
 from rlglue import SettingsError
+lazy from experiments.harness.plotting.plots import plot
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -280,20 +281,18 @@ class Result:
             return Table([self.name, "runs", "mean ± s.e.", "95% interval of the mean"], rows, self.notices())
         score = default_score([self])
         scores = self.scores(score)
-        mean = estimate(scores)
+        mean = estimate(scores, to_print=True)
         band = " to ".join(number(end, mean.standard_error) for end in spread(scores))
         header = ["", "runs", f"{score.heading} ± s.e.", "95% interval of the mean", "middle 90% of runs", "cut-offs"]
         row = [self.name, self.runs, mean, mean.interval, "undefined" if np.isnan(mean.mean) else band]
         notes = why_chosen(score, [self])
         if score != TOTAL_REWARD and not self.failures:
-            notes.append(f"Total reward: {self.estimate(TOTAL_REWARD)}.")
+            notes.append(f"Total reward: {estimate(self.scores(TOTAL_REWARD), to_print=True)}.")
         notes += self.notices(scores, score.sign)
         return Table(header, [[*row, int(self.total("cut_off").sum())]], notes)
 
     def plot(self, path: str | Path | None = None, **options: Any) -> Any:
         """The learning curve as a matplotlib figure, saved if `path` is given. The options are `experiments.plot`'s."""
-        from experiments.harness.plotting.plots import plot
-
         return plot(self, path=path, **options)
 
     def parts(self) -> list[Part]:

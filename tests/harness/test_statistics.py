@@ -121,3 +121,10 @@ def test_totals_over_different_lengths_are_not_compared():
     short, long = (Experiment(Payout, Gambler, runs=2, episodes=count).run(workers=1) for count in (1, 2))
     with pytest.raises(SettingsError, match="not comparable: episodes 1 against 2"):
         compare(short, long)
+
+
+@pytest.mark.parametrize("runs", [1, 2, 3, 4, 5, 30, 31, 2000])
+@pytest.mark.parametrize("level", [0.5, 0.95, 0.999])
+def test_an_interval_for_printing_is_scipys(runs, level):
+    scores = np.random.default_rng(runs).exponential(size=runs)
+    np.testing.assert_allclose(estimate(scores, level, to_print=True), estimate(scores, level), rtol=1e-10)

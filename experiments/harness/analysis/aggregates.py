@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+lazy from scipy.special import ndtri, stdtrit
 
 from experiments.harness.analysis.statistics import Estimate, corrected
 
@@ -103,8 +104,6 @@ def resampled(statistic: Statistic, runs: int, environments: int) -> np.ndarray:
 
 def _bootstrap(statistic: Statistic, influence: np.ndarray, level: float) -> Estimate:
     """`influence` is how far each run moves the statistic. It tells how many environments the variance rests on."""
-    from scipy.special import ndtri, stdtrit
-
     runs, environments = influence.shape[:2]
     value, tail = statistic(np.ones((1, runs, environments), int))[0], (1 + corrected(level, 1)) / 2
     if runs < 2:

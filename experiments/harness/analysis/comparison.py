@@ -25,6 +25,7 @@ from experiments.harness.analysis.verdicts import RULE, Contrast
 from experiments.harness.result import Result
 from experiments.harness.storage.identity import differences, jsonable
 from rlglue import SettingsError
+lazy from experiments.harness.plotting.plots import plot
 
 
 @dataclass(frozen=True, repr=False)
@@ -93,8 +94,6 @@ class Comparison:
 
     def plot(self, path: Any = None, **options: Any) -> Any:
         """The learning curves together."""
-        from experiments.harness.plotting.plots import plot
-
         return plot(self.results, path=path, **options)
 
     def markdown(self) -> str:

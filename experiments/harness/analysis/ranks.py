@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy import stats
 
 from experiments.harness.analysis.statistics import number
 
@@ -47,8 +48,6 @@ def quartiles(scores: np.ndarray, sign: int = 1) -> Quartiles:
 
 def rank_test(first: np.ndarray, second: np.ndarray, paired: bool, sign: int = 1) -> RankTest:
     """Mann and Whitney's test. For runs that share their seeds, Wilcoxon's on the differences of joint ranks."""
-    from scipy import stats
-
     ours, theirs = np.split(stats.rankdata(_merits(np.concatenate([first, second]), sign)), [len(first)])
     superiority = float((ours.mean() - (len(ours) + 1) / 2) / len(theirs))
     if not (paired and len(ours) == len(theirs)):

@@ -6,9 +6,11 @@ transformation", J. R. Statist. Soc. B 54). With few runs, a chance skew would t
 out, so it stops at one and a half times Student's.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.special import stdtrit
 
 from rlglue import SettingsError
 
@@ -56,10 +58,14 @@ def number(value: float, error: float = 0.0) -> str:
     return f"{value:,.{int(np.clip(1 - np.floor(np.log10(error)), 0, 12))}f}"
 
 
-def estimate(scores: Any, level: float = 0.95) -> Estimate:
-    """The mean over runs, which lie along the first axis. One NaN makes it NaN: no run is ever dropped."""
+def estimate(scores: Any, level: float = 0.95, *, to_print: bool = False) -> Estimate:
+    """The mean over runs, which lie along the first axis. One NaN makes it NaN: no run is ever dropped.
+
+    Args:
+        to_print: Ten digits of the interval will do. That spares SciPy, whose import outlasts a small job.
+    """
     scores = np.asarray(scores, float)
-    return _interval(scores.mean(axis=0), _shares(scores), len(scores) - 1, level)
+    return _interval(scores.mean(axis=0), _shares(scores), len(scores) - 1, level, to_print)
 
 
 def difference(first: Any, second: Any, paired: bool, level: float = 0.95) -> Estimate:
@@ -111,14 +117,27 @@ def _unit(shares: np.ndarray) -> Any:
     return np.ldexp(0.5, np.frexp(np.abs(shares).max(axis=0))[1])
 
 
-def _interval(mean: Any, shares: np.ndarray, freedom: float, level: float) -> Estimate:
-    from scipy.special import stdtrit
+def _t_by_series(freedom: int, level: float) -> float:
+    """The t for which P(|T| < t) = level, by bisection on θ = arctan(t / √freedom).
 
+    The probability is a finite series in cos²θ, for whole degrees of freedom.
+    """
+    numerators = np.arange(1 + freedom % 2, freedom - 1, 2)
+    low, high = 0.0, math.pi / 2
+    for _ in range(60):
+        angle = (low + high) / 2
+        series = math.sin(angle) * (1 + np.cumprod(numerators / (numerators + 1) * math.cos(angle) ** 2).sum())
+        within = (angle + (freedom > 1) * math.cos(angle) * series) * 2 / math.pi if freedom % 2 else series
+        low, high = (angle, high) if within < level else (low, angle)
+    return math.sqrt(freedom) * math.tan(high) if freedom > 0 else math.nan
+
+
+def _interval(mean: Any, shares: np.ndarray, freedom: Any, level: float, to_print: bool = False) -> Estimate:
     unit = _unit(shares)
     shares = shares / unit
     squares = shares * shares
     error = np.sqrt(squares.sum(axis=0))
-    t = stdtrit(freedom, (1 + _checked(level)) / 2)
+    t = _t_by_series(freedom, _checked(level)) if to_print else stdtrit(freedom, (1 + _checked(level)) / 2)
     with np.errstate(invalid="ignore", divide="ignore"):
         skew = np.nan_to_num((squares * shares).sum(axis=0) / error**3)
 

@@ -12,6 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+lazy from tqdm import tqdm
+
 from experiments.harness.execution.isolation import untrained
 from experiments.harness.execution.preflight import check_memory, check_room_for, check_settings, runner_for
 from experiments.harness.execution.processor import processor_name
@@ -262,6 +264,4 @@ def progress_bar(total: int, label: str, unit: str = "run") -> Any:
     """A tqdm bar on a terminal or in a notebook, and elsewhere None."""
     if not (sys.stderr.isatty() or "ipykernel" in sys.modules):
         return None
-    from tqdm import tqdm
-
     return tqdm(total=total, desc=label, unit=unit, leave=False, delay=0.3)

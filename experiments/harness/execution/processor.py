@@ -9,8 +9,11 @@ from typing import Any
 
 import numpy as np
 import psutil
+lazy from loky import cpu_count
+lazy from threadpoolctl import ThreadpoolController
 
 from rlglue.fingerprint import digest
+lazy from rlglue.compiler.machine import processor
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -22,16 +25,12 @@ def processor_name(compiled: bool) -> str:
     name = f"{platform.system()} {platform.machine()} {[*extensions['baseline'], *extensions.get('found', ())][-1]}"
     if not compiled:
         return name
-    from rlglue.compiler.machine import processor
-
     _, model, features = processor()
     return f"{name} {model} {digest(features)[:6]}"
 
 
 def core_count() -> int:
     """The cores that this process may use, which in a container or under Slurm are not all of the machine's."""
-    from loky import cpu_count
-
     return cpu_count()
 
 
@@ -52,6 +51,4 @@ def one_blas_thread() -> Any:
 @functools.lru_cache(1)
 def _thread_pools(modules_loaded: int) -> Any:
     """Finding them takes milliseconds, and only an import can bring a new one."""
-    from threadpoolctl import ThreadpoolController
-
     return ThreadpoolController()

@@ -15,7 +15,7 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import replace
 from pkgutil import resolve_name
-from types import CodeType
+from types import CodeType, LazyImportType
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -30,7 +30,7 @@ from experiments.harness.seeding import random_module
 from experiments.harness.storage.identity import users_modules
 from rlglue import RLGlueError
 from rlglue.compiler.source import with_source
-from rlglue.fingerprint import Reach, is_installed, reach
+from rlglue.fingerprint import Reach, is_installed, is_library, reach
 from rlglue.marks import is_in_our_packages
 
 ABANDONED: set[str] = set()  # the tokens of interrupted jobs, for an executor whose threads are in this process
@@ -44,10 +44,19 @@ def _python_generator() -> random.Random:
     return random_module()._inst
 
 
+def _lazy_import(name: str) -> Any:
+    exec(f"lazy import {name} as module", namespace := dict[str, Any]())
+    return namespace["module"]
+
+
 class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
         if type(value) is CodeType:  # cloudpickle would blank its file name, which tracebacks and the compiler need
             return marshal.loads, (marshal.dumps(value),)
+        if isinstance(value, sentinel) and not is_library(value.__module__):  # a worker has no such script or notebook
+            return sentinel, (value.__name__,)
+        if isinstance(value, LazyImportType):  # it cannot be imported, which matters only once it is used
+            return _lazy_import, (repr(value).split("'")[1],)
         if value is random:
             return random_module, ()
         # After `from random import choice`, a copy of the generator behind it would escape the run's seed.

@@ -9,10 +9,13 @@ from concurrent.futures import Executor, Future
 from contextlib import contextmanager, suppress
 from typing import Any
 
+lazy import loky
+
 from experiments.harness.execution.processor import core_count, one_blas_thread
 from experiments.harness.execution.runner import Runner
 from experiments.harness.record import Record
 from rlglue import RLGlueError
+lazy from experiments.harness.execution.shipping import ABANDONED, make_shipped_runs, new_token, pack
 
 Work = Sequence[tuple[Runner, Sequence[int]]]  # each experiment with the runs to make
 Batches = Generator[list[tuple[int, Record]]]  # finished runs, each with its experiment's position
@@ -48,8 +51,6 @@ def make_runs(work: Work, workers: int | None, executor: Executor | None = None)
 @contextmanager
 def process_pool(workers: int | None = None) -> Generator[Executor]:
     """Worker processes with one BLAS thread each. They serve later jobs too, unless this one ends in an error."""
-    import loky
-
     pool = loky.get_reusable_executor(
         workers or core_count(), env=ONE_THREAD, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
     )
@@ -104,8 +105,6 @@ def _on_threads(work: Work, workers: int) -> Batches:
 
 
 def _on_executor(work: Work, executor: Executor, limit: int, cores_each: int) -> Batches:
-    from experiments.harness.execution.shipping import ABANDONED, make_shipped_runs, new_token, pack
-
     waiting = deque((position, deque(runs)) for position, (_, runs) in enumerate(work))
     left = sum(len(runs) for _, runs in work)
     token = new_token()

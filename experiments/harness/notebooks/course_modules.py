@@ -38,9 +38,12 @@ class _Importer:
 def course_modules() -> Iterator[None]:
     """The names are free again afterwards: the next file may have a `utils.py` of its own."""
     sys.meta_path.append(importer := _Importer())
+    earlier_filter = sys.get_lazy_imports_filter()
+    sys.set_lazy_imports_filter(lambda importer, name, members: name not in COURSE_MODULES)  # later is too late
     try:
         yield
     finally:
+        sys.set_lazy_imports_filter(earlier_filter)
         sys.meta_path.remove(importer)
         for name, ours in COURSE_MODULES.items():
             if getattr(sys.modules.get(name), "__name__", None) == ours:

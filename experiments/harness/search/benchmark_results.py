@@ -18,6 +18,7 @@ from experiments.harness.analysis.tables import Table
 from experiments.harness.search.sweep_results import Sweep, Tidy, Tuned, grouped, winner_cells, winner_header
 from rlglue import SettingsError
 from rlglue.errors import suggestion
+lazy from experiments.harness.plotting.benchmark_plots import plot_benchmark
 
 MOST_FOR_ALL_PAIRS = 5  # of more agents, only neighbours in the ranking are shown together
 
@@ -170,8 +171,6 @@ class Benchmark(Tidy):
 
     def plot(self, path: str | Path | None = None, title: str | None = None) -> Any:
         """The IQMs, the performance profiles and the probabilities of improvement, in one figure."""
-        from experiments.harness.plotting.benchmark_plots import plot_benchmark
-
         return plot_benchmark(self, path, title)
 
     def parts(self) -> list[Part]:

@@ -12,6 +12,7 @@ from experiments.harness.result import Result
 from experiments.harness.search.sweep_results import Sweep, Tidy, condition_text, grouped, winner_cells, winner_header
 from experiments.harness.storage.identity import jsonable
 from rlglue import SettingsError
+lazy from experiments.harness.plotting.condition_plots import plot_conditions
 
 
 class Conditions(Tidy, Mapping[str, Sweep]):
@@ -85,8 +86,6 @@ class Conditions(Tidy, Mapping[str, Sweep]):
 
     def plot(self, path: str | Path | None = None, title: str | None = None) -> Any:
         """The winners' scores against the conditions, and a sensitivity curve for each condition and setting."""
-        from experiments.harness.plotting.condition_plots import plot_conditions
-
         return plot_conditions(self.by_condition, path, title)
 
     def parts(self) -> list[Part]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.stats import rankdata
 
 from experiments.harness.analysis.scores import Score, ScoreLike, chosen_score
 from experiments.harness.analysis.statistics import Estimate, estimate
@@ -68,8 +69,6 @@ def best_across(tasks: Sequence[Sequence[Candidate]]) -> int:
     merits = np.array([[candidate.score.sign * candidate.scores for candidate in task] for task in tasks])
     failed = np.isnan(merits)
     if len(tasks) > 1:
-        from scipy.stats import rankdata
-
         merits = rankdata(np.where(failed, -np.inf, merits).reshape(len(tasks), -1), axis=1).reshape(merits.shape)
     return int(np.lexsort([-np.nansum(merits, axis=(0, 2)), failed.sum(axis=(0, 2))])[0])
 

@@ -14,6 +14,7 @@ from experiments.harness.result import Result
 from experiments.harness.search.screening import Row, all_tie, doubts, no_winner, ranked, rows_table
 from experiments.harness.storage.identity import is_object, jsonable
 from rlglue import RLGlueError
+lazy from experiments.harness.plotting.sweep_plots import plot_sweep
 
 Tuned = Literal["each", "once"]
 
@@ -139,8 +140,6 @@ class Sweep(Tidy):
 
     def plot(self, path: str | Path | None = None, **options: Any) -> Any:
         """A sensitivity curve for each setting, and a heat map of two. See `sweep_plots.plot_sweep`."""
-        from experiments.harness.plotting.sweep_plots import plot_sweep
-
         return plot_sweep(self.rows, path, **options) if self.rows else self.result.plot(path, **options)
 
     def parts(self, **labels: Any) -> list[Part]:

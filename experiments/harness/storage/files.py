@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy from filelock import FileLock, Timeout
 
 from rlglue import RLGlueError
 
@@ -97,8 +98,6 @@ def read_arrays(path: Path) -> dict[str, np.ndarray]:
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """Create a folder and hold it. A second command waits its turn; a killed one lets go by itself."""
-    from filelock import FileLock, Timeout
-
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock = FileLock(folder / ".lock")
