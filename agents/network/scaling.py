@@ -41,7 +41,8 @@ class Scaling:
 class Standardising:
     """Maps each entry of an observation to its distance from the mean of those observed, in standard deviations.
 
-    The running mean and variance are Welford's (1962). The result is clipped to ± 10.
+    The running mean and variance are Welford's (1962). The result is clipped to ± 10. An entry that has never varied
+    gives 0: dividing by its deviation would blow up the mere rounding of a stored observation to float32.
     """
 
     def __init__(self, width: int) -> None:
@@ -57,7 +58,7 @@ class Standardising:
             surprise = observation[i] - self.mean[i]
             self.mean[i] += surprise / self.count
             self.variance[i] += (surprise * (observation[i] - self.mean[i]) - self.variance[i]) / self.count
-            self.factor[i] = 1 / math.sqrt(self.variance[i] + 1e-16)
+            self.factor[i] = 1 / math.sqrt(self.variance[i] + 1e-16) if self.variance[i] > 0 else 0.0
 
     def apply(self, observation: np.ndarray, scaled: np.ndarray) -> None:
         """Write the standardised observation into `scaled`."""
