@@ -12,7 +12,7 @@ from agents.network.scaling import RewardScale
 from agents.network.settings import DeepSettings
 from agents.network.training import clip_gradient, decayed, require_bounded
 from agents.replay import Rollout, RolloutBatch
-from rlglue import BaseAgent, compiled
+from rlglue import BaseAgent, SettingsError, compiled
 
 
 class PPOSettings(DeepSettings):
@@ -56,6 +56,8 @@ class PPO(BaseAgent):
         settings = self.Settings.read(self, agent_info)
         spec = settings.environment(self)
         width, real_actions, batch = len(spec.low), len(spec.action_low), settings.batch_size
+        if "sigma" in settings.model_fields_set and not real_actions:
+            raise SettingsError(f"{type(self).__name__}: the actions are discrete, and only real ones would use sigma.")
         self.rng = settings.new_generator()
         self.alpha, self.halved_at = settings.alpha, float(settings.alpha_halved_at or math.inf)
         self.gamma, self.lambda_, self.epochs = settings.gamma, settings.lambda_, settings.epochs

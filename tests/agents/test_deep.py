@@ -288,3 +288,15 @@ def test_the_defaults_learn(environment, cls, steps, least):
     job = Experiment(environment, cls, total_steps=steps, runs=3)
     returns = [float(evaluate(job.train(run=run)[0], environment, episodes=2, compiled=False)) for run in range(3)]
     assert np.median(returns) > least
+
+
+def test_dqn_is_evaluated_on_the_inputs_that_it_acts_on_when_an_entry_is_constant():
+    agent = new(DQN, Spec(num_actions=2, low=(0, 0), high=(1, 10)), normalise_observations=True)
+    agent.agent_start(np.array([0.25, 5.3]))  # float32 cannot hold 5.3 exactly
+    agent.agent_step(0.0, observation := np.array([0.75, 5.3]))
+    np.testing.assert_array_equal(agent.action_values(observation), agent.values(agent.state))
+
+
+def test_ppo_refuses_a_deviation_for_discrete_actions():
+    with pytest.raises(SettingsError, match="only real ones would use sigma"):
+        new(PPO, DISCRETE, sigma=1.0)
