@@ -19,6 +19,7 @@ from rlglue import SettingsError, Spec
 from rlglue.settings import AgentSettings
 
 MAX_WEIGHTS = 2**28  # 2 GB
+STEP_SIZES = {"alpha", "critic_alpha"}  # a user who gives one has allowed for the length of the features
 TileCount = Annotated[int, Field(ge=1, le=2**20)]
 CentreCount = Annotated[int, Field(ge=2, le=2**20)]
 Width = Annotated[float, Field(gt=0)]
@@ -114,7 +115,7 @@ def make_features(settings: FeatureSettings, agent: object) -> Features:
     else:
         cls, options = _over_a_box(settings, kind)
         features = copy.copy(_over_states(cls, spec.num_states, **options))
-    has_step_size = any("alpha" in key for key in settings.model_fields_set)
+    has_step_size = any(getattr(settings, key) is not None for key in settings.model_fields_set & STEP_SIZES)
     if kind in ("polynomial", "fourier", "matrix") and not has_step_size:
         features.step_divisor = _largest_square(features)
     if features.size * max(spec.num_actions, 1) > MAX_WEIGHTS:

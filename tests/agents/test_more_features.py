@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from agents import TD, QLearning, Sarsa, tiles3
+from agents import TD, EmphaticTD, LinearDyna, QLearning, Sarsa, tiles3
 from agents.features import Aggregation, Fourier, Polynomials, WrappingTileCoder
 from rlglue import ContractError, SettingsError, Spec
 
@@ -103,3 +103,15 @@ def test_only_a_default_step_size_is_scaled_to_dense_features(settings, value):
 def test_features_that_do_not_fit_are_refused(spec, settings, message):
     with pytest.raises(SettingsError, match=message):
         made(spec, Sarsa, **settings)
+
+
+@pytest.mark.parametrize(
+    ("cls", "settings"),
+    [(Sarsa, {"alpha_decay": 0.99}), (LinearDyna, {"model_alpha": 0.01}), (EmphaticTD, {"alpha": None})],
+)
+def test_other_settings_leave_the_default_step_size_scaled(cls, settings):
+    plain, varied = cls(), cls()
+    shared = {"spec": Spec(num_actions=2, low=(0,), high=(1,)), "features": "fourier"}
+    plain.agent_init(shared)
+    varied.agent_init(shared | settings)
+    assert varied.alpha == plain.alpha
