@@ -9,7 +9,7 @@ from agents.features.bounds import check_bounds
 from agents.planning.lattice import Lattice
 from agents.planning.motion_model import MotionModel
 from agents.policies import greedy
-from rlglue import BaseAgent, Fixed, SettingsError, compiled
+from rlglue import BaseAgent, ContractError, Fixed, SettingsError, compiled
 from rlglue.settings import DiscountSettings
 
 MAX_NODES, MAX_FEATURES = 2**18, 2**10
@@ -134,4 +134,6 @@ class FittedRMax(BaseAgent):
 
     def scaled(self, observation: np.ndarray) -> np.ndarray:
         """The observation as a point of the unit box."""
+        if len(observation) != len(self.low) or not np.isfinite(observation).all():
+            raise ContractError(f"The observation must be {len(self.low)} finite numbers.")
         return (observation - self.low) / (self.high - self.low)

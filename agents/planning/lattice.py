@@ -1,8 +1,10 @@
 """Evenly spaced nodes over the unit box, and values between them."""
 
+import math
+
 import numpy as np
 
-from rlglue import Fixed, compiled
+from rlglue import Diverged, Fixed, compiled
 
 
 @compiled(checked=False)
@@ -38,6 +40,8 @@ class Lattice:
 
     def along(self, coordinate: float) -> float:
         """A coordinate in units of the nodes' spacing."""
+        if math.isnan(coordinate):  # it would pass the clipping, and become an index
+            raise Diverged("A predicted state is not a number.")
         return min(max(coordinate, 0.0), 1.0) * (self.side - 1)
 
     def squared_distance(self, node: int, point: np.ndarray) -> float:

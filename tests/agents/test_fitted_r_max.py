@@ -10,7 +10,7 @@ from agents.planning.lattice import Lattice
 from agents.planning.motion_model import MotionModel
 from environments import MountainCar
 from experiments import Experiment
-from rlglue import SettingsError, Spec
+from rlglue import ContractError, Diverged, SettingsError, Spec
 
 
 def test_the_model_is_the_ridge_regression_of_each_actions_moves():
@@ -56,6 +56,20 @@ def test_a_plan_on_paper():
 def test_a_task_that_does_not_suit_is_refused(spec, reason):
     with pytest.raises(SettingsError, match=reason):
         FittedRMax().agent_init({"spec": spec})
+
+
+@pytest.mark.parametrize("observation", [[np.nan, 0], [np.inf, 0], [0.5]])
+def test_a_faulty_observation_is_refused(observation):
+    agent = FittedRMax()
+    agent.agent_init({"spec": Spec(num_actions=1, low=(0, 0), high=(1, 1)), "num_nodes": 2})
+    agent.agent_start(np.array([0.5, 0.5]))
+    with pytest.raises(ContractError, match="2 finite numbers"):
+        agent.agent_step(0.0, np.array(observation))
+
+
+def test_nan_never_becomes_a_node():
+    with pytest.raises(Diverged):
+        Lattice(1, 4).nearest(np.array([np.nan]))
 
 
 @exhaustive
