@@ -57,7 +57,7 @@ class PredictionTargets(BaseEnvironment):
 
     def env_step(self, action: int) -> tuple[float, int, bool]:
         check_action(action, self.signals.count)
-        update = self.learners.learn(action, self.signals.sample(action))
+        update = self.learners.learn(int(action), self.signals.sample(int(action)))
         reward = float(self.intrinsic_reward(update, self.memory))
         if not math.isfinite(reward):
             raise Diverged("The intrinsic reward is not finite.")
