@@ -1,15 +1,15 @@
 """Tabular Dyna-Q: Sutton and Barto, 2nd edition, section 8.2."""
 
-import math
 from typing import Any
 
 import numpy as np
 from pydantic import Field
 
+from agents.divergence import finite
 from agents.features.table import state_index
 from agents.planning import TableModel
 from agents.policies import ILLEGAL, epsilon_greedy, max_value
-from rlglue import BaseAgent, Diverged, Fixed, SettingsError, compiled
+from rlglue import BaseAgent, Fixed, SettingsError, compiled
 from rlglue.settings import DiscountSettings
 
 MAX_PAIRS = 2**26  # 2 GB of values and model
@@ -97,10 +97,7 @@ class DynaQ(BaseAgent):
         """Q(S, A) ← Q(S, A) + α δ, with δ = R + γ max_a Q(S′, a) − Q(S, A)   (equation 6.8). Returns δ."""
         q = self.q
         delta = reward + self.gamma * max_value(q[next_state], self.num_actions) - q[state, action]
-        value = q[state, action] + self.alpha * delta
-        if not math.isfinite(value):
-            raise Diverged("The update is no longer finite. Try a smaller step size.")
-        q[state, action] = value
+        q[state, action] = finite(q[state, action] + self.alpha * delta)
         return float(delta)
 
     def remember(self, state: int, action: int, reward: float, next_state: int) -> None:

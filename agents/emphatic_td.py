@@ -4,8 +4,9 @@ from typing import Any
 
 from pydantic import Field
 
+from agents.divergence import finite
 from agents.linear.traces import Traces
-from agents.prediction import LinearPrediction, PredictionSettings, finite
+from agents.prediction import LinearPrediction, PredictionSettings
 from rlglue import compiled
 
 LARGEST_STEP = 0.2

@@ -1,6 +1,6 @@
 """GTD2: Sutton and Barto, 2nd edition, section 11.7."""
 
-from agents.prediction import finite
+from agents.divergence import finite
 from agents.prediction.gradient import GradientTD
 from rlglue import compiled
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from pydantic import Field
 
-from agents.prediction import EpisodePrediction, PredictionSettings, finite
+from agents.divergence import finite
+from agents.prediction import EpisodePrediction, PredictionSettings
 from rlglue import SettingsError, compiled
 
 MAX_TERMS = 2**28  # in all the returns of an episode: some seconds of work

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from agents.prediction import LinearPrediction, PredictionSettings, finite
+from agents.divergence import finite
+from agents.prediction import LinearPrediction, PredictionSettings
 from rlglue import Diverged, SettingsError, compiled, kernel
 from rlglue.marks import each
 

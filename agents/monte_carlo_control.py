@@ -8,11 +8,12 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from agents.divergence import finite
 from agents.features import BinaryVector, FeatureSettings, FeatureVector, constant_weights, make_features
 from agents.features.vectors import scratch
 from agents.monte_carlo_prediction import FirstVisits
 from agents.policies import EpsilonGreedy, max_value, uniform_legal
-from agents.prediction import Steps, finite
+from agents.prediction import Steps
 from rlglue import BaseAgent, Fixed, SettingsError, compiled
 from rlglue.settings import DiscountSettings
 

@@ -9,8 +9,9 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
+from agents.divergence import finite
 from agents.features import BinaryVector, FeatureVector, Table
-from agents.prediction import EpisodePrediction, PredictionSettings, finite
+from agents.prediction import EpisodePrediction, PredictionSettings
 from rlglue import compiled
 
 GRADIENT_ALPHA = 0.01

@@ -6,9 +6,10 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from agents.divergence import finite
 from agents.features.table import state_index
 from agents.network import Adam, Network, Scaling
-from agents.prediction import OffPolicySettings, finite, make_actor
+from agents.prediction import OffPolicySettings, make_actor
 from rlglue import BaseAgent, SettingsError, compiled
 
 

@@ -1,16 +1,16 @@
 """Prioritised sweeping: Sutton and Barto, 2nd edition, section 8.4."""
 
-import math
 from typing import Any
 
 import numpy as np
 from pydantic import Field
 
+from agents.divergence import finite
 from agents.dyna_q import DynaQ, DynaQSettings
 from agents.planning import PriorityQueue
 from agents.planning.count_model import CountModel
 from agents.policies import max_value
-from rlglue import Diverged, compiled
+from rlglue import compiled
 
 
 class PrioritisedSweepingSettings(DynaQSettings):
@@ -61,7 +61,7 @@ class PrioritisedSweeping(DynaQ):
                 break
             pair = int(self.queue.pop())
             state, action = divmod(pair, self.num_actions)
-            self.q[state, action] = _finite(self.q[state, action] + self.alpha * self.error(pair))
+            self.q[state, action] = finite(self.q[state, action] + self.alpha * self.error(pair))
             self.updates += 1
             for predecessor in self.model.revalue(state, max_value(self.q[state], self.num_actions)):
                 self.queue.push(predecessor, abs(self.error(predecessor)))
@@ -69,10 +69,4 @@ class PrioritisedSweeping(DynaQ):
     def error(self, pair: int) -> float:
         """Σ_{s′, r} p̂(s′, r | S, A) [r + γ max_a Q(s′, a)] − Q(S, A)   (equation 8.1). Its size is the priority."""
         state, action = divmod(pair, self.num_actions)
-        return _finite(self.model.expected_return(pair, self.gamma) - self.q[state, action])
-
-
-def _finite(value: float) -> float:
-    if not math.isfinite(value):
-        raise Diverged("The update is no longer finite. Try a smaller step size.")
-    return value
+        return finite(self.model.expected_return(pair, self.gamma) - self.q[state, action])

@@ -7,9 +7,10 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from agents.divergence import finite
 from agents.features import FeatureVector, check_replacing
 from agents.linear.traces import Traces
-from agents.prediction import LinearPrediction, PredictionSettings, Steps, finite
+from agents.prediction import LinearPrediction, PredictionSettings, Steps
 from rlglue import compiled
 
 

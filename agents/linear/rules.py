@@ -3,13 +3,12 @@
 Sutton and Barto, 2nd edition, sections 10.1 and 12.7. In all of them `update` returns δ = target − q(S, A).
 """
 
-import math
-
 import numpy as np
 
+from agents.divergence import finite
 from agents.features import FeatureVector
 from agents.linear.traces import Traces
-from rlglue import Diverged, compiled
+from rlglue import compiled
 
 
 @compiled(checked=False)
@@ -19,8 +18,7 @@ class OneStep:
     def update(self, weights: np.ndarray, x: FeatureVector, action: int, target: float, alpha: float) -> float:
         """w ← w + α δ x   (equation 10.2)"""
         delta = target - x.dot(weights, action)
-        _check_finite(alpha * delta)
-        x.add_to(weights, action, alpha * delta)
+        x.add_to(weights, action, finite(alpha * delta))
         return float(delta)
 
     def advance(self, q: float) -> None:
@@ -40,10 +38,9 @@ class FadingTraces:
     def update(self, weights: np.ndarray, x: FeatureVector, action: int, target: float, alpha: float) -> float:
         """z ← γλ z, with the present step marked;  w ← w + α δ z"""
         delta = target - x.dot(weights, action)
-        _check_finite(alpha * delta)
         self.z.decay(self.decay)
         self.mark(x, action)
-        self.z.add_to(weights, alpha * delta)
+        self.z.add_to(weights, finite(alpha * delta))
         return float(delta)
 
     def mark(self, x: FeatureVector, action: int) -> None:
@@ -96,7 +93,7 @@ class TrueOnlineTraces:
         """z ← γλ z + (1 − α γλ z·x) x;  w ← w + α (δ + Q − Q_old) z − α (Q − Q_old) x"""
         q = x.dot(weights, action)
         delta = target - q
-        _check_finite(alpha * delta)
+        finite(alpha * delta)  # or else it raises
         self.z.decay(self.decay)
         self.z.add(x, action, 1 - alpha * self.z.dot(x, action))
         self.z.add_to(weights, alpha * (delta + q - self.old_q))
@@ -117,8 +114,3 @@ TRACE_RULES: dict[str, type[FadingTraces | TrueOnlineTraces]] = {
     "clearing": ClearingTraces,
     "true_online": TrueOnlineTraces,
 }
-
-
-def _check_finite(change: float) -> None:
-    if not math.isfinite(change):
-        raise Diverged("The update is no longer finite. Try a smaller step size.")

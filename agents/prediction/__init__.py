@@ -2,7 +2,7 @@
 
 from agents.prediction.actors import OffPolicySettings, PolicySettings, make_actor
 from agents.prediction.episodic import EpisodePrediction
-from agents.prediction.linear import LinearPrediction, PredictionSettings, finite
+from agents.prediction.linear import LinearPrediction, PredictionSettings
 from agents.prediction.steps import Steps
 
 __all__ = [
@@ -12,6 +12,5 @@ __all__ = [
     "PolicySettings",
     "PredictionSettings",
     "Steps",
-    "finite",
     "make_actor",
 ]

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from agents.prediction.linear import LinearPrediction, PredictionSettings, finite
+from agents.divergence import finite
+from agents.prediction.linear import LinearPrediction, PredictionSettings
 
 
 class GradientTDSettings(PredictionSettings):

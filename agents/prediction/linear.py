@@ -1,6 +1,5 @@
 """Prediction with linear state values: Sutton and Barto, 2nd edition, section 9.4."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ from pydantic import Field
 
 from agents.features import FeatureSettings, Matrix, constant_weights, make_features
 from agents.prediction.actors import OffPolicySettings, make_actor
-from rlglue import BaseAgent, Diverged, SettingsError
+from rlglue import BaseAgent, SettingsError
 
 
 class PredictionSettings(OffPolicySettings, FeatureSettings):
@@ -67,10 +66,3 @@ class LinearPrediction(BaseAgent):
         """The matrix X for which the states' values are X w, if there is one at hand. It speeds up `RMSVE`."""
         is_linear = type(self).state_value is LinearPrediction.state_value
         return self.features.matrix if is_linear and isinstance(self.features, Matrix) else None
-
-
-def finite(change: float) -> float:
-    """The number itself, unless learning has diverged."""
-    if not math.isfinite(change):
-        raise Diverged("The update is no longer finite. Try a smaller step size.")
-    return float(change)
