@@ -80,8 +80,11 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "rlglue-lab needs Python 3.15 or later. Try: make PYTHON=python3.15")'
 	$(PYTHON) -m venv $(VENV) || { rm -f $@; exit 1; }
 
-# JAX and Rejax are only peers to measure against, so they stay out of the project's own environment.
+# The peers that `make bench` measures against need an older NumPy, so they have an environment of their own. It is on
+# Python 3.14 until dm-tree, which Rejax needs, has wheels for 3.15.
+PEERS_BASE_PYTHON ?= python3.14
 .venv-peers/.has-jax: benchmarks/peers/requirements.txt
-	$(PYTHON) -m venv .venv-peers
+	$(PEERS_BASE_PYTHON) -m venv --clear .venv-peers
 	.venv-peers/bin/python -m pip install --quiet --requirement $<
+	PATH="$(CURDIR)/.venv-peers/bin:$$PATH" .venv-peers/bin/python -m pip install --quiet --no-build-isolation box2d-py==2.3.8
 	@touch $@

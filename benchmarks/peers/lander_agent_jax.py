@@ -1,6 +1,6 @@
 """The capstone agent in JAX, one jitted call a step, learning on Gymnasium's LunarLander-v3.
 
-It needs `pip install jax "gymnasium[box2d]"`. The argument is the number of steps. Compilation is not timed.
+The argument is the number of steps. Compilation is not timed.
 """
 
 import json

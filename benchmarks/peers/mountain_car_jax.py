@@ -44,8 +44,8 @@ def add(array: Any, index: Any, amount: Any) -> Any:
 
 def step(carry: Any, starts: Any) -> Any:
     """One transition."""
-    w, x, v, active, action, episode, lengths = carry
-    v = jnp.clip(v + 0.001 * (action - 1) - 0.0025 * jnp.cos(3 * x), -0.07, 0.07)
+    w, x, v, active, action, episode, lengths, slope = carry
+    v = jnp.clip(v + 0.001 * (action - 1) - 0.0025 * slope, -0.07, 0.07)
     x = x + v
     v = jnp.where(x < -1.2, 0.0, v)
     x = jnp.maximum(x, -1.2)
@@ -58,14 +58,15 @@ def step(carry: Any, starts: Any) -> Any:
     q = take(w, following).sum(0)
     delta = -1 + jnp.where(done, 0.0, q.max()) - take(w, (active, action)).sum()
     w = lax.fori_loop(0, TILINGS, lambda k, w: add(w, (active[k], action), ALPHA * delta), w, unroll=True)
-    return w, x, v, following, lax.argmax(q, 0, jnp.int32), episode, lengths
+    # The cosine goes round with the loop. Worked out where it is used, XLA repeats it, and runs half as fast.
+    return w, x, v, following, lax.argmax(q, 0, jnp.int32), episode, lengths, jnp.cos(3 * x)
 
 
 def first(w: Any, starts: Any) -> Any:
     x, v = starts[0], jnp.zeros((), starts.dtype)
     active = tiles(x, v)
     action = lax.argmax(take(w, active).sum(0), 0, jnp.int32)
-    return w, x, v, active, action, jnp.int32(0), jnp.zeros(EPISODES + 1, jnp.int32)
+    return w, x, v, active, action, jnp.int32(0), jnp.zeros(EPISODES + 1, jnp.int32), jnp.cos(3 * x)
 
 
 def one_run(inputs: Any) -> Any:
