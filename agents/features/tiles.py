@@ -12,6 +12,7 @@ from agents.features.vectors import BinaryVector, scratch
 from rlglue import ContractError, SettingsError, compiled, kernel
 
 MAX_GRID = 2**62
+_SHORT = 2**13  # entries
 _SHIFT = 41  # exact, and within 64 bits, for up to 2**10 tilings of 2**20 tiles a dimension
 
 
@@ -47,8 +48,12 @@ class TileCoder:
         self.cells = tuple(float(num_tilings * count) for count in tiles)
         # A hair too large, so that an input exactly on a border, such as a velocity of 0, is not rounded below it.
         self.scale = tuple(cells / span * (1 + 2**-50) for cells, span in zip(self.cells, spans, strict=True))
-        self.strides, self.offsets, self.narrow_offsets = _layout(num_tilings, tiles)
-        self.reciprocal = 2**_SHIFT // num_tilings + 1
+        # The offsets repeat with every tile. But where all cells' offsets fit a short list, it saves a division.
+        all_cells = num_tilings * max(tiles) + 1
+        is_short = len(tiles) * all_cells * num_tilings <= _SHORT
+        listed = all_cells if is_short else num_tilings
+        self.strides, self.offsets, self.narrow_offsets = _layout(num_tilings, tiles, listed)
+        self.reciprocal = 0 if is_short else 2**_SHIFT // num_tilings + 1
         self.rests = scratch(len(tiles), np.uint32)
         self.direct = grid <= iht_size
         self.size = min(grid, iht_size)
@@ -86,9 +91,11 @@ class TileCoder:
                     raise ContractError(f"Entry {dimension} of the observation is NaN.")
                 scaled = 0.0 if scaled < 0 else self.cells[dimension]
             cell = int(scaled)
-            whole = cell * self.reciprocal >> _SHIFT  # cell // num_tilings, without the wait for a division
-            rests[dimension] = cell - whole * self.num_tilings
-            corner += whole * self.strides[dimension]
+            if self.reciprocal:
+                whole = cell * self.reciprocal >> _SHIFT  # cell // num_tilings, without the wait for a division
+                cell -= whole * self.num_tilings
+                corner += whole * self.strides[dimension]
+            rests[dimension] = cell
         for tiling in range(self.num_tilings):
             tile = corner
             for dimension in range(len(self.low)):
@@ -97,10 +104,10 @@ class TileCoder:
 
 
 @functools.lru_cache(8)
-def _layout(num_tilings: int, tiles: tuple[int, ...]) -> tuple[tuple[int, ...], np.ndarray, np.ndarray]:
-    """The grid's strides, and what a cell's place within its tile adds to each tiling's index, in 64 and 32 bits."""
+def _layout(num_tilings: int, tiles: tuple[int, ...], cells: int) -> tuple[tuple[int, ...], np.ndarray, np.ndarray]:
+    """The grid's strides, and what each of the first cells adds to each tiling's index, in 64 and 32 bits."""
     strides = tuple(math.prod(count + 1 for count in tiles[dimension + 1 :]) for dimension in range(len(tiles)))
-    dimension, rest, tiling = np.ogrid[: len(tiles), :num_tilings, :num_tilings]
+    dimension, rest, tiling = np.ogrid[: len(tiles), :cells, :num_tilings]
     # Displacing by a whole tile only renames the tiles, so the remainder gives the same partition.
     carry = coordinate(rest, displacement(tiling, dimension) % num_tilings, num_tilings)
     offsets = carry * np.array(strides)[dimension]

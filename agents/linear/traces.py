@@ -56,10 +56,12 @@ class Traces:
 
     def entry(self, pair: int) -> int:
         """Where a pair is listed. A new one starts at zero."""
-        if not self.entry_of[pair]:
+        entry = self.entry_of[pair]
+        if not entry:
             self.length += 1
-            self.entry_of[pair], self.pairs[self.length], self.values[self.length] = self.length, pair, 0.0
-        return self.entry_of[pair]
+            entry = np.uint32(self.length)
+            self.entry_of[pair], self.pairs[entry], self.values[entry] = entry, pair, 0.0
+        return entry
 
     def add_to(self, weights: np.ndarray, amount: float) -> None:
         """w ← w + amount · z."""
@@ -76,13 +78,11 @@ class Traces:
 
     def prune(self) -> None:
         kept = 0
-        for entry in range(1, self.length + 1):
-            pair = self.pairs[entry]
-            if abs(self.values[entry]) > self.cutoff:
-                kept += 1
-                self.entry_of[pair], self.pairs[kept], self.values[kept] = kept, pair, self.values[entry]
-            else:
-                self.entry_of[pair] = 0
+        for entry in range(1, self.length + 1):  # no branch here: the processor would often guess it wrongly
+            pair, value = self.pairs[entry], self.values[entry]
+            stays = int(abs(value) > self.cutoff)
+            self.entry_of[pair], self.pairs[kept + 1], self.values[kept + 1] = stays * (kept + 1), pair, value
+            kept += stays
         self.length = kept
 
 

@@ -42,11 +42,12 @@ def greedy(q: np.ndarray, count: int, rng: np.random.Generator) -> int:
         chosen += action * is_best
         ties += is_best
     if ties > 1:
-        chosen = -1
-        for _ in range(uniform_index(rng, ties) + 1):
-            chosen += 1
-            while q[chosen] != best:
-                chosen += 1
+        to_pass = uniform_index(rng, ties)
+        for action in range(count):
+            if q[action] == best:
+                if to_pass == 0:
+                    return action
+                to_pass -= 1
     return chosen
 
 
