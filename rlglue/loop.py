@@ -240,7 +240,7 @@ class running:
                 on_failure.push(mirror)
                 mirror.compare(method, iter(loop.one_step, None), explain)
                 on_failure.pop_all()
-        return functools.partial(mirror.call, method)
+        return mirror.long_call(method)
 
     def __exit__(self, *error: Any) -> None:
         self._session.__exit__(*error)

@@ -14,7 +14,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 if obstacle():
     collect_ignore = [
-        f"core/test_{name}.py" for name in ("cache", "compiler", "language", "layouts", "modes", "styles")
+        f"core/test_{name}.py" for name in ("cache", "compiler", "language", "layouts", "modes", "styles", "variants")
     ]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

@@ -54,7 +54,7 @@ def _translate(text: str) -> bytes:
     module.triple, module.data_layout = target.triple, str(target.target_data)
     module.verify()
     options = binding.create_pipeline_tuning_options(3)
-    options.slp_vectorization = False  # it has been known to miscompile
+    options.slp_vectorization = " reassoc " not in text  # where it may regroup sums, it would change stored numbers
     passes = binding.create_pass_builder(target, options)
     passes.getModulePassManager().run(module, passes)
     return target.emit_object(module)
@@ -87,20 +87,28 @@ def _write(file: Path, contents: bytes) -> None:
                 Path(entry).unlink()
 
 
+def _file(key: bytes, suffix: str = ".code") -> Path:
+    return cache_folder() / (hashlib.sha256(key).hexdigest()[:32] + suffix)
+
+
+def is_cached(key: bytes) -> bool:
+    return _read(_file(key)) is not None
+
+
 class Machine:
     """The machine code of one program.
+
+    Args:
+        key: What names the code in the cache, in place of a hash of its text.
 
     Attributes:
         is_new: Whether it had to be compiled, and was not in the cache.
     """
 
-    def __init__(self, text: str, c_functions: Iterable[str], python_code: bytes) -> None:
-        key = hashlib.sha256(
-            repr((binding.llvm_version_info, processor(), text)).encode() + Path(__file__).read_bytes()
-        )
-        file = cache_folder() / f"{key.hexdigest()[:32]}.code"
-        key.update(python_code)
-        self._verdict = file.with_name(f"{key.hexdigest()[:32]}.compared")
+    def __init__(self, text: str, c_functions: Iterable[str], python_code: bytes, key: bytes = b"") -> None:
+        inputs = repr((binding.llvm_version_info, processor(), text)).encode() + Path(__file__).read_bytes()
+        self.key = key or hashlib.sha256(inputs).digest()
+        file, self._verdict = _file(self.key), _file(self.key + python_code, ".compared")
         code = _read(file)
         self.is_new = code is None
         if code is None:

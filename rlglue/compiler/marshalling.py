@@ -160,7 +160,8 @@ def _fill(record: Record, frame: Caller, block: Value) -> Value:
             found = frame.call(python.attribute, origin, frame.handle(name))
         with frame.scope():
             value = frame.own(unbox(frame, found, field.kind))
-            frame.store(frame.coerce(value, field.kind), field_address(frame, owner, name))
+            frame.store(stored := frame.coerce(value, field.kind), field_address(frame, owner, name))
+            frame.program.sizes.note(frame, record, name, stored)
         if not is_in_dict(record.cls, name):
             frame.call(python.forget, found)
         if field.fixed is not None and not field.is_assigned:

@@ -4,7 +4,8 @@ import ctypes
 import os
 import random
 import threading
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from operator import is_
@@ -12,6 +13,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from rlglue.compiler import variants
 from rlglue.compiler.comparison import Comparison, unnoticed
 from rlglue.compiler.layouts import deep_copy
 from rlglue.compiler.library import heap
@@ -130,7 +132,7 @@ class Mirror:
         self._is_open = False
         self.size = self._sessions = self._calls_left = 0
         self._around: Snapshot | None = None
-        self._room = ROOM_FOR_GARBAGE
+        self._room, self._seconds = ROOM_FOR_GARBAGE, 0.0
         self._names: list[str] = []
         if is_watched:  # unchecked code relies on the sizes that its own initialisation set up
             watched = [
@@ -173,6 +175,7 @@ class Mirror:
         except BaseException:
             self._close()
             raise
+        self._variant = variants.for_session(version.program, version.machine, self._session)
         self._is_open, self._sessions = True, self._sessions + 1
         return True
 
@@ -271,7 +274,7 @@ class Mirror:
             self._room = max(ROOM_FOR_GARBAGE, 2 * self._words[heap.ALLOCATED // 8])
         while True:
             try:
-                return self._version.methods[name](self._session, arguments)
+                return (self._variant or self._version).methods[name](self._session, arguments)
             except Mismatch:  # raised before the method begins
                 tried += (self._version,)
                 self._calls = self._calls | {name: [*self._calls[name], arguments]}
@@ -281,6 +284,23 @@ class Mirror:
                     raise CompileError(f"Cannot call {name} as compiled code with {arguments!r}.") from None
             except BaseException as error:
                 raise self._with_traceback(error) from error.__cause__
+
+    def long_call(self, name: str) -> Callable[..., Any]:
+        """`call`, for a method that makes many steps. In time it gets machine code with the session's sizes in it."""
+        if self._variant:
+            self._variant.specialise_if_due()  # now, so that a brief run is not taken for a long one
+        return partial(self._timed_call, name)
+
+    def _timed_call(self, name: str, *arguments: Any) -> Any:
+        if not (variant := self._variant):
+            return self.call(name, *arguments)
+        if self._seconds >= variants.PATIENCE:
+            variant.specialise_if_due()
+        began = time.thread_time()
+        result = self.call(name, *arguments)
+        seconds = time.thread_time() - began
+        variant.seconds, self._seconds = variant.seconds + seconds, self._seconds + seconds
+        return result
 
     def _with_traceback(self, error: BaseException) -> BaseException:
         """Give an error a frame for each line of compiled code that it passed through."""

@@ -40,7 +40,10 @@ def read_field(frame: Caller, owner: Value, name: str) -> Value:
     if field.is_assigned or "created" in owner.kind.root.traits:
         value = frame.load(field.kind, field_address(frame, owner, name), "field")
         return frame.temporary(frame.retained(value))
-    return frame.load(field.kind, field_address(frame, owner, name), "constant")
+    value = frame.load(field.kind, field_address(frame, owner, name), "constant")
+    if frame.program.is_long:
+        frame.program.sizes.mark(frame, owner.kind, name, value)
+    return value
 
 
 def write_field(frame: Caller, owner: Value, name: str, value: Value) -> None:

@@ -16,6 +16,7 @@ from rlglue.compiler.calls import Caller
 from rlglue.compiler.frame import Routine, Unreachable
 from rlglue.compiler.kinds import ADDRESS, NEVER, Array, Kind, Record, Refusal, holds_records
 from rlglue.compiler.library import draws, entries, heap, mappings, matrices, reductions, sets, shaping  # noqa: F401
+from rlglue.compiler.sizes import Sizes, can_take_sizes
 from rlglue.compiler.source import NoSource, Source
 from rlglue.compiler.statements import Statements
 from rlglue.compiler.surroundings import Surroundings
@@ -46,6 +47,7 @@ class Program(Surroundings):
         is_long: Whether a call lasts long enough to let other threads run meanwhile.
 
     Attributes:
+        can_vary: Whether sizes can be compiled into `text_of_methods`.
         table: The addresses. `kept` keeps their objects alive.
         declarations: The C functions that it calls, by name.
         places: The file, line and function of each place that can fail.
@@ -84,6 +86,9 @@ class Program(Surroundings):
         if self._refusals:
             raise CompileError(self._report())
         self.text = self._link(found)
+        self.method_names = tuple(calls)
+        self.text_of_methods = self._link({f"call.{name}": found[f"call.{name}"] for name in calls})
+        self.can_vary = is_long and can_take_sizes(self.text_of_methods)
         self.calls_python = any(found[f"call.{name}"].calls_python for name in calls)
         records = [record.root for record in self.survey.records.values()]
         self.assigned_attributes = {
@@ -101,7 +106,7 @@ class Program(Surroundings):
         methods = {f"call.{name}": partial(self._call, name, kind) for name, kind in calls.items()}
         others = {"load": self._load, "store": self._store, "close": self._close}
         for self._pass in range(1, MAX_PASSES):
-            growth = self.survey.growth
+            growth, self.sizes = self.survey.growth, Sizes()
             found: dict[str, Routine] = {}
             for bodies in (methods, others):
                 if growth == self.survey.growth:  # what is loaded depends on what the methods use

@@ -20,7 +20,9 @@ MEMO, EFFORT, IS_LOADING, OUTSIDE, VISIT, LOADED, DEPTH, NEWEST = range(8, 72, 8
 ALLOCATED, NESTING, POSTPONED, DYING, DOOMED, WATCH, FAILURES, PLACES = range(72, 136, 8)
 MAX_PLACES, MAX_DEPTH, MAX_NESTING = 16, 1000, 100
 BINS = PLACES + 8 * MAX_PLACES
-SESSION_SIZE = BINS + 8 * (LARGEST_KEPT // GRAIN + 1)
+SIZES = BINS + 8 * (LARGEST_KEPT // GRAIN + 1)  # two bytes each: 1 more than the size, or 0 if unset, or VARIES
+MAX_SIZES, LARGEST_SIZE, VARIES = 256, 2**15 - 2, -1
+SESSION_SIZE = SIZES + 2 * MAX_SIZES
 
 
 @optimised("alwaysinline")
@@ -75,7 +77,13 @@ def _new_block(size: Any) -> Any:
 def destroy(block: Any) -> None:
     if not peek(block + DESTRUCTOR, Address):
         _free(block)
-    elif peek(session() + DYING, int) > MAX_NESTING:  # a long chain of objects would overflow the stack
+    else:
+        _destroy_record(block)
+
+
+@optimised("noinline")  # so that freeing an array need not save registers
+def _destroy_record(block: Any) -> None:
+    if peek(session() + DYING, int) > MAX_NESTING:  # a long chain of objects would overflow the stack
         poke(block, peek(session() + DOOMED, Address))
         poke(session() + DOOMED, block)
     else:
@@ -175,6 +183,15 @@ def add_to(counter: Any, amount: Any) -> Any:
     """Raise one of the session's counters, and return it."""
     poke(session() + counter, peek(session() + counter, int) + amount)
     return peek(session() + counter, int)
+
+
+@optimised("noinline")
+def note_size(slot: Any, size: Any) -> None:
+    """A size counts only if all the objects that share its slot agree on it."""
+    place = session() + SIZES + 2 * slot
+    before = cast(peek(place, np.int16), int)
+    is_steady = 0 <= size <= LARGEST_SIZE and (before == 0 or before == size + 1)
+    poke(place, cast(size + 1 if is_steady else VARIES, np.int16))
 
 
 @optimised("noinline")
