@@ -1,5 +1,6 @@
 """Measures that are taken inside the compiled loop, with no return to Python."""
 
+import math
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any
@@ -45,6 +46,17 @@ def _times_taken(measure: Measure, plan: Plan) -> int:
 
 
 @compiled(checked=False)
+class Sensor:
+    """Holds a measure's function. A user's gets index checks, and so would all else in the object that holds it."""
+
+    def __init__(self, function: Callable[[Any, Any], Any]) -> None:
+        self.function = function
+
+    def read(self, agent: Any, environment: Any) -> Any:
+        return self.function(agent, environment)
+
+
+@compiled(checked=False)
 class Gauge:
     """Takes one measure, and lays its values end to end on a page that grows.
 
@@ -52,26 +64,25 @@ class Gauge:
         period: In steps, or else `EACH_EPISODE` or `AT_THE_END`.
         due: The clock's reading at which it is next taken.
         shape: That of one value: its number of dimensions, and then their lengths.
+        room_for_numbers: How many plain numbers the page holds. It is 0 until the first is taken.
     """
 
     def __init__(self, name: str, function: Callable[[Any, Any], Any], measure: Measure, plan: Plan) -> None:
-        self.name, self.function, self.from_start = name, function, measure.from_start
+        self.name, self.sensor, self.from_start = name, Sensor(function), measure.from_start
         every = measure.every
         self.period = every if isinstance(every, int) else EACH_EPISODE if every == "episode" else AT_THE_END
         self.due = self.period if self.period > 0 else UNLIMITED
         is_known = plan.total_steps if self.period > 0 else plan.episodes
         self.page = np.empty(1 + (_times_taken(measure, plan) if is_known else ROOM))
         self.shape = np.zeros(33, np.int64)
-        self.filled = self.count = 0
+        self.room_for_numbers = self.count = 0
 
     def take(self, agent: Any, environment: Any) -> None:
-        value = self.function(agent, environment)
+        value = self.sensor.read(agent, environment)
         if isinstance(value, (int, float, np.integer, np.floating, np.bool_)):
-            if self.shape[0]:
-                self.refuse_shape()
-            self.make_room(1)
-            self.page[self.filled] = value
-            self.filled += 1
+            if self.count >= self.room_for_numbers:
+                self.make_room_for_numbers()
+            self.page[self.count] = value
         elif isinstance(value, (np.ndarray, list, tuple)):
             self.take_array(np.asarray(value, np.float64))
         else:
@@ -83,24 +94,31 @@ class Gauge:
             if self.count and self.shape[place] != length:
                 self.refuse_shape()
             self.shape[place] = length
-        self.make_room(array.size)
-        self.page[self.filled : self.filled + array.size] = array.ravel()
-        self.filled += array.size
+        first, last = self.count * array.size, (self.count + 1) * array.size
+        self.make_room(last)
+        self.page[first:last] = array.ravel()
+
+    def make_room_for_numbers(self) -> None:
+        if self.shape[0]:
+            self.refuse_shape()
+        self.make_room(self.count + 1)
+        self.room_for_numbers = len(self.page)
 
     def make_room(self, size: int) -> None:
-        if self.filled + size > len(self.page):
-            self.page = np.concatenate((self.page, np.empty(len(self.page) + size)))
+        if size > len(self.page):
+            self.page = np.concatenate((self.page, np.empty(size)))
 
     def refuse_shape(self) -> None:
         raise ContractError(f"The measure {self.name!r} must return the same shape every time.")
 
     def values(self) -> np.ndarray:
         """A row for each time that it was taken."""
-        return self.page[: self.filled].reshape(self.count, *self.shape[1 : 1 + self.shape[0]])
+        shape = self.count, *self.shape[1 : 1 + self.shape[0]].tolist()
+        return self.page[: math.prod(shape)].reshape(shape)
 
     def go_on_from(self, values: np.ndarray, clock: int) -> None:
         """Hold these rows, taken by the time that the clock read so."""
-        self.page, self.filled, self.count = values.ravel().copy(), values.size, len(values)
+        self.page, self.room_for_numbers, self.count = values.ravel().copy(), 0, len(values)
         self.shape[: values.ndim] = values.ndim - 1, *values.shape[1:]
         if self.period > 0:
             self.due = clock + self.period - clock % self.period

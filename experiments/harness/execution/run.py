@@ -68,7 +68,9 @@ class Run:
 
     def opened(self, guess: Any = None) -> Self:
         """Compile what can be compiled, unless an earlier run's program fits. Play the run inside `with` this."""
-        options: Any = {"more_methods": ("conclude",), "onlookers": (*self.gauges.values(),)} if self.gauges else {}
+        options: Any = {}
+        if self.gauges:
+            options = {"more_methods": ("conclude",), "onlookers": [gauge.sensor for gauge in self.gauges.values()]}
         self.mirror = runnable(self.recorder, "advance", self.is_compiled, bool(self.meters), guess=guess, **options)
         self.image = mirror_in(self.recorder, self.mirror)
         self.session = running(self.recorder, "advance", self.mirror)
