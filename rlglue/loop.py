@@ -13,8 +13,6 @@ from rlglue.fingerprint import instructions, reach
 from rlglue.marks import compiled, is_compiled
 from rlglue.pairing import AGENT_METHODS, ENVIRONMENT_METHODS, callable_side, spec_of
 from rlglue.protocols import Agent, Environment
-lazy from rlglue.compiler.by_hand import WatchingMirror  # plain classes never import the compiler
-lazy from rlglue.compiler.mirror import Mirror
 
 UNLIMITED = 2**62
 FIRST_STRETCH = 256
@@ -198,13 +196,23 @@ def runnable(
     """
     if guess or (compiled and is_compiled(type(loop.agent)) and is_compiled(type(loop.environment))):
         calls: dict[str, Any] = {method: [loop.one_step()]} | {name: [()] for name in more_methods}
-        return Mirror(loop, calls, (*onlookers, loop.environment, loop.agent), is_watched, guess)
+        return _mirror_class()(loop, calls, (*onlookers, loop.environment, loop.agent), is_watched, guess)
     stepwise(loop, compiled)
     return None
 
 
+@functools.cache
+def _mirror_class() -> Any:
+    """Plain classes never import the compiler. A lazy import would lead fingerprints through all of it."""
+    from rlglue.compiler.mirror import Mirror
+
+    return Mirror
+
+
 def mirror_by_hand(loop: Loop) -> Any:
     """A mirror of the two methods that step a loop by hand. Both sides must compile."""
+    from rlglue.compiler.by_hand import WatchingMirror
+
     return WatchingMirror(loop, {"start_by_hand": [()], "step_by_hand": [()]}, (loop.environment, loop.agent))
 
 

@@ -13,7 +13,6 @@ from rlglue.fingerprint import reach
 from rlglue.marks import is_compiled
 from rlglue.protocols import Agent, Environment
 from rlglue.spec import Spec
-lazy from rlglue.compiler.stand_in import StandIn  # plain classes never import the compiler
 
 AGENT_METHODS = ("agent_start", "agent_step", "agent_end", "agent_truncate")
 ENVIRONMENT_METHODS = ("env_start", "env_step")
@@ -107,4 +106,6 @@ def callable_side(side: Any, methods: tuple[str, ...], compiled: bool, *, by_han
     """The object itself, or for a `@compiled` class a stand-in whose methods run as machine code."""
     if not (compiled and is_compiled(type(side))):
         return side
+    from rlglue.compiler.stand_in import StandIn  # a lazy import would lead fingerprints through the whole compiler
+
     return StandIn(side, methods, by_hand)
