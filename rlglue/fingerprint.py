@@ -128,7 +128,8 @@ class Reach:
         undescribed: The classes of the objects whose contents the digest does not cover.
         modules, libraries: Where the code comes from.
         imports: The modules that the code imports as it runs.
-        strings, names: The string constants in the code, and the globals and attributes that it mentions.
+        strings, names: Every word of the code, and of those the globals and attributes that it mentions.
+        texts: Those of the strings that are values, and so could be the key of a dict.
         places: Where the code keeps things: (a module's globals, a class or a cell, the names there).
         logs: The lists that some function only adds to.
         library_objects: Each object of a library's class, with the name under which it was found.
@@ -140,6 +141,7 @@ class Reach:
         self.libraries: set[str] = set()
         self.imports: set[str] = set()
         self.strings: set[str] = set()
+        self.texts: set[str] = set()
         self.names: set[str] = set()
         self.places: list[tuple[Any, list[str]]] = []
         self.logs: list[list[Any]] = []
@@ -185,6 +187,7 @@ class Reach:
             return self._describe(tuple(value.items()))
         if isinstance(value, str):
             self.strings.add(value)
+            self.texts.add(value)
         if isinstance(value, enum.Enum):
             return [value.name, self._describe(value.value)]
         if isinstance(value, _PLAIN):
@@ -331,15 +334,21 @@ class Reach:
         self.imports.update(imports)
         return [
             code.co_varnames,
-            [
-                (operation, "" if isinstance(operand, CodeType) else self._describe(operand))
-                for operation, operand in steps
-            ],
+            [(operation, self._operand(operation, operand)) for operation, operand in steps],
             list(map(_imported_source, imports)),
             self._describe((function.__defaults__, function.__kwdefaults__, tuple(vars(function).items()))),
             enclosed,
             [self._namespace(function.__globals__, [name], attributes=read(name))[0] for name in names],
         ]
+
+    def _operand(self, operation: str, operand: Any) -> object:
+        if isinstance(operand, CodeType):
+            return ""
+        if operation == "LOAD_CONST" or not isinstance(operand, str | tuple):
+            return self._describe(operand)
+        texts, self.texts = self.texts, set()  # the name of a variable is no value
+        described, self.texts = self._describe(operand), texts
+        return described
 
 
 def _is_log(code: CodeType, name: str, value: Any) -> bool:

@@ -63,7 +63,10 @@ class Task:
         env_info, agent_info = implied | read_settings(self.env_set, "--env-set"), read_settings(self.set, "--set")
         length: dict[str, Any] = {"episodes": DEFAULT_EPISODES}
         if course:
+            typed = {*env_info, *agent_info}
             env_info, agent_info = course.settings_for(pair[0], env_info), course.settings_for(pair[1], agent_info)
+            for key in {*env_info, *agent_info} - typed:
+                warnings.filterwarnings("default", f".* the setting {key!r}", UnusedSettingWarning)
             length = dict(course.length)
             if unread := course.unread_by(pair[1]):
                 warnings.warn(f"{pair[1].__name__} does not read the assignment's {', '.join(unread)}.", stacklevel=2)

@@ -1,17 +1,20 @@
 """The error of a prediction agent's values: Sutton and Barto, 2nd edition, section 9.2."""
 
 import functools
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
 
 from experiments.harness.plan import Measure, RunStart
-from rlglue import ContractError, Model, SettingsError, compiled
+from rlglue import ContractError, Model, SettingsError, Spec, compiled
+from rlglue.breaches import is_number
+from rlglue.fingerprint import attributes_of, outer_names, reach
 from rlglue.pairing import spec_of
 
-DISCOUNT_NAMES = ("gamma", "discount", "discount_factor")  # the course uses all three
+DISCOUNT_NAMES = ("gamma", "discount", "discount_factor", "γ")  # the course uses the first three
 FEW_FEATURES = 64
 
 
@@ -128,11 +131,32 @@ class RMSVE(Measure):
         model, spec = environment.model(), spec_of(environment)
         if not isinstance(model, Model):
             raise ContractError(f"{type(environment).__name__}.model() must return a Model, not {model!r:.60}.")
-        discounts = [getattr(agent, name, None) for name in DISCOUNT_NAMES] + [spec.discount if spec else None, 1.0]
+        discounts = itertools.chain(_discounts(agent, start.plan.agent_info), [spec.discount if spec else None, 1.0])
         gamma = next(float(discount) for discount in discounts if discount is not None)
         policies = (_hashable(start.plan.agent_info.get(key), model) for key in ("policy", "behaviour"))
         mu, truth = _from_model(model, *policies, gamma, self.weighting)
         return np.asarray(self.weights or mu), np.asarray(self.true_values or truth)
+
+
+def _discounts(agent: Any, settings: Mapping[str, Any]) -> Iterator[float]:
+    """What may be the agent's discount, the likeliest first."""
+    yield from _discounts_in({name: getattr(agent, name, None) for name in DISCOUNT_NAMES})
+    yield from _discounts_in(settings)
+    for holder in (agent, *attributes_of(agent).values()):  # such as self.config.gamma
+        if isinstance(holder, Mapping):
+            yield from _discounts_in(holder)
+        elif not isinstance(holder, Spec | Model | np.ndarray):
+            yield from _discounts_in({name: getattr(holder, name) for name in dir(holder) if _is_discount(name)})
+    for function in reach(type(agent)).functions:  # such as GAMMA, at the top of its file
+        yield from _discounts_in(outer_names(function))
+
+
+def _discounts_in(values: Mapping[Any, Any]) -> Iterator[float]:
+    return (float(value) for name, value in values.items() if _is_discount(name) and is_number(value))
+
+
+def _is_discount(name: Any) -> bool:
+    return isinstance(name, str) and name.strip("_").lower() in DISCOUNT_NAMES
 
 
 def _numbers(name: str, given: Any) -> tuple[float, ...] | None:

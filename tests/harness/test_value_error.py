@@ -1,5 +1,7 @@
 """RMSVE: known errors, and classes written as in the course's notebooks."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -117,3 +119,39 @@ def test_given_values_need_no_model():
 def test_what_cannot_be_measured_is_named(options, environment, settings, message):
     with pytest.raises((SettingsError, ContractError), match=message):
         first_error(RMSVE(**options), environment, NotebookAgent, **settings)
+
+
+GAMMA = 0.5
+
+
+@pytest.mark.parametrize(
+    ("settings", "held"),
+    [
+        ({"gamma": 0.5}, {}),
+        ({}, {"_gamma": 0.5}),
+        ({}, {"config": SimpleNamespace(discount=0.5)}),
+        ({}, {"options": {"gamma": 0.5}}),
+        ({}, None),
+    ],
+)
+def test_the_discount_is_found_wherever_the_agent_keeps_it(settings, held):
+    class Mine(BaseAgent):
+        def agent_init(self, info):
+            vars(self).update(held or {}, spec=info["spec"], keep=info.get("gamma"))
+
+        def agent_start(self, state):
+            return 0
+
+        def agent_step(self, reward, state):
+            return 0
+
+        def state_value(self, state):
+            return 0.0
+
+    class WithConstant(Mine):
+        def state_value(self, state):
+            return GAMMA * 0.0
+
+    expected = first_error(RMSVE(), gamma=0.5)
+    assert first_error(RMSVE(), agent=WithConstant if held is None else Mine, **settings) == expected
+    assert expected != first_error(RMSVE())

@@ -16,7 +16,7 @@ from experiments.harness.record import CURVE_POINTS, Record
 from experiments.harness.seeding import global_generators_restored, seeds_of
 from rlglue import SettingsError
 from rlglue.errors import suggestion
-from rlglue.fingerprint import reach
+from rlglue.fingerprint import Reach, reach
 
 BYTES_PER_EPISODE = 64  # 17 stored, and the copies that collecting and statistics make
 BYTES_PER_RUN = 1500
@@ -51,14 +51,42 @@ def unused_settings(runner: Runner) -> list[tuple[str, str]]:
         environment, agent = runner.attempt(number, seeds, lambda: initialise(plan, seeds, watch, number))
         environment.env_cleanup()
     plan.require_an_end(environment)
+
+    def changes_nothing(position: int, field: str, key: str) -> bool:
+        """Whether that side comes out the same without the setting."""
+        rest: Any = {field: {name: value for name, value in getattr(plan, field).items() if name != key}}
+        states = []
+        for twin in (plan, replace(plan, **rest)):
+            with runner.alone(seeds):
+                try:
+                    pair = initialise(twin, seeds, dict, number)
+                except Exception:  # it needs the setting
+                    return False
+                states.append(Reach(pair[position], with_streams=True).digest)
+                pair[0].env_cleanup()
+        return states[0] == states[1]
+
     unused = []
-    for side, info, seen in zip((environment, agent), (plan.env_info, plan.agent_info), watched, strict=True):
-        for key in info.keys() - seen.read - {"seed"}:
-            if key not in reach(type(side)).strings:  # it may keep the dict and read it later
-                unused.append(
-                    (key, f"{type(side).__name__} never reads the setting {key!r}.{suggestion(key, seen.read)}")
-                )
+    for position, (side, field) in enumerate(((environment, "env_info"), (agent, "agent_info"))):
+        info, seen = getattr(plan, field), watched[position]
+        read, was_read_whole = set(seen.read), seen.was_read_whole  # before a `Reach` goes through it
+        never_reads = f"{type(side).__name__} never reads the setting"
+        for key in info.keys() - read - {"seed"}:
+            if not _may_read_later(side, seen, key):
+                unused.append((key, f"{never_reads} {key!r}.{suggestion(key, read)}"))
+        if was_read_whole and not hasattr(side, "Settings"):  # it may have picked out the keys that it knows
+            code = reach(type(side))
+            for key in info.keys() - code.strings - {"seed"}:
+                hint = suggestion(key, code.strings - info.keys())
+                if hint and key not in Reach(side).strings and changes_nothing(position, field, key):
+                    unused.append((key, f"{never_reads} {key!r}.{hint}"))
     return sorted(unused)
+
+
+def _may_read_later(side: Any, info: dict[str, Any], key: str) -> bool:
+    """A variable of the key's name, as in `self.gamma = 0.9`, counts only if the dict was kept."""
+    code = reach(type(side))
+    return key in code.texts or (key in code.strings and id(info) in Reach(side).held)
 
 
 def without_foreign_settings[SomeExperiment: Plan](plan: SomeExperiment) -> tuple[SomeExperiment, list[str]]:

@@ -23,10 +23,16 @@ class Watched(dict[str, Any]):
 class WatchedInBulk(Watched):
     """Also counts every key as read when the dict is copied or looped over, since any of them may then be used."""
 
+    was_read_whole = False
+
     def __iter__(self) -> Iterator[str]:
-        self.read.update(self.keys())
+        self._read_all()
         return super().__iter__()
 
     def items(self) -> Any:
-        self.read.update(self.keys())
+        self._read_all()
         return super().items()
+
+    def _read_all(self) -> None:
+        self.read.update(self.keys())
+        self.was_read_whole = True
