@@ -1,5 +1,6 @@
 """Planning speed: tabular Dyna against a fused Numba loop and on a larger maze, and linear Dyna against NumPy."""
 
+import json
 import time
 from collections.abc import Callable
 from typing import Any
@@ -7,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from agents import DynaQ, DynaQPlus, LinearDyna
-from benchmarks.peers.dyna_numba import dyna_q
 from benchmarks.peers.linear_dyna_numpy import NumpyLinearDyna, mountain_car
-from benchmarks.timing import Row, seconds
+from benchmarks.timing import PEER_PYTHON, Row, run_peer, seconds
 from environments import Maze, MountainCar
 from environments.maze.maps import LAYOUTS
 from experiments import Experiment
@@ -47,8 +47,8 @@ def _tabular(clock: Callable[[], float]) -> list[Row]:
         return millions / taken, agent, maze
 
     small, _, maze = rate(DynaQ, "dyna")
-    task = maze.moves[0], int(maze.starts[0]), int(np.argmax(maze.distances[0] == 0))
-    _, fused = _timed(lambda: dyna_q(*task, STEPS, PLANNING_STEPS, np.random.default_rng(0)), clock)
+    task = json.dumps(maze.moves[0].tolist()), int(maze.starts[0]), int(np.argmax(maze.distances[0] == 0))
+    fused = run_peer("dyna_numba", *task, STEPS, PLANNING_STEPS, python=PEER_PYTHON)["seconds"]
     large, agent, maze = rate(DynaQ, enlarged(LAYOUTS["dyna"], 10))
     coverage = f"100× the cells ({agent.model.num_seen:,} states in the model)"
     return [

@@ -1,10 +1,17 @@
-"""Dyna-Q and the maze fused into one hand-written Numba loop: the speed that the general classes are held to."""
+"""Dyna-Q and the maze fused into one hand-written Numba loop: the speed that the general classes are held to.
+
+The arguments are those of `dyna_q`, with the moves as JSON. Compilation is not timed.
+"""
+
+import json
+import sys
+import time
 
 import numba
 import numpy as np
 
 
-@numba.njit(cache=True, error_model="numpy")
+@numba.njit(error_model="numpy")
 def dyna_q(
     moves: np.ndarray, start: int, goal: int, steps: int, planning_steps: int, rng: np.random.Generator
 ) -> tuple[int, np.ndarray]:
@@ -51,3 +58,13 @@ def dyna_q(
         goals += following == goal
         state = start if following == goal else following
     return goals, q
+
+
+if __name__ == "__main__":
+    task = np.array(json.loads(sys.argv[1]), np.uint32), *map(int, sys.argv[2:])
+    times = []
+    for _ in range(4):
+        began = time.process_time()
+        goals, _ = dyna_q(*task, np.random.default_rng(0))
+        times.append(time.process_time() - began)
+    print(json.dumps({"seconds": np.median(times[1:]), "goals": goals}))
