@@ -61,7 +61,7 @@ def dyna_q(
 
 
 if __name__ == "__main__":
-    task = np.array(json.loads(sys.argv[1]), np.uint32), *map(int, sys.argv[2:])
+    task = np.array(json.loads(sys.argv[1])), *map(int, sys.argv[2:])
     times = []
     for _ in range(4):
         began = time.process_time()

@@ -195,3 +195,6 @@ class Cases:
     def linear_algebra(self, k):
         matrix = np.diag([1.0, k, 2.0]) + np.triu(self.q[:3], 1)
         return np.trace(matrix), np.linalg.solve(matrix, self.v[:3]), np.linalg.inv(matrix)
+
+    def rows_by_an_array(self, k):
+        return self.q[self.n[: k % 4] - k], self.q.T[[k % 3, -1]], self.cube[1, self.u8[:2], ::2]

@@ -130,6 +130,12 @@ def _is_plain(a: Any, indices: Any) -> Any:
     return a.ndim == 1 and indices[0].ndim == 1 and indices[0].dtype.type is not np.bool_
 
 
+@at_compile_time
+def _picks_rows(kind: Any, axes: tuple[int, ...], indices: Any) -> bool:
+    """As in `weights[tiles]`, whose rows are too short to be worth a call each."""
+    return kind.ndim == 2 and axes == (0,) and indices.items[0].ndim == 1 and indices.items[0].dtype is not np.bool_
+
+
 def _selection(a: Any, axes: Static, indices: Any) -> Any:
     taken, others = _plan(kind_of(a), axes, kind_of(indices))
     rest = view(a, address_of(a), tuple(a.shape[axis] for axis in others), tuple(a.strides[axis] for axis in others))
@@ -141,6 +147,13 @@ def gathered(a: Any, axes: Static, indices: Any, place: Static) -> Any:
         result = empty(indices[0].shape, a.dtype.type)
         for position, index in enumerate(indices[0]):
             result[position] = a[_checked(cast(index, int), len(a), 0)]
+        return result
+    if _picks_rows(kind_of(a), axes, kind_of(indices)):
+        result = empty((len(indices[0]), a.shape[1]), a.dtype.type)
+        for position, index in enumerate(indices[0]):
+            row = _checked(cast(index, int), len(a), 0)
+            for column in range(a.shape[1]):
+                result[position, column] = a[row, column]
         return result
     rest, offsets = _selection(a, axes, indices)
     result = empty(offsets.shape + rest.shape, a.dtype.type)

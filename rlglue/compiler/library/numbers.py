@@ -126,7 +126,7 @@ def remainder(a: Any, b: Any) -> Any:
     _refuse_zero(b)
     cls = type(a)
     if isinstance(a, FLOATS):
-        rest = machine("frem", a, b)
+        rest = a if 0 <= a < b else machine("frem", a, b)  # an angle is usually in range, and fmod is a slow call
         if not rest:
             return machine("llvm.copysign", cls(0), b)
     elif isinstance(a, np.unsignedinteger):
