@@ -96,7 +96,7 @@ class LinearDyna(BaseAgent):
         self.theta = np.zeros(size)
         self.queue = PriorityQueue(size, settings.priority_threshold)
         self.q, self.unit_q = np.zeros(self.num_actions), np.zeros(self.num_actions)
-        self.predecessors = np.zeros(size, np.uint32)
+        self.predecessors: np.ndarray = np.zeros(size, np.uint32)
         self.action = self.backups = 0
         self.delta = 0.0
 

@@ -70,7 +70,8 @@ class MonteCarloControl(BaseAgent):
         num_pairs = 0 if settings.method == "off_policy" else (spec.num_states or 0) * spec.num_actions
         self.visits = FirstVisits(num_pairs) if num_pairs else None
         self.steps = Steps(spec, settings.low)
-        self.actions, self.is_counted = np.zeros(self.horizon, np.int64), np.ones(self.horizon, bool)
+        self.actions: np.ndarray = np.zeros(self.horizon, np.int64)
+        self.is_counted = np.ones(self.horizon, bool)
 
     def agent_start(self, observation: Any) -> int:
         self.forget(observation)

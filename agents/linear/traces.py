@@ -20,7 +20,7 @@ class Traces:
         # Entry 0 is a constant zero, which stands for every pair that is not listed.
         self.pairs = np.zeros(num_features * num_actions + 1, np.uint32)
         self.values = np.zeros(num_features * num_actions + 1)
-        self.entry_of = np.zeros(num_features * num_actions, np.uint32)
+        self.entry_of: np.ndarray = np.zeros(num_features * num_actions, np.uint32)
         self.decays = 0
 
     def clear(self) -> None:

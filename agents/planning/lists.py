@@ -17,10 +17,10 @@ class Lists:
     def __init__(self, size: int, capacity: int, width: int, dtype: type) -> None:
         self.capacity = capacity
         self.used = FIRST_ROOM * size
-        self.starts = np.arange(0, self.used, FIRST_ROOM, dtype=np.int64)
-        self.lengths = np.zeros(size, np.int64)
-        self.rooms = np.full(size, FIRST_ROOM, np.int64)
-        self.indices = np.zeros(self.used + capacity, np.uint32)
+        self.starts: np.ndarray = np.arange(0, self.used, FIRST_ROOM, dtype=np.int64)
+        self.lengths: np.ndarray = np.zeros(size, np.int64)
+        self.rooms: np.ndarray = np.full(size, FIRST_ROOM, np.int64)
+        self.indices: np.ndarray = np.zeros(self.used + capacity, np.uint32)
         self.data: np.ndarray = np.zeros((self.used + capacity, width), dtype)
 
     def slots(self, k: int) -> range:

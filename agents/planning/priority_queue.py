@@ -17,7 +17,7 @@ class PriorityQueue:
     def __init__(self, size: int, threshold: float = 0.0) -> None:
         self.threshold = threshold
         self.priorities = np.full(size, threshold, float)
-        self.heap = np.zeros(size, np.uint32)
+        self.heap: np.ndarray = np.zeros(size, np.uint32)
         self.places = np.zeros(size, np.uint32)
         self.count = 0
 

@@ -30,7 +30,7 @@ class SparseModel:
         self.columns.data[self.columns.starts] = diagonal
         self.b = np.zeros((size, num_actions))
         self.error = np.zeros(size)
-        self.support = np.zeros(size, np.uint32)
+        self.support: np.ndarray = np.zeros(size, np.uint32)
         self.in_support = np.zeros(size, bool)
         self.num_errors = 0
         self.seen_in = np.zeros(size, np.uint32)  # for each i, the last column found to hold it, plus 1

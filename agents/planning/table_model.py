@@ -18,8 +18,8 @@ class TableModel:
         self.rewards = np.zeros((num_states, num_actions))
         self.next_states = np.zeros((num_states, num_actions), np.uint32)
         self.known = np.zeros((num_states, num_actions), bool)
-        self.states = np.zeros(num_states, np.uint32)
-        self.actions = np.zeros((num_states, num_actions), np.uint32)
+        self.states: np.ndarray = np.zeros(num_states, np.uint32)
+        self.actions: np.ndarray = np.zeros((num_states, num_actions), np.uint32)
         self.num_known = np.zeros(num_states, np.uint32)
         self.num_seen = 0
 

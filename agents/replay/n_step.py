@@ -16,7 +16,8 @@ class NStepWindow:
     def __init__(self, n: int, gamma: float, state_dim: int) -> None:
         self.n, self.gamma = n, gamma
         self.states = np.zeros((n, state_dim), np.float32)
-        self.actions, self.rewards = np.zeros(n, np.int64), np.zeros(n)
+        self.actions: np.ndarray = np.zeros(n, np.int64)
+        self.rewards = np.zeros(n)
         self.oldest = self.waiting = 0
 
     def push(self, state: np.ndarray, action: int, reward: float) -> None:
