@@ -6,19 +6,34 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from rlglue.errors import SettingsError
+from rlglue.marks import is_in_our_packages
+from rlglue.pairing import spec_of
 from rlglue.spec import Spec
 
 LOST = object()  # stands for a setting that could not be saved
 
 
 class Origin(NamedTuple):
-    """Where an agent was trained. `environment` is the name of a class, and `seeds` are its run's, if known."""
+    """Where an agent was trained. `environment` is the name of a class, and `seeds` are its run's, if known.
+
+    A user's environment may have the name of a built-in one.
+    """
 
     agent_info: Mapping[str, Any]
     environment: str
     env_info: Mapping[str, Any]
     spec: Spec | None
     seeds: Any = None
+    is_users_environment: bool = False
+
+    @classmethod
+    def of(
+        cls, agent_info: Mapping[str, Any], environment: Any, env_info: Mapping[str, Any], seeds: Any = None
+    ) -> Origin:
+        """The origin of an agent on this initialised environment."""
+        kind = type(environment)
+        is_users = not is_in_our_packages(kind.__module__)
+        return cls(dict(agent_info), kind.__name__, dict(env_info), spec_of(environment), seeds, is_users)
 
     @property
     def has_agent_info(self) -> bool:

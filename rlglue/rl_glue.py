@@ -7,7 +7,7 @@ from rlglue.breaches import check_first_observation, raise_breach, wrong_outcome
 from rlglue.errors import ContractError
 from rlglue.loop import UNLIMITED, Loop, in_stretches, mirror_by_hand, mirror_in, runnable, running
 from rlglue.origins import Origin, note_origin
-from rlglue.pairing import AGENT_METHODS, ENVIRONMENT_METHODS, callable_side, create, spec_of, with_spec
+from rlglue.pairing import AGENT_METHODS, ENVIRONMENT_METHODS, callable_side, create, with_spec
 from rlglue.protocols import Agent, Environment
 
 NO_EPISODE = "No episode is under way: it has terminated or was cut off. Call rl_start first."
@@ -53,8 +53,7 @@ class RLGlue:
         self.environment.env_init({} if env_init_info is None else env_init_info)
         agent_info = {} if agent_init_info is None else agent_init_info
         self.agent.agent_init(with_spec(agent_info, self.environment, type(self.agent)))
-        name, spec = type(self.environment).__name__, spec_of(self.environment)
-        note_origin(self.agent, Origin(dict(agent_info), name, dict(env_init_info or {}), spec))
+        note_origin(self.agent, Origin.of(agent_info, self.environment, env_init_info or {}))
         self.total_reward, self.num_steps, self.num_episodes = 0.0, 0, 0
         self._connect()
 

@@ -93,7 +93,7 @@ def check(
         tally = f"{counts['ok']} ok, {unexamined}{counts['findings']} with findings, {counts['error']} in error"
         print(f"{len(done)} checked: {tally}.")
     if csv is not None:
-        write_atomically(csv.expanduser(), csv_of(done))
+        write_atomically(csv, csv_of(done))
         print(f"Wrote {csv}")
     return int(counts["ok"] + counts["unexamined"] < len(done))
 

@@ -73,11 +73,9 @@ class Source:
         else:
             agent = load_agent(self.saved, self.agent, run=run)
         name = (origin := origin_of(agent)) and origin.environment
-        cls = (
-            self.environment
-            or default
-            or (built_ins("environment") | classes_in(course, "environment")).get(name or "")
-        )
+        cls = self.environment or default
+        if cls is None and origin and not origin.is_users_environment:
+            cls = (built_ins("environment") | classes_in(course, "environment")).get(origin.environment)
         if cls is None:
             known = f"was trained on {name}, which is not built in" if name else "does not say where it was trained"
             raise SettingsError(f"This agent {known}. Name the environment with --env.")

@@ -76,8 +76,10 @@ def _pair(saved: Path | None, agent: str | None, task: Task, run: int, compiled:
         return
     if not (agent and (task.env or task.assignment)):
         raise SettingsError("Name a saved agent or a folder of results, or give --agent and --env to train one.")
-    is_untrained, run = task.episodes == 0, whole_number("run", run, 0)
-    experiment = (replace(task, episodes=1) if is_untrained else task).experiment(agent, 1)
+    is_untrained, run = task.episodes == 0 and task.total_steps is None, whole_number("run", run, 0)
+    if is_untrained:  # an experiment needs some length, and this one suits a task that never ends too
+        task = replace(task, episodes=None, total_steps=1)
+    experiment = task.experiment(agent, 1)
     check_settings(ExperimentRunner(experiment, compiled=False))
     seeds = seeds_of(experiment.seed, run)
     with global_generators(seeds):

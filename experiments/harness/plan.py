@@ -244,7 +244,11 @@ def merged(info: Mapping[str, Any], setting: Mapping[str, Any]) -> dict[str, Any
     result = dict(info)
     for key, value in setting.items():
         outer, dot, inner = key.partition(".")
-        result[outer] = merged(result.get(outer, {}), {inner: value}) if dot else value
+        try:
+            nested = dict(result.get(outer, {})) if dot else {}
+        except TypeError, ValueError:
+            raise SettingsError(f"Cannot set {key}: {outer} is {result[outer]!r:.60}, and not a dict.") from None
+        result[outer] = merged(nested, {inner: value}) if dot else value
     return result
 
 

@@ -42,7 +42,11 @@ def stack(records: Sequence[Record]) -> dict[str, np.ndarray]:
     """Records as arrays with a row for each run. Short rows are padded with NaN, 0 or False."""
     data = {name: np.array([getattr(record, name) for record in records]) for name in RUN_COLUMNS}
     for name in dict.fromkeys(name for record in records for name in record.arrays):
-        data[name] = _padded([record.arrays.get(name) for record in records], name)
+        rows = [record.arrays.get(name) for record in records]
+        if name.startswith("array.") and len({row.shape for row in rows if row is not None}) > 1:
+            # Nothing else tells how long a trial's row is, so a 0 would pass for one of its numbers.
+            rows = [row if row is None or row.dtype.kind == "f" else row.astype(float) for row in rows]
+        data[name] = _padded(rows, name)
     return data
 
 

@@ -30,6 +30,8 @@ from experiments.harness.record import (
     EPISODE_COLUMNS,
     EXHAUSTED,
     FINISHED,
+    KEPT_AGENT,
+    KEPT_SIZE,
     RUN_COLUMNS,
     curve_steps,
     unstack,
@@ -203,7 +205,8 @@ class Result:
     @property
     def is_identical(self) -> bool:
         """Whether there are several runs, and all came out the same."""
-        rows = ((self.data[name][0], row) for name in self.data.keys() - RUN_COLUMNS for row in self.data[name][1:])
+        names = self.data.keys() - {*RUN_COLUMNS, KEPT_AGENT, KEPT_SIZE}  # a kept agent holds its run's seeds
+        rows = ((self.data[name][0], row) for name in names for row in self.data[name][1:])
         return self.runs > 1 and not self.failures and all(first.tobytes() == row.tobytes() for first, row in rows)
 
     @property

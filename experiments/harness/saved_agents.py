@@ -18,7 +18,7 @@ from rlglue.saving import Unsaved
 
 def save_agent(agent: Any, path: str | Path) -> None:
     """Write all that an agent holds, its generators included, to an .npz file."""
-    write_atomically(Path(path).expanduser(), _bytes_of(agent))
+    write_atomically(Path(path), _bytes_of(agent))
 
 
 def _bytes_of(agent: Any) -> bytes:
@@ -42,7 +42,8 @@ def load_agent(source: Any, cls: type | None = None, *, run: int = 0) -> Any:
     """
     start = start_of(source)
     file = AgentFile(start.file_of(whole_number("run", run, 0)), start.label)
-    cls = cls or built_ins("agent").get(file.class_name)
+    if cls is None and not file.is_users_class:  # a user's own QLearning is not ours
+        cls = built_ins("agent").get(file.class_name)
     if cls is None:
         raise SettingsError(
             f"{start.label} holds a {file.class_name}, which is not built in. Give its class too, or --agent."

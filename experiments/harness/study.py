@@ -117,10 +117,14 @@ class Study:
         return sweeps.sweep(plan, space, store=folder, is_scratch=True, **options, **self.options)
 
     def benchmark(
-        self, environments: Mapping[str, Plan], agents: Mapping[str, benchmarks.Entrant], **options: Any
+        self,
+        environments: Mapping[str, Plan] | Sequence[Plan],
+        agents: Mapping[Any, Any] | Sequence[type],
+        **options: Any,
     ) -> Benchmark:
         """`experiments.benchmark`. Publish its winners with `keep`."""
-        tasks = {name: self.sized(plan) for name, plan in environments.items()}
+        tasks = {name: self.sized(plan) for name, plan in benchmarks.tasks_of(environments).items()}
+        agents = benchmarks.entrants_of(agents)
         if self.quick:
             agents = {name: own._replace(space=own.space and _first_choices(own.space)) for name, own in agents.items()}
             options = _few_choices(options)

@@ -28,10 +28,10 @@ class _Tracer(Loop):
 
     def note_start(self, observation: Any) -> None:
         self.observation = observation
-        self.state = _text(observation)
+        self.shown = _text(observation)
 
     def note(self, time: int, action: Any, reward: float, observation: Any, terminal: bool) -> None:
-        self.cells = [time, self.state, _text(action), _text(reward), "terminal" if terminal else _text(observation)]
+        self.cells = [time, self.shown, _text(action), _text(reward), "terminal" if terminal else _text(observation)]
         self.note_start(observation)
 
 

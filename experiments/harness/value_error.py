@@ -12,6 +12,7 @@ from experiments.harness.plan import Measure, RunStart
 from rlglue import ContractError, Model, SettingsError, Spec, compiled
 from rlglue.breaches import is_number
 from rlglue.fingerprint import attributes_of, outer_names, reach
+from rlglue.origins import LOST, origin_of
 from rlglue.pairing import spec_of
 
 DISCOUNT_NAMES = ("gamma", "discount", "discount_factor", "γ")  # the course uses the first three
@@ -121,8 +122,9 @@ class RMSVE(Measure):
     def _weights_and_truth(self, start: RunStart) -> tuple[np.ndarray, np.ndarray]:
         """For every state."""
         environment, agent = start.environment, start.agent
+        is_given = self.true_values and (self.weights or self.weighting == "uniform")
         if not callable(getattr(environment, "model", None)):
-            if self.true_values and (self.weights or self.weighting == "uniform"):
+            if self.true_values and is_given:
                 return np.array(self.weights or [1.0] * len(self.true_values)), np.array(self.true_values)
             raise ContractError(
                 f"RMSVE needs the method model, which {type(environment).__name__} lacks. "
@@ -131,10 +133,10 @@ class RMSVE(Measure):
         model, spec = environment.model(), spec_of(environment)
         if not isinstance(model, Model):
             raise ContractError(f"{type(environment).__name__}.model() must return a Model, not {model!r:.60}.")
-        discounts = itertools.chain(_discounts(agent, start.plan.agent_info), [spec.discount if spec else None, 1.0])
+        discounts = itertools.chain(_discounts(agent, _settings(start)), [spec.discount if spec else None, 1.0])
         gamma = next(float(discount) for discount in discounts if discount is not None)
-        policies = (_hashable(start.plan.agent_info.get(key), model) for key in ("policy", "behaviour"))
-        mu, truth = _from_model(model, *policies, gamma, self.weighting)
+        policy, behaviour = (_hashable(given, model) for given in ([None, None] if is_given else _policies(start)))
+        mu, truth = _from_model(model, policy, behaviour, gamma, self.weighting)
         return np.asarray(self.weights or mu), np.asarray(self.true_values or truth)
 
 
@@ -157,6 +159,24 @@ def _discounts_in(values: Mapping[Any, Any]) -> Iterator[float]:
 
 def _is_discount(name: Any) -> bool:
     return isinstance(name, str) and name.strip("_").lower() in DISCOUNT_NAMES
+
+
+def _settings(start: RunStart) -> dict[str, Any]:
+    """The agent's. A saved one brings along those that the experiment leaves out."""
+    origin = origin_of(start.agent)
+    return {**(origin.agent_info if origin else {}), **start.plan.agent_info}
+
+
+def _policies(start: RunStart) -> list[Any]:
+    """The agent's `policy` and `behaviour`."""
+    origin, info = origin_of(start.agent), _settings(start)
+    policies = [info.get("policy"), info.get("behaviour")]
+    is_unknown = start.plan.start_from and not (origin and origin.has_agent_info)
+    if is_unknown and (info.get("policy", LOST) is LOST or policies[1] is LOST):
+        raise SettingsError(
+            'RMSVE: the saved agent has an unknown policy. Give true_values, and either weights or weighting="uniform".'
+        )
+    return policies
 
 
 def _numbers(name: str, given: Any) -> tuple[float, ...] | None:

@@ -1,5 +1,6 @@
 """From a stored description back to an experiment. Nothing in a folder ever causes an import."""
 
+import ast
 import itertools
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -18,7 +19,7 @@ from experiments.harness.evaluation import Evaluation
 from experiments.harness.plan import AnyPlan, Measure, Plan, Start, TrialPlan
 from experiments.harness.saved_agents import start_of
 from experiments.harness.storage.format_1 import with_early_defaults, with_old_defaults
-from experiments.harness.storage.identity import is_object, jsonable
+from experiments.harness.storage.identity import LENGTHS, is_object, jsonable
 from experiments.harness.value_error import RMSVE
 from rlglue import RLGlueError, Spec
 from rlglue.fingerprint import reach
@@ -28,7 +29,6 @@ MOST_GUESSES = 12  # at which functions were the measures
 _MACHINERY = ("rlglue.", "experiments.harness.", "experiments.checking.", "experiments.cli")  # no folder may call these
 _OUR_MEASURES: dict[str, Any] = {"Evaluation": Evaluation, "RMSVE": RMSVE}
 _NON_FINITE = ("inf", "-inf", "nan")
-_LENGTHS = ("episodes", "total_steps", "max_steps", "step_budget", "seed", "name")
 
 
 class NotRebuilt(RLGlueError):
@@ -118,10 +118,8 @@ class Library:
                 f"the function {side['class']} is not built in. Name the file that defines it after the folder"
             )
         self.used |= set() if is_ours else {namesakes[0]}
-        variants = {
-            repr(settings): settings
-            for settings in (self.value_of(side["settings"], kind) for kind in (tuple, list, _array))
-        }
+        readings = [self.value_of(side["settings"], kind) for kind in (tuple, list, _array)]
+        variants = {repr(settings): settings for settings in (*readings, *map(_with_literal_keys, readings))}
         return [
             TrialPlan(namesakes[0], settings, seed=description["seed"], name=description["name"])
             for settings in variants.values()
@@ -148,7 +146,8 @@ class Library:
     def experiments(self, description: Mapping[str, Any], folder: Path = Path()) -> Sequence[AnyPlan]:
         """The experiment, with the measures that are at hand.
 
-        JSON cannot tell a list from a tuple or an array. A user's class might, so it gets an experiment for each.
+        JSON cannot tell a list from a tuple or an array, nor the key 3 from "3". A user's class might, so it gets an
+        experiment for each.
         """
         if "function" in description:
             return self.trials(description)
@@ -176,15 +175,16 @@ class Library:
         variants = {}
         for measures in itertools.islice(itertools.product(*filter(None, choices)), MOST_GUESSES):
             for sequence in (list, tuple, _array) if self.used.intersection(classes) else (list,):
-                env_info, agent_info = (self.value_of(side["settings"], sequence) for side in sides)
-                variants[repr((env_info, agent_info, measures))] = Plan(
-                    *classes,
-                    env_info=env_info,
-                    agent_info=agent_info,
-                    measures=dict(measures),
-                    start_from=start,
-                    **{key: description[key] for key in _LENGTHS},
-                )
+                infos = [self.value_of(side["settings"], sequence) for side in sides]
+                for env_info, agent_info in (infos, map(_with_literal_keys, infos)):
+                    variants[repr((env_info, agent_info, measures))] = Plan(
+                        *classes,
+                        env_info=env_info,
+                        agent_info=agent_info,
+                        measures=dict(measures),
+                        start_from=start,
+                        **{key: description[key] for key in (*LENGTHS, "seed", "name")},
+                    )
         return list(variants.values())
 
 
@@ -198,6 +198,20 @@ def _start_of(description: Mapping[str, Any], folder: Path) -> Start | None:
                 if (start := start_of(place / Path(source).expanduser())).digest == description["start_from"]:
                     return start
     raise NotRebuilt(f"it started from a saved agent, which is not in {source or 'any file'}")
+
+
+def _with_literal_keys(value: Any) -> Any:
+    """The same, but that keys such as "3" and "(0, 1)" are the numbers and tuples that they spell."""
+    if isinstance(value, dict):
+        return {_literal(key): _with_literal_keys(item) for key, item in value.items()}
+    return type(value)(map(_with_literal_keys, value)) if isinstance(value, list | tuple) else value
+
+
+def _literal(key: str) -> Any:
+    with suppress(ValueError, SyntaxError, TypeError):
+        if isinstance(value := ast.literal_eval(key), int | float | tuple):
+            return value
+    return key
 
 
 def _takes_seeds(function: FunctionType) -> bool:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -103,7 +104,10 @@ class Comparison:
         return "\n\n".join(map(str, self.tables()))
 
     def _repr_html_(self) -> str:
-        return "".join(table._repr_html_() for table in self.tables()) + self.plot().as_html()
+        html = "".join(table._repr_html_() for table in self.tables())
+        with suppress(SettingsError):  # they have no curves in common, as trials do not
+            html += self.plot().as_html()
+        return html
 
 
 def compare(
@@ -124,7 +128,7 @@ def compare(
     if len(results) < 2:
         raise SettingsError("A comparison needs at least two results.")
     if baseline is not None and baseline not in results:
-        raise SettingsError(f"The baseline {baseline!r} is none of: {', '.join(results)}.")
+        raise SettingsError(f"The baseline {baseline!r} is none of: {', '.join(map(str, results))}.")
     if score is None:
         chosen, notices = _shared_score(given, list(results.values()))
     else:
@@ -135,12 +139,11 @@ def compare(
         else result.scores(chosen)
         for (label, result), entry in zip(results.items(), given, strict=True)
     }
-    groups = [list(results)] if baseline else _by_condition(list(results), given)
-    pairs = (
-        [(label, baseline) for label in results if label != baseline]
-        if baseline
-        else [pair for group in groups for pair in itertools.combinations(group, 2)]
-    )
+    if baseline is None:
+        groups = _by_condition(list(results), given)
+        pairs = [pair for group in groups for pair in itertools.combinations(group, 2)]
+    else:
+        groups, pairs = [list(results)], [(label, baseline) for label in results if label != baseline]
     contrasts = []
     for first, second in pairs:
         paired = results[first].description["seed"] == results[second].description["seed"]

@@ -69,7 +69,7 @@ def write_csv(parts: Sequence[Part], path: str | Path, per: Grain = "run") -> No
         for start in range(0, len(block["run"]), ROWS_AT_ONCE):
             rows = range(start, min(start + ROWS_AT_ONCE, len(block["run"])))
             writer.writerows(zip(*(_cells(block.get(name), rows) for name in header), strict=True))
-    write_atomically(Path(path).expanduser(), text.getvalue().encode())
+    write_atomically(Path(path), text.getvalue().encode())
 
 
 def _cells(column: Any, rows: range) -> list[Any]:
@@ -107,8 +107,8 @@ def _constants(part: Part) -> dict[str, Any]:
     if result.has_episodes:
         columns |= {"environment": result.environment_name, "agent": result.description["agent"]["class"]}
         columns |= _flat(result.description["environment"]["settings"], "env.")
-    columns |= {_plain(name): value for name, value in _flat(result.settings, "setting.").items()}
     labels = _flat(part.labels, "")
+    columns |= {_plain(name, labels): value for name, value in _flat(result.settings, "setting.").items()}
     return labels | columns | labels
 
 

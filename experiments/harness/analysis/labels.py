@@ -26,9 +26,14 @@ def labelled(entries: Sequence[Any]) -> dict[str, Any]:
             key: value for key, value in result.settings.items() if any(other.get(key) != value for other in namesakes)
         }
         labels.append(f"{result.name} ({settings_text(own)})" if own else result.name)
+    return numbered(labels, results)
+
+
+def numbered(labels: Sequence[str], entries: Sequence[Any]) -> dict[str, Any]:
+    """The entries by label. Those that share one have their position added to it."""
     return {
-        label if labels.count(label) == 1 else f"{label} #{position}": result
-        for position, (label, result) in enumerate(zip(labels, results, strict=True), 1)
+        label if labels.count(label) == 1 else f"{label} #{position}": entry
+        for position, (label, entry) in enumerate(zip(labels, entries, strict=True), 1)
     }
 
 
@@ -47,9 +52,7 @@ def _with_each_condition(entries: Sequence[Any]) -> Sequence[Any]:
         return [by_condition(entries[0])]
     if not any(hasattr(entry, "by_condition") for entry in entries):
         return entries
-    names = [getattr(entry, "name", "") for entry in entries]
-    labels = [name if names.count(name) == 1 else f"{name} #{at}" for at, name in enumerate(names, 1)]
-    return [by_condition(dict(zip(labels, entries, strict=True)))]
+    return [by_condition(numbered([getattr(entry, "name", "") for entry in entries], entries))]
 
 
 def _is_one_dict(entries: Sequence[Any]) -> bool:

@@ -99,7 +99,7 @@ class Contrast:
     @property
     def verdict(self) -> str:
         """The outcome in a few words, for a table."""
-        verdict = f"{self.winner} is better" if self.winner else "no clear difference"
+        verdict = "no clear difference" if self.winner is None else f"{self.winner} is better"
         if self.ranks:
             return f"{verdict} by ranks (p = {self.ranks.p_value:.2g})"
         return "no verdict" if np.isnan(self.difference.low) else verdict

@@ -32,7 +32,7 @@ def note_training(start: RunStart) -> Origin:
     info = {**(earlier.agent_info if earlier else {}), **plan.agent_info}
     if plan.start_from and not earlier:
         info = {"its settings": LOST}
-    origin = Origin(info, plan.environment.__name__, plan.env_info, spec_of(start.environment), start.seeds)
+    origin = Origin.of(info, start.environment, plan.env_info, start.seeds)
     note_origin(start.agent, origin)
     return origin
 

@@ -44,7 +44,8 @@ class Walk(Loop):
     def __init__(self, environment: Any, agent: Any, width: int, episodes: int, cap: int) -> None:
         super().__init__(environment, agent)
         self.width, self.episodes_left, self.cap, self.row = width, episodes, cap, 0
-        self.state, self.states, self.next_states = np.zeros(width), np.zeros((PAGE, width)), np.zeros((PAGE, width))
+        self.latest = np.zeros(width)  # the observation, as a row
+        self.states, self.next_states = np.zeros((PAGE, width)), np.zeros((PAGE, width))
         spec = spec_of(environment)
         self.actions = np.zeros((PAGE, len(spec.action_low))) if spec and spec.action_low else np.zeros(PAGE, np.int64)
         self.times = np.zeros(PAGE, np.int64)
@@ -65,16 +66,16 @@ class Walk(Loop):
 
     def note_start(self, observation: Any) -> None:
         if self.width:
-            self.state[:] = observation
+            self.latest[:] = observation
 
     def note(self, time: int, action: Any, reward: float, observation: Any, terminal: bool) -> None:
         row = self.row
         self.times[row], self.rewards[row], self.ends[row] = time, reward, terminal
         if self.width:
-            self.actions[row], self.states[row] = action, self.state
+            self.actions[row], self.states[row] = action, self.latest
             if observation is not None:  # course environments may end with None
-                self.state[:] = observation
-            self.next_states[row] = self.state
+                self.latest[:] = observation
+            self.next_states[row] = self.latest
         self.row += 1
 
 

@@ -37,11 +37,11 @@ def plot_conditions(sweeps: Mapping[str, Any], path: str | Path | None = None, t
     bounds = score_bounds([row.result for row in tried + fresh], first.score)
 
     across, curves = _winners_curves(sweeps)
-    draw_all(grid.flat[0], curves, len(sweeps) if keys else 0, bounds)
+    draw_all(grid.flat[0], curves, len(sweeps) if keys else 0, bounds, lower_is_better=first.score.lower_is_better)
     grid.flat[0].set(xlabel=literal(across), title="Each condition's winner" if tried else "")
     for axes, key in zip(grid.flat[1:], keys, strict=False):
         points = {label: sweep_curves(found.rows, key)[""] for label, found in sweeps.items() if found.rows}
-        draw_all(axes, points, 0, bounds)
+        draw_all(axes, points, 0, bounds, lower_is_better=first.score.lower_is_better)
         axes.set(xlabel=literal(key), title="Sensitivity")
     for axes in grid.flat[: 1 + len(keys)]:
         axes.set_ylabel(literal(first.score.heading))

@@ -16,6 +16,7 @@ from rlglue import SettingsError
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
+DPI = 110
 DASHES = ("-", "--", ":", "-.")
 Bounds = tuple[float | None, float | None]
 UNKNOWN: Bounds = (None, None)
@@ -27,16 +28,25 @@ def literal(text: object) -> str:
     return str(text).replace("$", r"\$")
 
 
+def _content(figure: BaseFigure, kind: str, **options: Any) -> bytes:
+    if kind not in figure.canvas.get_supported_filetypes():
+        raise SettingsError(f"Cannot save a figure as .{kind}. Use .png, .pdf or .svg.")
+    figure.savefig(buffer := io.BytesIO(), format=kind, **options)
+    return buffer.getvalue()
+
+
+def save_figure(figure: BaseFigure, path: str | Path | None, **options: Any) -> None:
+    """`Figure.save` for any of matplotlib's figures. The options are those of `savefig`."""
+    if path is not None:
+        write_atomically(Path(path), _content(figure, Path(path).suffix.lstrip(".").lower() or "png", **options))
+
+
 class Figure(BaseFigure):
     """A figure that needs no display or pyplot, and shows itself in a notebook."""
 
     def content(self, kind: str = "png") -> bytes:
         """The figure as the bytes of a file."""
-        if kind not in self.canvas.get_supported_filetypes():
-            raise SettingsError(f"Cannot save a figure as .{kind}. Use .png, .pdf or .svg.")
-        buffer = io.BytesIO()
-        self.savefig(buffer, format=kind, dpi=110)
-        return buffer.getvalue()
+        return _content(self, kind, dpi=DPI)
 
     def compact_png(self) -> bytes:
         """The figure in 256 colours, which takes a third of the space."""
@@ -46,8 +56,7 @@ class Figure(BaseFigure):
 
     def save(self, path: str | Path | None) -> Figure:
         """Write the figure, in the format that the path's ending names. None writes nothing."""
-        if path is not None:
-            write_atomically(Path(path), self.content(Path(path).suffix.lstrip(".").lower() or "png"))
+        save_figure(self, path, dpi=DPI)
         return self
 
     def headline(self, title: str, note: str) -> None:

@@ -1,6 +1,5 @@
 """Where one plot goes: a new figure, or axes that the caller brings and may draw on again."""
 
-import io
 import textwrap
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,8 +8,7 @@ from weakref import WeakKeyDictionary
 
 from matplotlib.axes import Axes
 
-from experiments.harness.plotting.figures import literal, new_figure
-from experiments.harness.storage.files import write_atomically
+from experiments.harness.plotting.figures import literal, new_figure, save_figure
 from rlglue import SettingsError
 
 _FACTS: WeakKeyDictionary[Any, tuple[set[int], list[str]]] = WeakKeyDictionary()  # for a line: run counts and remarks
@@ -46,10 +44,5 @@ class Panel:
         if title or not self.axes.get_title():
             self.axes.set_title(literal(title or default_title), fontsize=11)
         self.axes.legend(title=textwrap.fill(note, 44), fontsize="small", title_fontsize="x-small", alignment="left")
-        if path is not None:
-            kind = Path(path).suffix.lstrip(".").lower() or "png"
-            if kind not in figure.canvas.get_supported_filetypes():
-                raise SettingsError(f"Cannot save a figure as .{kind}. Use .png, .pdf or .svg.")
-            figure.savefig(buffer := io.BytesIO(), format=kind)
-            write_atomically(Path(path), buffer.getvalue())
+        save_figure(figure, path)
         return figure

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from experiments.harness.analysis.curves import bounds_of
-from experiments.harness.analysis.labels import by_condition, listed
+from experiments.harness.analysis.labels import by_condition, listed, numbered
 from experiments.harness.analysis.scores import Score, ScoreLike, chosen_score
 from experiments.harness.analysis.statistics import estimate
 from experiments.harness.analysis.tables import settings_text, value_text
@@ -108,9 +108,7 @@ def _labelled(entries: Sequence[Any]) -> dict[str, Any]:
         raise SettingsError("Sensitivity curves need sweeps, or a dict such as {label: {value: result}}.")
     if len(entries) == 1 and isinstance(entries[0], Mapping):
         return {str(label): entry for label, entry in by_condition(entries[0]).items()}
-    names = [getattr(entry, "name", "curve") for entry in entries]
-    labels = [name if names.count(name) == 1 else f"{name} #{at}" for at, name in enumerate(names, 1)]
-    return by_condition(dict(zip(labels, entries, strict=True)))
+    return by_condition(numbered([getattr(entry, "name", "curve") for entry in entries], entries))
 
 
 def _setting_of(sweeps: Sequence[Sequence[Any]], setting: str | None, by: str | None) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from experiments.harness.analysis.statistics import number
+from experiments.harness.analysis.tables import value_text
 from experiments.harness.plotting.figures import literal, new_figure
 from experiments.harness.plotting.sensitivity import (
     MAX_LEVELS,
@@ -61,7 +62,8 @@ def _levels(rows: list[Row], key: str) -> list[Any]:
 
 def _best(rows: list[Row], fixed: dict[str, Any]) -> Row | None:
     """The best row with these values. It is a failed one only if all failed."""
-    matching = [row for row in rows if all(row.settings.get(key) == value for key, value in fixed.items())]
+    wanted = list(map(value_text, fixed.values()))  # as `levels_of` tells values apart; arrays have no plain ==
+    matching = [row for row in rows if [value_text(row.settings.get(key)) for key in fixed] == wanted]
     return max(matching, key=lambda row: row.merit, default=None)
 
 

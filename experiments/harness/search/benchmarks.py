@@ -63,7 +63,7 @@ def benchmark(
     """
     if tune not in ("each", "once"):
         raise SettingsError(f'tune must be "each" or "once", not {tune!r}.')
-    tasks, entrants = _tasks(environments, score), _entrants(agents)
+    tasks, entrants = tasks_of(environments, score), entrants_of(agents)
     given_bounds = _checked_bounds(bounds or {}, tasks)
     settings = _settings_to_try(entrants, samples, next(iter(tasks.values())), selection_runs, len(tasks))
     folders = {
@@ -110,7 +110,8 @@ def _named(pairs: Sequence[tuple[str, Any]], what: str) -> dict[str, Any]:
     return dict(pairs)
 
 
-def _tasks(environments: Any, score: ScoreLike) -> dict[str, Plan]:
+def tasks_of(environments: Any, score: ScoreLike = None) -> dict[str, Plan]:
+    """The environments by name, from any form that `benchmark` takes."""
     is_listed = isinstance(environments, list | tuple)
     plans: Any = environments if is_listed else environments.values() if isinstance(environments, Mapping) else [None]
     if not all(isinstance(plan, Plan) for plan in plans):
@@ -123,7 +124,8 @@ def _tasks(environments: Any, score: ScoreLike) -> dict[str, Plan]:
     return tasks if score is None else {name: replace(plan, score=score) for name, plan in tasks.items()}
 
 
-def _entrants(agents: Any) -> dict[str, Entrant]:
+def entrants_of(agents: Any) -> dict[str, Entrant]:
+    """The agents likewise."""
     forms = 'Give the agents as {Class: grid}, {"name": (Class, grid)} or {"name": (Class, grid, settings)}'
     if not isinstance(agents, Mapping | list | tuple):
         raise SettingsError(f"{forms}, not as {agents!r}.")

@@ -33,6 +33,8 @@ def agent_bytes(agent: Any, origin: Origin | None, environment: Any = None, stre
     cls = type(agent)
     header: dict[str, Any] = {"kind": KIND, "format": FORMAT_VERSION, "class": cls.__name__, "code": reach(cls).digest}
     header["parts"], arrays = {}, {}
+    if not is_in_our_packages(cls.__module__):
+        header["is_users_class"] = True
 
     def add(name: str, roots: dict[str, Any], code: type) -> None:
         header["parts"][name], memory = _catalogue(code).save(roots, sets_keep_order=False)
@@ -41,6 +43,8 @@ def agent_bytes(agent: Any, origin: Origin | None, environment: Any = None, stre
     add("agent", _with_its_globals(agent, "agent"), cls)
     if origin:
         header["origin"] = {"environment": origin.environment, "spec": jsonable(origin.spec), "seeds": origin.seeds}
+        if origin.is_users_environment:
+            header["origin"]["is_users_environment"] = True
         for role, info in (("agent_info", origin.agent_info), ("env_info", origin.env_info)):
             header["origin"][role] = list(info)
             for place, value in enumerate(info.values()):
@@ -108,6 +112,7 @@ class AgentFile:
             self.header = json.loads(self.arrays["header"].tobytes())
             is_ours = self.header["kind"] == KIND
             self.class_name: str = self.header["class"]
+            self.is_users_class: bool = self.header.get("is_users_class", False)
         except _DAMAGE:
             is_ours = False
         if not is_ours:
@@ -137,7 +142,8 @@ class AgentFile:
             for role in ("agent_info", "env_info")
         )
         spec, seeds = stored["spec"] and Spec(**stored["spec"]), stored["seeds"] and Seeds(*stored["seeds"])
-        return Origin(agent_info, stored["environment"], env_info, spec, seeds)
+        is_users = stored.get("is_users_environment", False)
+        return Origin(agent_info, stored["environment"], env_info, spec, seeds, is_users)
 
     def side(self, role: str, cls: type) -> Any:
         """The agent or the environment. What its class kept in globals is put back there."""

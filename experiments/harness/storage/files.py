@@ -39,6 +39,7 @@ def unused_name(path: Path) -> Path:
 
 def write_atomically(path: Path, content: bytes) -> None:
     """After a crash or a full disk, `path` holds either its old content or the new."""
+    path = path.expanduser()
     draft = path.with_name(f".{uuid.uuid4().hex}.draft")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

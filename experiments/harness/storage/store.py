@@ -106,6 +106,12 @@ class Store:
         if not (self.folder / MANIFEST).exists():
             write_json(self.folder / MANIFEST, self.manifest)
 
+    def _relabel(self) -> None:
+        """The same runs may have been given another name, and the agents that they started from may have moved."""
+        labels = {key: self.manifest[key] for key in ("name", "start_source") if self.manifest.get(key)}
+        if self.stored and self.stored | labels != self.stored:
+            write_json(self.folder / MANIFEST, read_json(self.folder / MANIFEST) | labels)
+
     def add(self, records: Sequence[Record]) -> None:
         """Keep some finished runs of a job that goes on."""
         self._claim()
@@ -116,6 +122,7 @@ class Store:
     def finish(self, result: Result) -> None:
         """Make these the folder's runs, unless it has more already."""
         self._claim()
+        self._relabel()
         if result.runs >= self.complete and result.remembered:
             write_json(self.folder / SCORE, result.remembered.as_json())
         elif result.runs >= self.complete:
@@ -181,5 +188,12 @@ def _read_score(file: Path, runs: int) -> Remembered | None:
 
 def load_winner(folder: Path) -> Result:
     """The result in an experiment's folder, or a sweep's winner on fresh seeds."""
-    fresh = read_json(folder / SWEEP).get("fresh") if (folder / SWEEP).is_file() else None
-    return load_result(folder / fresh["folder"] if fresh else folder)
+    sweep = read_json(folder / SWEEP) if (folder / SWEEP).is_file() else None
+    if (folder / BENCHMARK).is_file() or (sweep and "conditions" in sweep):
+        example = min((file.parent for file in folder.rglob(SWEEP) if file.parent != folder), default=None)
+        raise StoreError(
+            f"{folder} holds several sweeps. Name one of them" + (f", such as {example}." if example else ".")
+        )
+    if sweep and not sweep.get("fresh"):
+        raise StoreError(f"The sweep in {folder} has {'no winner' if 'rows' in sweep else 'not finished'}.")
+    return load_result(folder / sweep["fresh"]["folder"] if sweep else folder)
