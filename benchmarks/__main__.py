@@ -4,6 +4,7 @@ import pkgutil
 import platform
 import re
 import sys
+import time
 import warnings
 from importlib import import_module
 from pathlib import Path
@@ -14,6 +15,7 @@ from experiments.harness.execution.processor import core_count
 from experiments.harness.storage.identity import versions
 
 PAGE = ROOT / "docs/performance.md"
+ONLY_BY_NAME = ("coverage", "inputs", "mutation", "pairs", "sizes")  # simulations and surveys, of minutes each
 
 
 def table(rows: list[Row]) -> str:
@@ -58,13 +60,15 @@ def main() -> None:
         for module in pkgutil.iter_modules(benchmarks.__path__)
         if module.name not in ("__main__", "peers", "timing")
     ]
-    names = [argument for argument in sys.argv[1:] if argument != "--write"] or known
+    names = [argument for argument in sys.argv[1:] if argument != "--write"]
+    names = names or [name for name in known if name not in ONLY_BY_NAME]
     if unknown := set(names) - set(known):
         sys.exit(f"There is no benchmark {', '.join(unknown)}. Choose from {', '.join(known)}.")
     publish("machine", machine())
     for name in names:
-        module = import_module(f"benchmarks.{name}")
+        began, module = time.monotonic(), import_module(f"benchmarks.{name}")
         publish(name, module.page() if hasattr(module, "page") else table(module.measure()))
+        print(f"It took {time.monotonic() - began:.0f} s.", flush=True)
 
 
 main()

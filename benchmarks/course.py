@@ -43,8 +43,8 @@ def measure() -> list[Row]:
         experiment = experiment_of(name, steps)
         plain = steps_per_second(replace(experiment, runs=1), 1, compiled=False)
         rows.append(Row(what, "steps/s", steps_per_second(experiment), "as Python", plain, target))
-        rows.append(Row("its first compile", "s", first_compile(name), target="under 8" if target else ""))
-    return rows
+    slowest = max(first_compile(name) for name, _, _, target in PAIRS if target)
+    return [*rows, Row("the slowest first compile of the first three", "s", slowest, target="under 8")]
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""What the glue, the sweep, storage and the command line cost."""
+"""What the glue, the sweep and storage cost."""
 
 import time
 from dataclasses import replace
@@ -8,8 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from agents import ExpectedSarsa, QLearning
 from benchmarks.peers.course_glue import CourseGlue
-from benchmarks.timing import Row, command_seconds, seconds, steps_per_second
+from benchmarks.timing import Row, seconds, steps_per_second
+from environments import CliffWalking, MountainCar
 from experiments import sweep
 from experiments.mountain_car import DEFAULT
 from rlglue import BaseAgent, BaseEnvironment, RLGlue
@@ -55,6 +57,20 @@ def glue_rate(cls: Any, drive: Any) -> float:
     return EPISODES * LENGTH / seconds(partial(drive, glue), 9)
 
 
+def compiled_step(environment: type, agent: type) -> Row:
+    glue = RLGlue(environment, agent)
+    glue.rl_init({"seed": 0}, {"seed": 0})
+    glue.rl_start()
+
+    def steps() -> None:
+        for _ in range(10_000):
+            if glue.rl_step()[3]:
+                glue.rl_start()
+
+    what = f"compiled `rl_step`, {agent.__name__} on {environment.__name__}"
+    return Row(what, "µs", 1e6 * seconds(steps, 9) / 10_000, target="under 2")
+
+
 def sweep_rate() -> float:
     with TemporaryDirectory() as folder:
         began = time.perf_counter()
@@ -65,7 +81,6 @@ def sweep_rate() -> float:
 
 def measure() -> list[Row]:
     single = steps_per_second(DEFAULT, 9, workers=None)
-    few, many = (seconds(replace(DEFAULT, runs=runs, max_steps=5000).run) for runs in (200, 2000))
     return [
         *(
             Row(
@@ -78,7 +93,7 @@ def measure() -> list[Row]:
             )
             for how, drive in (("`rl_episode`", whole_episodes), ("`rl_step`", by_hand))
         ),
+        compiled_step(CliffWalking, QLearning),
+        compiled_step(MountainCar, ExpectedSarsa),
         Row("a stored sweep of 100 settings × 30 runs", "steps/s", sweep_rate(), "one experiment", single, "0.85×"),
-        Row("2,000 runs", "s", many, "200 runs", few, "at most 11×"),
-        Row("`rlglue --help`", "s", sorted(command_seconds("--help", ".") for _ in range(5))[2], target="0.3"),
     ]

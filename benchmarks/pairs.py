@@ -1,4 +1,4 @@
-"""Every agent on every environment that fits it, with default settings, through each way of calling it."""
+"""Every agent and every environment in a pair or two, with default settings, through each way of calling it."""
 
 import os
 import subprocess
@@ -7,7 +7,6 @@ import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import product
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -60,17 +59,36 @@ def page() -> str:
         "| Agent | Environment | `Experiment`, µs/step | `rl_step`, µs/step | Command, cold, s | Command, warm, s |"
     ]
     lines.append("|---" * 6 + "|")
-    for pair in product(built_ins("agent"), built_ins("environment")):
-        try:
-            experiment_of(*pair).run(compiled=False)
-        except SettingsError:
-            continue  # the pair does not fit
+    for pair in pairs():
         with TemporaryDirectory() as folder:
             command, variables = [sys.executable, "-m", __name__, *pair, folder], {"NUMBA_CACHE_DIR": folder}
             lines.append(
                 subprocess.check_output(command, cwd=ROOT, env=os.environ | variables, encoding="utf-8").strip()
             )
     return "\n".join(lines)
+
+
+def pairs() -> list[tuple[str, str]]:
+    """Each agent with the least used environment that fits it, and then each environment that is left."""
+    agents, uses = list(built_ins("agent")), dict.fromkeys(built_ins("environment"), 0)
+    found = []
+    for agent in agents:
+        environment = next(name for name in sorted(uses, key=uses.__getitem__) if fits(agent, name))
+        uses[environment] += 1
+        found.append((agent, environment))
+    for environment in [name for name, count in uses.items() if not count]:
+        found += [(agent, environment) for agent in ("QLearning", "RandomAgent") if fits(agent, environment)][:1]
+    return found
+
+
+def fits(agent: str, environment: str) -> bool:
+    experiment = experiment_of(agent, environment)
+    try:
+        experiment.run(compiled=False)
+    except SettingsError:
+        return False
+    refuses_episodes = "join_episodes" in experiment.agent.Settings.model_fields  # only once one has ended
+    return getattr(experiment.environment, "continuing", False) or not refuses_episodes
 
 
 def experiment_of(agent: str, environment: str) -> Experiment:

@@ -53,6 +53,7 @@ def run_peer(module: str, *arguments: object, python: str = sys.executable) -> d
 def command_seconds(arguments: str, folder: str, cache: str | None = None) -> float:
     """The time of one `rlglue` command in `folder`. An empty folder as `cache` makes it compile."""
     variables = os.environ | ({"NUMBA_CACHE_DIR": cache} if cache else {})
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)  # an installation has its bytecode
     command = [str(Path(sys.executable).with_name("rlglue")), *arguments.split()]
     return seconds(lambda: subprocess.run(command, cwd=folder, env=variables, check=True, capture_output=True), 1)
 

@@ -1,13 +1,11 @@
-"""What measures, evaluation, saved agents and very short runs cost."""
+"""What measures, evaluation and very short runs cost."""
 
 from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from agents import DQN, UCB, ExpectedSarsa, QLearning
+from agents import UCB, ExpectedSarsa, QLearning
 from benchmarks.timing import Row, seconds, steps_per_second
-from environments import Bandit, CartPole, CliffWalking, MountainCar
-from experiments import Experiment, Measure, evaluate, load_agent, save_agent
+from environments import Bandit, CliffWalking, MountainCar
+from experiments import Experiment, Measure, evaluate
 
 DELTA = {"delta": Measure(lambda agent, environment: agent.delta, every=1)}
 
@@ -25,9 +23,9 @@ def recording(environment: type, agent: type) -> Row:
     )
 
 
-def run_microseconds(job: Experiment, repeats: int = 5) -> float:
+def run_microseconds(job: Experiment, repeats: int = 5, workers: int = 1) -> float:
     replace(job, runs=2).run(workers=1)
-    return 1e6 * seconds(lambda: job.run(workers=1), repeats) / job.runs
+    return 1e6 * seconds(lambda: job.run(workers=workers), repeats) / job.runs
 
 
 def evaluation_rate(compiled: bool, episodes: int) -> float:
@@ -36,36 +34,16 @@ def evaluation_rate(compiled: bool, episodes: int) -> float:
     return steps / seconds(lambda: evaluate(agent, MountainCar, episodes=episodes, compiled=compiled))
 
 
-def round_trip_milliseconds() -> float:
-    agent, _ = Experiment(CartPole, DQN, total_steps=20_000).train()
-    with TemporaryDirectory() as folder:
-        file = Path(folder, "agent.npz")
-        return 1000 * (seconds(lambda: save_agent(agent, file)) + seconds(lambda: load_agent(file)))
-
-
 def measure() -> list[Row]:
     bandit = Experiment(Bandit, UCB, total_steps=1, runs=5000)
-    car = replace(bandit, environment=MountainCar, agent=ExpectedSarsa)
-    few = run_microseconds(bandit)
+    few, many = run_microseconds(bandit), run_microseconds(replace(bandit, runs=100_000), 1)
+    one, two = (run_microseconds(replace(bandit, total_steps=1000), workers=workers) for workers in (1, 2))
+    judged, as_python = evaluation_rate(True, 2000), evaluation_rate(False, 20)
     return [
+        Row("a run of one step, UCB on a bandit", "µs", few, target="under 100"),
+        Row("the same in a job of 100,000 runs", "µs", many, "5,000 runs", few, "1×"),
+        Row("a run of 1,000 steps, two workers", "µs", two, "one worker", one, "1×"),
         recording(MountainCar, ExpectedSarsa),
         recording(CliffWalking, QLearning),
-        Row("a run of one step, UCB on a bandit", "µs", few, target="under 100"),
-        Row(
-            "the same in a job of 100,000 runs",
-            "µs",
-            run_microseconds(replace(bandit, runs=100_000), 1),
-            "5,000 runs",
-            few,
-            "1×",
-        ),
-        Row("a run of one step, with tiles on Mountain Car", "µs", run_microseconds(car)),
-        Row(
-            "`evaluate` on Mountain Car",
-            "steps/s",
-            evaluation_rate(True, 2000),
-            "as Python",
-            evaluation_rate(False, 20),
-        ),
-        Row("saving and loading a DQN with its replay", "ms", round_trip_milliseconds()),
+        Row("`evaluate` on Mountain Car", "steps/s", judged, "as Python", as_python),
     ]
