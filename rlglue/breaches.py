@@ -77,7 +77,7 @@ def _examine(variables: Mapping[str, Any], environment: Environment) -> None:
     if spec and "observation" in variables:
         observation = variables["observation"]
         if spec.num_states and not is_number(observation):
-            raise ContractError(f"The observation {observation!r} is no state index, as the spec promises.") from None
+            raise ContractError(f"The observation {observation!r} is no state index: {states_of(spec)}.") from None
         if spec.low and not hasattr(observation, "__len__"):
             raise ContractError(f"The observation {observation!r} is no vector, as the spec promises.") from None
 
@@ -91,6 +91,11 @@ def _examine_use_of_real_action(error: Exception, environment: Environment) -> N
             "env_step gets a real action in the form of the spec's bounds: a float for action_low=-1, and an "
             f"array for action_low=(-1,). Here it is {'a float' if spec.scalar_action else 'an array'}."
         )
+
+
+def states_of(spec: Spec) -> str:
+    """A clause that says what discrete states are."""
+    return f"with num_states={spec.num_states}, each state is one number from 0, such as row * width + column"
 
 
 def actions_of(spec: Spec) -> str:

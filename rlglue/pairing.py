@@ -16,6 +16,7 @@ from rlglue.spec import Spec
 
 AGENT_METHODS = ("agent_start", "agent_step", "agent_end", "agent_truncate")
 ENVIRONMENT_METHODS = ("env_start", "env_step")
+_STATE_NAMES = ("s", "state", "next_state", "obs", "observation")
 
 
 def _do_nothing(*arguments: Any) -> None:
@@ -24,7 +25,7 @@ def _do_nothing(*arguments: Any) -> None:
 
 @functools.lru_cache(64)
 def _check_class(cls: Any, base: type) -> None:
-    """Refuse a constructor that needs arguments, and a misspelt method, which would silently never be called."""
+    """Refuse a constructor that needs arguments, and slips that would go unnoticed, as a misspelt method does."""
     try:
         inspect.signature(cls).bind()
     except TypeError:
@@ -38,6 +39,13 @@ def _check_class(cls: Any, base: type) -> None:
     for name in set(methods) - vars(base).keys():
         if meant := difflib.get_close_matches(name.lower(), unwritten, n=1, cutoff=0.88):
             raise ContractError(f"{cls.__name__}.{name} would never be called. Did you mean {meant[0]}?")
+    if code := getattr(getattr(cls, "agent_step", None), "__code__", None):
+        names = code.co_varnames[1 : code.co_argcount]
+        if len(names) == 2 and names[0] in _STATE_NAMES and names[1] in ("reward", "r"):
+            raise ContractError(
+                f"{cls.__name__}.agent_step takes (self, {', '.join(names)}), but it is given the reward first. "
+                f"Write (self, {names[1]}, {names[0]})."
+            )
 
 
 def create[SomeEnvironment: Environment, SomeAgent: Agent](

@@ -94,8 +94,9 @@ class AgentSettings(Settings):
             return Spec(**self.spec)
         if self.num_actions is None:
             raise SettingsError(
-                f"{type(owner).__name__} needs to know the environment, which sets no `self.spec`. Give the agent "
-                "the setting spec=Spec(num_actions=..., low=..., high=...), or num_actions and num_states."
+                f"{type(owner).__name__} needs to know the environment, which sets no `self.spec` to a Spec. In "
+                "env_init, write self.spec = Spec(num_actions=..., num_states=...), with low and high in place of "
+                "num_states for vectors. Or give the agent that Spec as its setting `spec`."
             )
         return Spec(num_actions=self.num_actions, num_states=self.num_states)
 

@@ -22,7 +22,7 @@ from experiments.checking.probes.environment import EnvironmentSubject
 from experiments.checking.probes.subject import AgentSubject
 from experiments.checking.report import Outcome, Report, Skip, Unconfirmed
 from experiments.checking.settings import declared
-from experiments.harness.plan import whole_number
+from experiments.harness.plan import settings_dict, whole_number
 from experiments.harness.seeding import global_generators_restored
 from rlglue import ContractError, SettingsError, Spec
 from rlglue.errors import suggestion
@@ -99,9 +99,11 @@ def check(
     """
     if not isinstance(cls, type) or not (hasattr(cls, "agent_start") or hasattr(cls, "env_step")):
         raise ContractError(f"check takes a class with agent_start or env_step, not {cls!r}.")
+    if isinstance(settings, type):
+        raise ContractError("check takes one class at a time. To show an agent your environment, give environment=.")
     refuse_unknown_probes(skip)
     algorithms, worlds = read_expected(expect)
-    settings, seed = dict(settings or {}), whole_number("seed", seed, 0)
+    settings, seed = settings_dict("settings", settings), whole_number("seed", seed, 0)
     session = _Session(Report(cls.__name__), skip, on_probe)
     count = agent_probes.given_actions(settings) if num_actions is None else num_actions
     count = count if count is None else whole_number("num_actions", count, 1)

@@ -98,7 +98,8 @@ def _plan_of(result: Result, path: Path, references: Sequence[str]) -> Plan:
         plan: Any = Library(list(map(import_file, files))).experiments(result.description, path)[0]
     except NotRebuilt as reason:
         cause = str(reason).partition(". ")[0]
-        raise SettingsError(f"{path} cannot be trained again: {cause}. Name its file with --agent or --env.") from None
+        advice = "Name the files of your own classes with --agent and --env"
+        raise SettingsError(f"{path} cannot be trained again: {cause}. {advice}.") from None
     if lost := result.description["measures"].keys() - plan.measures.keys():
         raise SettingsError(f"{path} cannot be trained again without its measure {min(lost)!r}. Use keep_agents.")
     now = describe(plan, is_compiled_in(result.description))

@@ -14,7 +14,7 @@ import numpy as np
 
 from experiments.harness.analysis.statistics import Estimate, estimate
 from experiments.harness.analysis.tables import Table
-from experiments.harness.execution.judging import borrowed, fit_to_borrow, hides_state, judge, player_for
+from experiments.harness.execution.judging import borrowed, check_policy, fit_to_borrow, hides_state, judge, player_for
 from experiments.harness.execution.walks import MAX_ENTRIES, Limits, Transitions, follow
 from experiments.harness.plan import Measure, RunStart, merged, whole_number
 from experiments.harness.seeding import (
@@ -101,6 +101,7 @@ def evaluate(
     seeds, limits = evaluation_seeds(whole_number("seed", seed, 0)), _checked(episodes, max_steps, gamma)
     if hasattr(agent, "env_step") or hasattr(environment, "agent_start"):
         raise ContractError("evaluate takes the agent first, then the environment: these two are swapped.")
+    check_policy(agent)
     if not isinstance(environment, type):
         if env_info or not hasattr(environment, "env_step"):
             raise ContractError("evaluate takes an environment's class and env_info, or an initialised environment.")

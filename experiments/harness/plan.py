@@ -131,9 +131,12 @@ class Plan:
             if getattr(self, key) is not None or key in ("runs", "seed"):
                 object.__setattr__(self, key, whole_number(key, getattr(self, key), 0 if key == "seed" else 1))
         for key in ("env_info", "agent_info"):
-            object.__setattr__(self, key, dict(getattr(self, key) or {}))
+            object.__setattr__(self, key, settings_dict(key, getattr(self, key)))
         if not isinstance(self.measures, Mapping) or not all(isinstance(name, str) for name in self.measures):
             raise SettingsError('Give each measure a name, as in measures={"error": my_function}.')
+        for given in self.measures.values():
+            if isinstance(given, type) and issubclass(given, Measure):
+                raise SettingsError(f"A measure is an object, not its class. Write {given.__name__}(), with brackets.")
         measures = {
             name: given if isinstance(given, Measure) else Measure(given) for name, given in self.measures.items()
         }
@@ -250,6 +253,19 @@ def merged(info: Mapping[str, Any], setting: Mapping[str, Any]) -> dict[str, Any
             raise SettingsError(f"Cannot set {key}: {outer} is {result[outer]!r:.60}, and not a dict.") from None
         result[outer] = merged(nested, {inner: value}) if dot else value
     return result
+
+
+def settings_dict(name: str, given: Any) -> dict[str, Any]:
+    """A copy of a class's settings. None stands for no settings."""
+    try:
+        return dict(given or {})
+    except TypeError, ValueError:
+        raise SettingsError(f'{name} must be a dict, such as {{"alpha": 0.1}}, not {given!r:.80}.') from None
+
+
+def require_plan(given: Any) -> None:
+    if not isinstance(given, AnyPlan):
+        raise SettingsError(f"A sweep takes an Experiment or a Trial, before its .run(), not a {type(given).__name__}.")
 
 
 def whole_number(name: str, value: Any, least: int) -> int:

@@ -29,6 +29,8 @@ class Markdown(str):
 def _shown(value: Any) -> str:
     if isinstance(value, jinja2.Undefined | Markdown):
         return str(value)
+    if not hasattr(value, "markdown") and callable(getattr(value, "table", None)):
+        value = value.table()
     return value.markdown() if hasattr(value, "markdown") else markdown_text(value)
 
 
@@ -56,4 +58,7 @@ def render(template: Path | None, values: dict[str, Any], block: str | None = No
         return re.sub(r"\n{3,}", "\n\n", text).strip()
     except (jinja2.TemplateError, UnicodeDecodeError) as error:
         line = f", line {error.lineno}" if isinstance(error, jinja2.TemplateSyntaxError) else ""
-        raise RLGlueError(f"Cannot fill in the template {template}{line}: {error}.") from None
+        has_latex = template and re.search(rb"\$[^$]*\{[{%#][^$]*\$", template.read_bytes())
+        hint = " If that is in a formula, put it between {% raw %} and {% endraw %}." if has_latex else ""
+        reason = str(error).rstrip(".")
+        raise RLGlueError(f"Cannot fill in the template {template}{line}: {reason}.{hint}") from None

@@ -18,7 +18,8 @@ from rlglue.saving import Unsaved
 
 def save_agent(agent: Any, path: str | Path) -> None:
     """Write all that an agent holds, its generators included, to an .npz file."""
-    write_atomically(Path(path), _bytes_of(agent))
+    content = _bytes_of(agent)  # first, since it explains swapped arguments
+    write_atomically(Path(path), content)
 
 
 def _bytes_of(agent: Any) -> bytes:

@@ -8,6 +8,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from experiments.harness.analysis.labels import result_of
 from experiments.harness.analysis.tables import markdown_text
 from experiments.harness.execution.jobs import run_all
 from experiments.harness.plan import AnyPlan, Plan, merged
@@ -15,7 +16,8 @@ from experiments.harness.reports import Markdown, render
 from experiments.harness.result import Result
 from experiments.harness.search import benchmarks, sweeps
 from experiments.harness.search.benchmark_results import Benchmark
-from experiments.harness.search.spaces import Space, Uniform
+from experiments.harness.search.spaces import Space, Uniform, listed_values
+from experiments.harness.search.sweep_files import folder_names
 from experiments.harness.storage.files import FORMAT_VERSION, locked, write_arrays, write_atomically
 from experiments.harness.storage.identity import describe, jsonable, key_of, versions
 from experiments.harness.storage.publishing import own_files, publish
@@ -25,6 +27,7 @@ from rlglue.fingerprint import digest
 
 QUICK_SIZE = {"runs": 2, "episodes": 5, "total_steps": 1000}
 QUICK_CHOICES = 2  # of the values or samples of a sweep
+_NO_PICTURES = (".pdf", ".eps", ".ps", ".pgf")  # Markdown can only link to these
 
 
 @dataclass
@@ -132,9 +135,17 @@ class Study:
         return benchmarks.benchmark(tasks, agents, store=folder, is_scratch=True, **options, **self.options)
 
     def keep(
-        self, name: str, result: Result, arrays: Iterable[str] | None = None, derived: Derivations | None = None
+        self, name: str, result: Any, arrays: Iterable[str] | None = None, derived: Derivations | None = None
     ) -> None:
-        """Publish a result under data/<name>, where `verify` finds it. Either option makes it `thinned`."""
+        """Publish a result under data/<name>, where `verify` finds it. Either option makes it `thinned`.
+
+        A sweep stands for its winner. Of conditions or a benchmark, each winner goes into a folder inside that one.
+        """
+        if parts := result if isinstance(result, Mapping) else _parts_of(result):
+            for folder, part in zip(folder_names(parts), parts.values(), strict=True):
+                self.keep(f"{name}/{folder}", part, arrays, derived)
+            return
+        result = result_of(result)
         if arrays is not None or derived is not None:
             result = thinned(result, arrays or (), derived)
         Store(self.work / "new" / "data" / name, result.description).finish(result)
@@ -143,7 +154,8 @@ class Study:
     def figure(self, name: str, figure: Any, caption: str) -> Markdown:
         """Publish a figure, or the bytes of a picture. The template shows it as `figures[name]`."""
         self.write(name, figure)
-        self.figures[name] = Markdown(f"![{markdown_text(caption)}]({name.replace(' ', '%20')})")
+        link = f"[{markdown_text(caption)}]({name.replace(' ', '%20')})"
+        self.figures[name] = Markdown(link if name.lower().endswith(_NO_PICTURES) else f"!{link}")
         return self.figures[name]
 
     def write(self, name: str, content: Any) -> None:
@@ -167,6 +179,10 @@ class Study:
         self.write("report.md", f"{heading}\n{warning}{body}\n\nRegenerate this folder with `{self.command}`.\n")
 
 
+def _parts_of(found: Any) -> Mapping[str, Any] | None:
+    return found.sweeps if isinstance(found, Benchmark) else getattr(found, "by_condition", None)
+
+
 def _few_choices(options: dict[str, Any]) -> dict[str, Any]:
     return options | {
         key: min(options[key], QUICK_CHOICES) for key in ("samples", "selection_runs") if options.get(key)
@@ -177,7 +193,8 @@ def _first_choices(space: Space) -> Space:
     if not isinstance(space, Mapping):
         return space[:QUICK_CHOICES]
     return {
-        key: values if isinstance(values, Uniform | str) else values[:QUICK_CHOICES] for key, values in space.items()
+        key: values if isinstance(values, Uniform) else listed_values(key, values)[:QUICK_CHOICES]
+        for key, values in space.items()
     }
 
 

@@ -38,7 +38,10 @@ def test_without_a_template_the_report_shows_what_was_kept(mine):
     assert report.startswith("# Does planning help in the maze?\n\n**A quick run") and report.count("| DynaQ |") == 2
 
 
-@pytest.mark.parametrize(("text", "words"), [("{{ comparisn }}", "'comparisn' is undefined"), ("\n{% if %}", "line 2")])
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [("{{ comparisn }}", "'comparisn' is undefined"), ("\n{% if %}", "line 2"), ("$x^{{n}}$", "{% raw %}")],
+)
 def test_a_faulty_template_gets_one_message(mine, text, words, capsys):
     (mine / "dyna.md").write_text(text)
     with pytest.raises(SystemExit, match="2"):

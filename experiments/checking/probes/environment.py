@@ -15,7 +15,7 @@ from experiments.checking.report import Fault, Skip
 from experiments.harness.seeding import global_generators, run_settings, seeds_of
 from rlglue import BaseAgent, ContractError, Spec
 from rlglue.actions import real_actions
-from rlglue.breaches import check_first_observation, is_number, wrong_outcome
+from rlglue.breaches import check_first_observation, is_number, states_of, wrong_outcome
 from rlglue.generators import generator_state, rewind
 from rlglue.pairing import ENVIRONMENT_METHODS, callable_side, create, spec_of
 from rlglue.protocols import Environment
@@ -218,6 +218,8 @@ def shape(subject: EnvironmentSubject) -> None:
     wanted = ((len(spec.low),) if spec.low else ()) if spec and is_declared else _shape(first)
     for observation in subject.observations:
         if _shape(observation) != wanted or (observation is None and (is_declared or first is not None)):
+            if spec and spec.num_states and not spec.low:
+                raise Fault("wrong-shape", f"It gave the observation {shown(observation)}, but {states_of(spec)}")
             source = "its spec declares" if is_declared else f"the first, {shown(first)}, had"
             raise Fault("wrong-shape", f"It gave the observation {shown(observation)}, but {source} shape {wanted}")
 

@@ -5,7 +5,8 @@ import itertools
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, is_dataclass
+from enum import Enum
 from functools import cached_property
 from pathlib import Path
 from types import FunctionType, ModuleType
@@ -14,12 +15,13 @@ from typing import Any
 import numpy as np
 
 from environments import course
+from experiments.harness.analysis.tables import is_object
 from experiments.harness.classes import Role, built_ins, classes_in, marked
 from experiments.harness.evaluation import Evaluation
 from experiments.harness.plan import AnyPlan, Measure, Plan, Start, TrialPlan
 from experiments.harness.saved_agents import start_of
 from experiments.harness.storage.format_1 import with_early_defaults, with_old_defaults
-from experiments.harness.storage.identity import LENGTHS, is_object, jsonable
+from experiments.harness.storage.identity import LENGTHS, fingerprints_only, is_users, jsonable
 from experiments.harness.value_error import RMSVE
 from rlglue import RLGlueError, Spec
 from rlglue.fingerprint import reach
@@ -97,14 +99,46 @@ class Library:
             namesakes = [
                 member for member in members if getattr(member, "__name__", type(member).__name__) == value["object"]
             ]
-            for member in namesakes:
-                if jsonable(member) == value:
+            built = self._built(value, sequence, key)
+            for member in (*namesakes, *built):
+                if fingerprints_only(jsonable(member)) == fingerprints_only(value):
                     return member
+            if built:  # its class has been edited since
+                return built[0]
             if len(namesakes) == 1 and isinstance(namesakes[0], FunctionType | type):  # edited since
                 return namesakes[0]
             raise NotRebuilt(f"its setting {key} is the object {value['object']}, which no named file holds")
         items = {name: self.value_of(item, sequence, name) for name, item in value.items()}
         return Spec(**items) if key == "spec" else items
+
+    def settings_of(self, side: Mapping[str, Any], sequence: Any) -> Any:
+        """A class's or a trial's settings, with the members of enums that JSON holds as their values."""
+        if "settings_with_enums" in side:
+            settings = self.value_of(side["settings_with_enums"], sequence)
+            if fingerprints_only(jsonable(settings)) == fingerprints_only(side["settings"]):
+                return settings
+        return self.value_of(side["settings"], sequence)
+
+    @cached_property
+    def _users_classes(self) -> list[type]:
+        """Those that the named files hold, and those that their code uses."""
+        held = [item for item in self.members(ours=False) if isinstance(item, type | FunctionType) and is_users(item)]
+        used = [code for item in held for code in reach(item).code]
+        return [cls for cls in dict.fromkeys(held + used) if isinstance(cls, type) and is_users(cls)]
+
+    def _built(self, stored: Mapping[str, Any], sequence: Any, key: str) -> list[Any]:
+        """The enum's member or the dataclass, from each of the user's classes of its name."""
+        built = []
+        for cls in self._users_classes:
+            if cls.__name__ != stored["object"]:
+                continue
+            if issubclass(cls, Enum) and stored.get("member") in cls.__members__:
+                built.append(cls[stored["member"]])
+            elif is_dataclass(cls) and "fields" in stored:
+                for kind in dict.fromkeys((sequence, list, tuple, _array)):
+                    with suppress(TypeError, ValueError):
+                        built.append(cls(**self.value_of(stored["fields"], kind, key)))
+        return built
 
     def trials(self, description: Mapping[str, Any]) -> list[TrialPlan]:
         side = description["function"]
@@ -118,7 +152,7 @@ class Library:
                 f"the function {side['class']} is not built in. Name the file that defines it after the folder"
             )
         self.used |= set() if is_ours else {namesakes[0]}
-        readings = [self.value_of(side["settings"], kind) for kind in (tuple, list, _array)]
+        readings = [self.settings_of(side, kind) for kind in (tuple, list, _array)]
         variants = {repr(settings): settings for settings in (*readings, *map(_with_literal_keys, readings))}
         return [
             TrialPlan(namesakes[0], settings, seed=description["seed"], name=description["name"])
@@ -175,7 +209,7 @@ class Library:
         variants = {}
         for measures in itertools.islice(itertools.product(*filter(None, choices)), MOST_GUESSES):
             for sequence in (list, tuple, _array) if self.used.intersection(classes) else (list,):
-                infos = [self.value_of(side["settings"], sequence) for side in sides]
+                infos = [self.settings_of(side, sequence) for side in sides]
                 for env_info, agent_info in (infos, map(_with_literal_keys, infos)):
                     variants[repr((env_info, agent_info, measures))] = Plan(
                         *classes,

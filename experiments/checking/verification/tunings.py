@@ -13,7 +13,7 @@ from experiments.harness.search.screening import Candidate, best_across, best_of
 from experiments.harness.search.sweep_files import stored_score
 from experiments.harness.seeding import selection_seed
 from experiments.harness.storage.files import BENCHMARK, SWEEP
-from experiments.harness.storage.identity import differences, jsonable, roles_of, task_of
+from experiments.harness.storage.identity import differences, fingerprints_only, jsonable, roles_of, task_of
 
 Stored = Mapping[str, Any]
 
@@ -48,7 +48,7 @@ def row_edits(row: Stored, result: Result, stored: Stored) -> list[str]:
     if not stored.get("is_translated"):
         claimed["settings"] = jsonable(merged(base[role]["settings"], row["settings"]))
     held = {**task_of(result.description), "settings": result.settings, "class": result.description[role]["class"]}
-    edits = json_differences(claimed, {key: held[key] for key in claimed}, label)
+    edits = json_differences(fingerprints_only(claimed), fingerprints_only({key: held[key] for key in claimed}), label)
     if is_fresh and len(row["scores"]) != base["runs"]:
         edits.append(f"{label}has {len(row['scores'])} scores for {base['runs']} runs")
     if score.function or score.code:

@@ -14,12 +14,11 @@ from typing import Any, Literal
 import numpy as np
 
 from experiments.harness.analysis.scores import NAMED, Score, default_score, has_score
-from experiments.harness.analysis.tables import csv_text, value_text
+from experiments.harness.analysis.tables import csv_text, is_object, object_text, value_text
 from experiments.harness.analysis.timeline import is_real, period_of, times_taken
 from experiments.harness.record import EPISODE_COLUMNS, FINISHED
 from experiments.harness.seeding import seeds_of
 from experiments.harness.storage.files import write_atomically
-from experiments.harness.storage.identity import is_object
 from rlglue import SettingsError
 
 Grain = Literal["run", "episode", "measurement"]
@@ -117,7 +116,7 @@ def _flat(settings: Mapping[str, Any], prefix: str) -> dict[str, Any]:
     flat = {}
     for key, value in settings.items():
         if is_object(value):
-            flat[f"{prefix}{key}"] = value["object"]
+            flat[f"{prefix}{key}"] = object_text(value)
         elif isinstance(value, Mapping):
             flat |= _flat(value, f"{prefix}{key}.")
         else:

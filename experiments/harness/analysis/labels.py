@@ -8,7 +8,7 @@ from rlglue import SettingsError
 
 
 def listed(entries: Sequence[Any]) -> list[Any]:
-    """Results or sweeps that were given one by one, or as one dict."""
+    """Results or sweeps that were given one by one, or as one list or dict."""
     entries = _with_each_condition(entries)
     return list(entries[0].values() if _is_one_dict(entries) else entries)
 
@@ -16,7 +16,7 @@ def listed(entries: Sequence[Any]) -> list[Any]:
 def labelled(entries: Sequence[Any]) -> dict[str, Any]:
     """Results under distinct labels, from results, sweeps (their winners' fresh runs) or one dict of them."""
     entries = _with_each_condition(entries)
-    results = list(map(_result_of, listed(entries)))
+    results = list(map(result_of, listed(entries)))
     if _is_one_dict(entries):
         return dict(zip(entries[0], results, strict=True))
     labels = []
@@ -48,6 +48,8 @@ def by_condition(entries: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _with_each_condition(entries: Sequence[Any]) -> Sequence[Any]:
+    if len(entries) == 1 and isinstance(entries[0], list | tuple):
+        entries = entries[0]
     if _is_one_dict(entries):
         return [by_condition(entries[0])]
     if not any(hasattr(entry, "by_condition") for entry in entries):
@@ -59,7 +61,8 @@ def _is_one_dict(entries: Sequence[Any]) -> bool:
     return len(entries) == 1 and isinstance(entries[0], Mapping)
 
 
-def _result_of(entry: Any) -> Any:
+def result_of(entry: Any) -> Any:
+    """A result itself, or a sweep's winner's."""
     if hasattr(entry, "environments"):
         raise SettingsError("Give one environment of a benchmark at a time: its sweeps[NAME], or FOLDER/NAME.")
     if not hasattr(result := getattr(entry, "result", entry), "description"):

@@ -4,7 +4,10 @@ import html
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from types import FunctionType
 from typing import Any
+
+CONTENTS = {"member", "fields"}  # what is stored of an enum's member and of a dataclass, beside the fingerprint
 
 
 def markdown_text(value: object) -> str:
@@ -26,7 +29,25 @@ def value_text(value: Any) -> str:
     """One setting's value, as the command line would take it."""
     if isinstance(value, list | tuple):
         return f"({','.join(map(value_text, value))})"
+    if is_object(value):
+        return object_text(value) + ("" if value.keys() & CONTENTS else f" #{value['fingerprint'][:6]}")
+    if isinstance(value, FunctionType | type) and "<" not in value.__qualname__:
+        return value.__name__
     return f"{value:.10g}" if isinstance(value, float) else str(value)
+
+
+def is_object(value: Any) -> bool:
+    """Whether a stored value stands for an object that JSON cannot hold."""
+    return isinstance(value, dict) and value.keys() - CONTENTS == {"object", "fingerprint"}
+
+
+def object_text(stored: Mapping[str, Any]) -> str:
+    """A stored object's name, with what it holds if that was kept."""
+    if "member" in stored:
+        return f"{stored['object']}.{stored['member']}"
+    if "fields" in stored:
+        return f"{stored['object']}({settings_text(stored['fields']) if stored['fields'] else ''})"
+    return stored["object"]
 
 
 @dataclass
@@ -42,6 +63,8 @@ class Table:
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
         return "\n".join([*lines, *self.notes])
+
+    __repr__ = __str__  # for the prompt
 
     def markdown(self) -> str:
         def line(cells: Iterable[object]) -> str:

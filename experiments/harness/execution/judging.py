@@ -106,7 +106,11 @@ class Tally(Loop):
 
 def check_policy(policy: Any) -> None:
     if isinstance(policy, type) or not (hasattr(policy, "agent_start") or callable(policy)):
-        raise ContractError(f"A policy is a function of the observation or an initialised agent, not {policy!r}.")
+        given = f"the class {policy.__name__}" if isinstance(policy, type) else f"a {type(policy).__name__}"
+        raise ContractError(
+            "A policy is a function of the observation or a trained agent, as in "
+            f"`agent, environment = experiment.train()`, not {given}."
+        )
 
 
 def hides_state(side: Any) -> bool:
@@ -178,8 +182,9 @@ def player_for(policy: Any, environment: Any, seeds: Seeds, is_marked: bool = Fa
     elif hasattr(policy, "action_values"):
         cls, manner = BestValue, GREEDY
         arguments = (policy, np.random.default_rng(seeds.acting), spec and spec.legal_table())
-    elif isinstance(getattr(policy, "epsilon", None), int | float):  # as in the course's notebooks
-        cls, manner, policy.epsilon = FirstChoice, NO_EPSILON, 0.0
+    elif names := [name for name in ("epsilon", "eps") if isinstance(getattr(policy, name, None), int | float)]:
+        cls, manner = FirstChoice, NO_EPSILON  # as in the course's notebooks
+        setattr(policy, names[0], 0.0)
     else:
         return create(lambda: environment, lambda: policy)[1], AS_USUAL
     return (cls if is_marked else _unmarked(cls))(*arguments), manner

@@ -54,7 +54,8 @@ def _picture(frame: Any) -> Image.Image:
     if pixels.dtype.kind == "f" and pixels.size and pixels.max() <= 1:
         pixels = pixels * 255
     if pixels.ndim != 3 or pixels.shape[2] not in (3, 4):
-        raise ContractError(f"render() must return an RGB array of shape (height, width, 3), not {pixels.shape}.")
+        given = f"one of shape {pixels.shape}" if pixels.ndim else f"{frame!r:.40}"
+        raise ContractError(f"render() must return an RGB array of shape (height, width, 3), not {given}.")
     return Image.fromarray(pixels[..., :3].astype(np.uint8)).quantize(128, Image.Quantize.FASTOCTREE)
 
 

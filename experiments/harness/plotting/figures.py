@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure as BaseFigure
 from PIL import Image
+lazy import matplotlib.pyplot as plt
 
 from experiments.harness.analysis.statistics import estimate, spread
 from experiments.harness.storage.files import write_atomically
@@ -58,6 +59,11 @@ class Figure(BaseFigure):
         """Write the figure, in the format that the path's ending names. None writes nothing."""
         save_figure(self, path, dpi=DPI)
         return self
+
+    def show(self, warn: bool = True) -> None:
+        """Open the figure in a window, as `pyplot.show` does. In a notebook, it appears under the cell."""
+        plt.figure(self)
+        plt.show()
 
     def headline(self, title: str, note: str) -> None:
         lines = [line for text in (title, note) for line in textwrap.wrap(text, int(self.get_figwidth() * 11.5))]

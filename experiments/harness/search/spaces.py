@@ -56,7 +56,7 @@ def settings_in(space: Space, samples: int | None, seed: int) -> list[dict[str, 
         settings = [dict(setting) for setting in space]
         check_size(len(settings), "sweep")
     else:
-        axes = {key: axis if isinstance(axis, Uniform) else _listed(key, axis) for key, axis in space.items()}
+        axes = {key: axis if isinstance(axis, Uniform) else listed_values(key, axis) for key, axis in space.items()}
         is_grid = not any(isinstance(axis, Uniform) for axis in axes.values())
         size = math.prod(map(len, axes.values())) if is_grid else math.inf  # type: ignore[arg-type]
         if samples is None and not is_grid:
@@ -87,7 +87,7 @@ def settings_by_condition(
         if ranges := [key for key, axis in grid.items() if isinstance(axis, Uniform)]:
             raise SettingsError(f"{ranges[0]} is a condition, and each is reported. List its values; give no range.")
         settings = settings_in(own, samples, seed) if own or not grid else []
-        count = math.prod(len(_listed(key, axis)) for key, axis in grid.items())
+        count = math.prod(len(listed_values(key, axis)) for key, axis in grid.items())
         check_size(count * max(len(settings), 1), "sweep")
         conditions = settings_in(grid, None, seed) if grid else [{}]
         return [(condition, settings) for condition in {_key(found): found for found in conditions}.values()]
@@ -110,7 +110,7 @@ def _key(setting: Mapping[str, Any]) -> str:
     return repr(sorted(jsonable(setting).items()))
 
 
-def _listed(key: str, values: Any) -> list[Any]:
+def listed_values(key: str, values: Any) -> list[Any]:
     if isinstance(values, str) or not hasattr(values, "__len__") or not len(values):
         raise SettingsError(f"The sweep needs a list of values for {key!r}, not {values!r}.")
     return values.tolist() if isinstance(values, np.ndarray) else list(values)

@@ -8,11 +8,11 @@ from typing import Any, Literal
 
 from experiments.harness.analysis.frames import Grain, Part, to_frame, write_csv
 from experiments.harness.analysis.scores import Score, default_score, why_chosen
-from experiments.harness.analysis.tables import Table, settings_text
+from experiments.harness.analysis.tables import Table, is_object, object_text, settings_text
 from experiments.harness.plan import without_prefix
 from experiments.harness.result import Result
 from experiments.harness.search.screening import Row, all_tie, doubts, no_winner, ranked, rows_table
-from experiments.harness.storage.identity import is_object, jsonable
+from experiments.harness.storage.identity import jsonable
 from rlglue import RLGlueError
 lazy from experiments.harness.plotting.sweep_plots import plot_sweep
 
@@ -168,7 +168,7 @@ def _unseen(row: Row) -> dict[str, Any]:
 def condition_text(condition: Mapping[str, Any]) -> str:
     """Such as "noise=0.1". It is the same before and after storing."""
     plain = jsonable(without_prefix(condition))
-    return settings_text({key: value["object"] if is_object(value) else value for key, value in plain.items()})
+    return settings_text({key: object_text(value) if is_object(value) else value for key, value in plain.items()})
 
 
 def winner_header(score: Score) -> list[str]:

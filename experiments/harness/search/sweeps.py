@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from experiments.harness.analysis.scores import TOTAL_REWARD, Score, ScoreLike, chosen_score, score_of
-from experiments.harness.plan import AnyPlan
+from experiments.harness.plan import AnyPlan, require_plan
 from experiments.harness.result import Result
 from experiments.harness.search.conditions import Conditions
 from experiments.harness.search.screening import best_of
@@ -52,6 +52,7 @@ def sweep(
     Returns:
         A `Sweep`, or if the space has keys of the environment, `Conditions`.
     """
+    require_plan(experiment)
     groups = settings_by_condition(space, samples, experiment.seed)
     replace(experiment, score=score)  # raises for a score that its runs could not have
     has_conditions = any(condition for condition, _ in groups)
@@ -94,6 +95,7 @@ def sweep_each(
     """Tune several agents with the same budget of settings and runs, ready for `compare`. The options are `sweep`'s."""
     budgets = {}
     for name, (experiment, space) in contenders.items():
+        require_plan(experiment)
         size = sum(len(settings) for _, settings in settings_by_condition(space, samples, experiment.seed))
         budgets[name] = size, options.get("selection_runs") or experiment.runs
     refuse_unequal(budgets)

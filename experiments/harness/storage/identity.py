@@ -3,27 +3,31 @@
 The *task* is what the user asked for: classes, settings, lengths and seed. All else is how it was computed.
 """
 
+import dataclasses
 import functools
 import math
 import platform
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from enum import Enum
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from experiments.harness.analysis.tables import CONTENTS, is_object
 from experiments.harness.plan import AnyPlan, Measure, all_settings
 from experiments.harness.storage.data_files import file_hash
 from rlglue import Spec
-from rlglue.fingerprint import Reach, digest, is_installed, reach
+from rlglue.fingerprint import Reach, digest, is_installed, is_library, reach
 from rlglue.marks import is_compiled, is_in_our_packages
 from rlglue.platforms import obstacle
 
 LIBRARIES = ("rlglue-lab", "numpy", "llvmlite", "scipy", "scikit-learn", "gymnasium", "box2d", "box2d-py")
 LENGTHS = ("episodes", "total_steps", "max_steps", "step_budget")
+MOST_PARTS = 64  # of a dataclass, or of a list in it, whose contents are stored
 _SPEC_ALWAYS = ("num_actions", "num_states", "low", "high", "names")  # its other fields are stored only when given
 
 
@@ -53,29 +57,68 @@ def _source_hashes() -> dict[str, str | None]:
     return {name: file_hash(file) for name, file in sorted(files.items()) if name not in ("__main__", "rlglue")}
 
 
-def jsonable(value: Any) -> Any:
-    """A value as plain JSON. An object that JSON cannot hold becomes its class name and a fingerprint."""
+def jsonable(value: Any, with_enums: bool = False) -> Any:
+    """A value as plain JSON. An object that JSON cannot hold becomes its class name and a fingerprint.
+
+    Args:
+        with_enums: So does a member of a user's `StrEnum` or `IntEnum`, which is otherwise just its value.
+    """
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, Spec):
         value = {key: item for key, item in vars(value).items() if key in _SPEC_ALWAYS or item not in (None, ())}
     if isinstance(value, Mapping):
-        return {str(key): jsonable(item) for key, item in value.items()}
+        return {str(key): jsonable(item, with_enums) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
-        return [jsonable(item) for item in value]
+        return [jsonable(item, with_enums) for item in value]
     if isinstance(value, Path) or (isinstance(value, float) and not math.isfinite(value)):
         return str(value)
-    if value is None or isinstance(value, bool | int | float | str):
+    is_member = with_enums and isinstance(value, Enum) and is_users(type(value))
+    if not is_member and (value is None or isinstance(value, bool | int | float | str)):
         return value
     return {
         "object": getattr(value, "__name__", type(value).__name__),
         "fingerprint": Reach(value, with_streams=True).digest,
+        **_contents(value),
     }
 
 
-def is_object(value: Any) -> bool:
-    """Whether a stored value stands for an object that JSON cannot hold."""
-    return isinstance(value, dict) and value.keys() == {"object", "fingerprint"}
+def is_users(code: Any) -> bool:
+    """Whether a class or a function is neither ours nor a library's."""
+    return not (is_in_our_packages(str(code.__module__)) or is_library(code.__module__))
+
+
+def _contents(value: Any) -> dict[str, Any]:
+    """What tables show of an enum's member or a small dataclass, and what `verify` builds it from."""
+    if isinstance(value, Enum):
+        return {"member": value.name}
+    if (fields := _fields(value)) is not None and _is_small(value):
+        return {"fields": jsonable(fields, with_enums=True)}
+    return {}
+
+
+def _fields(value: Any) -> dict[str, Any] | None:
+    if not dataclasses.is_dataclass(value) or isinstance(value, type):
+        return None
+    return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value) if field.init}
+
+
+def _is_small(value: Any, depth: int = 4) -> bool:
+    parts = _fields(value) or value
+    if isinstance(parts, np.ndarray):
+        return parts.size <= MOST_PARTS
+    if not isinstance(parts, Mapping | list | tuple | range):
+        return True
+    items = parts.values() if isinstance(parts, Mapping) else parts
+    return depth > 0 and len(parts) <= MOST_PARTS and all(_is_small(item, depth - 1) for item in items)
+
+
+def fingerprints_only(value: Any) -> Any:
+    """Stored settings without the contents of their objects, which earlier folders lack."""
+    if isinstance(value, dict):
+        left_out = CONTENTS if is_object(value) else ()
+        return {key: fingerprints_only(item) for key, item in value.items() if key not in left_out}
+    return list(map(fingerprints_only, value)) if isinstance(value, list) else value
 
 
 def _file_hashes(info: Mapping[str, Any]) -> dict[str, str]:
@@ -94,10 +137,13 @@ def describe(plan: AnyPlan, compiled: bool) -> dict[str, Any]:
     borrowed = plan.borrowed_settings()
 
     def side(cls: Any, info: Mapping[str, Any], more_code: Any) -> dict[str, Any]:
+        given = {key: value for key, value in info.items() if key != "seed"}
+        settings, with_enums = jsonable(given), jsonable(given, with_enums=True)
         return {
             "class": cls.__name__,
             "module": cls.__module__,
-            "settings": jsonable({key: value for key, value in info.items() if key != "seed"}),
+            "settings": settings,
+            **({} if with_enums == settings else {"settings_with_enums": with_enums}),
             "files": _file_hashes(info),
             "code": digest(reaches[cls].digest, Reach(more_code).digest) if more_code else reaches[cls].digest,
             "compiled": compiled and (is_compiled(cls) if isinstance(cls, type) else not obstacle()),
@@ -176,7 +222,8 @@ def task_of(description: Mapping[str, Any]) -> dict[str, Any]:
 
 def task_key(description: Mapping[str, Any]) -> str:
     """A short name for the task, and for the objects in its settings."""
-    return digest(task_of(description), [description[side]["settings"] for side in roles_of(description)])[:12]
+    settings = [description[side]["settings"] for side in roles_of(description)]
+    return digest(task_of(description), fingerprints_only(settings))[:12]
 
 
 def key_of(description: Mapping[str, Any]) -> str:
@@ -188,7 +235,7 @@ def code_changes(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> list[s
     """What has changed in the code, objects and files that the same task is known to use."""
     changes = []
     for side in roles_of(stored):
-        old, new = stored[side], wanted[side]
+        old, new = fingerprints_only([stored[side], wanted[side]])
         if old["code"] != new["code"]:
             changes.append(f"{side} code has changed")
         if old["compiled"] != new["compiled"]:
