@@ -80,16 +80,19 @@ class Fixed(int):
     """An integer attribute that is compiled in as a constant, so loops over it unroll. Each value compiles anew."""
 
 
-def kernel[Function: Callable[..., Any]](*, reorder: bool = False) -> Callable[[Function], Function]:
+def kernel[Function: Callable[..., Any]](
+    *, reorder: bool = False, inline: bool = True
+) -> Callable[[Function], Function]:
     """Mark a numeric function whose array arguments never overlap, which keeps sums in registers.
 
     Args:
         reorder: Also let sums be regrouped and fused, so that they vectorise. The last bits then differ from plain
             Python's and between processors. NaN and infinity keep their meaning.
+        inline: False keeps it a function of its own. Otherwise it may be merged into those that call it.
     """
 
     def mark(function: Function) -> Function:
-        function.__kernel_reorder__ = reorder  # type: ignore[attr-defined]
+        vars(function).update(__kernel_reorder__=reorder, __kernel_inline__=inline)
         return function
 
     return mark

@@ -78,7 +78,7 @@ class TileCoder:
         self.encode(observation, self.latest)
         return self.latest.indices.copy()
 
-    @kernel()
+    @kernel(inline=False)  # or the caller would pick the tiles out of vector registers, which is slower than loading
     def locate(self, observation: np.ndarray, offsets: np.ndarray, rests: np.ndarray, tiles: np.ndarray) -> None:
         """Write each active tile's place in the grid into `tiles`."""
         if len(observation) != len(self.low):

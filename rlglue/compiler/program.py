@@ -294,6 +294,8 @@ def _inlining(source: Source, function: FunctionType | None, is_checked: bool) -
     """Unchecked code is inlined whole, so that its constants spread. A kernel is best optimised by itself first."""
     if source.is_library:
         return getattr(function, "llvm_attributes", "")
+    if not getattr(function, "__kernel_inline__", True):
+        return "noinline"
     return "inlinehint" if is_checked or hasattr(function, "__kernel_reorder__") else "alwaysinline"
 
 
