@@ -108,7 +108,7 @@ def check_policy(policy: Any) -> None:
     if isinstance(policy, type) or not (hasattr(policy, "agent_start") or callable(policy)):
         given = f"the class {policy.__name__}" if isinstance(policy, type) else f"a {type(policy).__name__}"
         raise ContractError(
-            "A policy is a function of the observation or a trained agent, as in "
+            "A policy is a function of the observation or an initialised agent, as in "
             f"`agent, environment = experiment.train()`, not {given}."
         )
 
