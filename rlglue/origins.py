@@ -16,7 +16,9 @@ LOST = object()  # stands for a setting that could not be saved
 class Origin(NamedTuple):
     """Where an agent was trained. `environment` is the name of a class, and `seeds` are its run's, if known.
 
-    A user's environment may have the name of a built-in one.
+    Attributes:
+        is_users_environment: Whether the class is the user's own. It may have the name of a built-in one.
+        earlier_stages: How many times the agent was saved and then trained further.
     """
 
     agent_info: Mapping[str, Any]
@@ -25,6 +27,7 @@ class Origin(NamedTuple):
     spec: Spec | None
     seeds: Any = None
     is_users_environment: bool = False
+    earlier_stages: int = 0
 
     @classmethod
     def of(

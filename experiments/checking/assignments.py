@@ -6,7 +6,7 @@ import numpy as np
 
 import environments
 from environments.course import CourseCliff, CourseWalk
-from experiments.checking.settings import KNOBS, declared
+from experiments.checking.settings import KNOBS, WALK_STAND_INS, declared
 from experiments.harness.plan import merged
 from rlglue import SettingsError
 from rlglue.errors import suggestion
@@ -52,7 +52,6 @@ def _cliff_policy() -> np.ndarray:
     return policy
 
 
-_ENDS = {"num_states": 500, "start_state": 250, "left_terminal_state": 0, "right_terminal_state": 501}
 _WALK = {"num_states": 500, "discount_factor": 1.0}
 _ADAM = {"step_size": 0.001, "beta_m": 0.9, "beta_v": 0.999}
 _TILES = {"num_actions": 3, "num_tilings": 8, "num_tiles": 8, "iht_size": 4096}
@@ -108,7 +107,7 @@ ASSIGNMENTS = {
         _WALK | {"num_groups": 10, "step_size": 0.01},
         ("td", "random-walk"),
         {"episodes": 2000},
-        _ENDS,
+        WALK_STAND_INS,
     ),
     "neural-td": Assignment(
         "c3w2",
@@ -116,7 +115,7 @@ ASSIGNMENTS = {
         _WALK | _ADAM | {"num_hidden_layer": 1, "num_hidden_units": 100, "epsilon": 1e-4},
         ("neural-td",),
         {"episodes": 1000},
-        _ENDS,
+        WALK_STAND_INS,
     ),
     "mountain-car": Assignment(
         "c3w3",

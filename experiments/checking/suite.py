@@ -101,6 +101,7 @@ def check(
         raise ContractError(f"check takes a class with agent_start or env_step, not {cls!r}.")
     if isinstance(settings, type):
         raise ContractError("check takes one class at a time. To show an agent your environment, give environment=.")
+    skip = [skip] if isinstance(skip, str) else skip
     refuse_unknown_probes(skip)
     algorithms, worlds = read_expected(expect)
     settings, seed = settings_dict("settings", settings), whole_number("seed", seed, 0)
@@ -204,7 +205,7 @@ class _Session:
             subject = replace(subject, stage=subject.stage.unrestricted(), settings=settings)
         has_choice = not subject.stage.is_real and subject.num_actions > 1
         found: list[Identity] = []
-        self.run("settings", partial(twins.settings, subject))
+        self.run("settings", partial(agent_probes.settings_are_read, subject))
         self.run("update", lambda: found.append(identify(subject, wanted)), needs=("shared-state",))
         update = self.report.outcomes[-1]
         if found:
@@ -215,7 +216,7 @@ class _Session:
             self.report.unexamined = update.text
         is_control = found[0].views[0].shape[1] > 1 if found else bool(subject.keys("epsilon"))
         if has_choice and is_control:
-            self.run("ties", partial(twins.ties, subject), needs=("update", "policy"))
+            self.run("ties", partial(agent_probes.ties, subject), needs=("update", "policy"))
         if found:
             self.run("start", partial(details.start, found[0]))
             self.run("features", partial(details.features, found[0], task))
@@ -257,10 +258,7 @@ class _Session:
         except (Exception, SystemExit) as error:
             if isinstance(error, SettingsError) and not self.report.outcomes:
                 raise
-            if isinstance(error, ArithmeticError) and name in (
-                *RULES,
-                *TWINS,
-            ):  # the probes' large rewards and steps may do that
+            if isinstance(error, ArithmeticError) and name in (*RULES, *TWINS):  # their large rewards may do that
                 return Outcome(name, "skipped", f"it {error_text(error)}")
             fault = fault_of(error)
             return Outcome(name, "failed", str(fault), fault.diagnosis)

@@ -126,9 +126,14 @@ def environment_for(agent: Any, cls: type, env_info: Mapping[str, Any], seeds: S
         yield environment
 
 
-def _checked(episodes: int, max_steps: int | None, gamma: float | None) -> tuple[int, int, float | None]:
-    if gamma is not None and not 0 <= gamma <= 1:
+def _check_gamma(gamma: float) -> None:
+    if not 0 <= gamma <= 1:
         raise SettingsError(f"gamma must lie between 0 and 1, not {gamma}.")
+
+
+def _checked(episodes: int, max_steps: int | None, gamma: float | None) -> tuple[int, int, float | None]:
+    if gamma is not None:
+        _check_gamma(gamma)
     if (episodes := whole_number("episodes", episodes, 1)) > MAX_EPISODES:
         raise SettingsError(f"An evaluation has at most {MAX_EPISODES:,} episodes, not {episodes:,}.")
     return episodes, LONGEST_TRY if max_steps is None else whole_number("max_steps", max_steps, 1), gamma
@@ -264,8 +269,7 @@ def expected_return(
         starts: Play one episode from each of these instead, through the environment's setting `start`.
         horizon: Where episodes are cut off. The default, `horizon_for(gamma)`, suits rewards within ±1.
     """
-    if not 0 <= gamma <= 1:
-        raise SettingsError(f"gamma must lie between 0 and 1, not {gamma}.")
+    _check_gamma(gamma)
     horizon = horizon_for(gamma) if horizon is None else whole_number("horizon", horizon, 1)
     info = dict(env_info or {})
     infos = [info] if starts is None else [{**info, "start": start} for start in starts]

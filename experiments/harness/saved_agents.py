@@ -73,9 +73,9 @@ def start_of(source: Any) -> Start:
 
 def _kept_by(result: Result, source: str | None) -> Start:
     if KEPT_AGENT not in result.data:
-        reason = (
-            "all its runs failed" if result.description.get("keep_agents") else "give keep_agents, or --keep-agents"
-        )
+        reason = "give keep_agents, or --keep-agents"
+        if result.description.get("keep_agents"):
+            reason = "it was thinned" if "thinned" in result.description else "all its runs failed"
         raise SettingsError(f"{source or result.name} kept no agents: {reason}.")
     files = (row[:size].tobytes() for row, size in zip(result.data[KEPT_AGENT], result.data[KEPT_SIZE], strict=True))
     return Start(tuple(files), result.description["seed"], source)

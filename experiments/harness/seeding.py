@@ -58,7 +58,7 @@ def evaluation_seeds(seed: int) -> Seeds:
 
 
 def named_seed(seed: int, name: str) -> int:
-    """The seed of a benchmark's environment, so that its runs share no luck with those of another."""
+    """The seed of one of several tasks, such as a benchmark's, so that its runs share no luck with another's."""
     sequence = np.random.SeedSequence(seed, spawn_key=(0, _NAMED, *name.encode(errors="replace")))
     return int(sequence.generate_state(1, np.uint64)[0] >> 11)
 

@@ -13,9 +13,10 @@ from experiments import RMSVE, Experiment, Trial, compare, load, load_agent, sav
 from experiments.checking import verify
 from experiments.cli import main
 from experiments.harness.analysis.frames import write_csv
+from experiments.harness.analysis.tables import Table
 from experiments.harness.evaluation import collect
 from experiments.harness.study import open_study
-from rlglue import BaseAgent, RLGlue, RLGlueError
+from rlglue import BaseAgent, BaseEnvironment, RLGlue, RLGlueError
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 PLAIN = {"workers": 1, "compiled": False}
@@ -158,3 +159,37 @@ def test_files_can_be_written_to_the_home_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     CLIFF.run(**PLAIN).to_csv("~/episodes.csv")
     assert (tmp_path / "episodes.csv").is_file()
+
+
+def test_going_on_in_a_changed_environment_does_not_depend_on_the_number_of_runs():
+    job = Experiment(Bandit, EpsilonGreedyBandit, total_steps=5, runs=1, keep_agents=True)
+    one, two = (
+        replace(job, env_info={"noise": 2.0}, start_from=replace(job, runs=runs).run(**PLAIN)).run(**PLAIN)
+        for runs in (1, 2)
+    )
+    assert one.returns == two.returns
+
+
+def test_each_change_of_environment_brings_new_noise():
+    job, result, returns = Experiment(Bandit, AlwaysUp, total_steps=5, runs=1, keep_agents=True), None, set()
+    for env_info in [{}, {"noise": 1.0}] * 2:  # the default, spelled out
+        result = replace(job, env_info=env_info, start_from=result).run(**PLAIN)
+        returns.add(result.returns.item())
+    assert len(returns) == 4
+
+
+def test_collect_keeps_real_actions_where_there_is_no_spec():
+    class Line(BaseEnvironment):
+        def env_start(self):
+            return 0.0
+
+        def env_step(self, action):
+            return 0.0, action, False
+
+    assert collect(Line, lambda _: 0.5, transitions=2).actions.tolist() == [0.5, 0.5]
+    assert collect(Line, lambda _: 1, transitions=2).actions.dtype == np.int64
+
+
+def test_a_name_starts_no_heading_or_list():
+    notes = Table(["a"], [], ["# of tiles: 3", "- baseline: 2", "-1"]).markdown().split("\n\n")[1:]
+    assert notes == [r"\# of tiles: 3", r"\- baseline: 2", "-1"]

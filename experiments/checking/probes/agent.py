@@ -1,4 +1,4 @@
-"""Find a stage that an agent can run on, and hold it to the contract there."""
+"""Find a stage that an agent can run on, and ask there what holds for any learning rule."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,7 +12,7 @@ from experiments.checking.probes.environment import EnvironmentSubject
 from experiments.checking.probes.repeating import LAST_BITS
 from experiments.checking.probes.subject import STATES, AgentSubject, Stage, live_states
 from experiments.checking.report import Fault, Skip
-from experiments.checking.settings import flattened
+from experiments.checking.settings import KNOBS, flattened
 from rlglue import SettingsError, Spec
 from rlglue.pairing import reads_action_range, with_spec
 
@@ -146,3 +146,29 @@ def observations(subjects: list[AgentSubject]) -> None:
     for state, observation in enumerate(given):
         if not same(observation, original := player.observe(state % STATES)):
             raise Fault("changed-observation", f"It changed the observation {shown(original)} to {shown(observation)}")
+
+
+def settings_are_read(subject: AgentSubject) -> None:
+    """A step size, discount or ε that the user gives must be read."""
+    for knob in ("step_size", "discount", "epsilon"):
+        is_given = any(key in subject.settings for key in KNOBS[knob])
+        if is_given and not subject.keys(knob) and subject.asked - {"seed"} and "beta_m" not in subject.asked:
+            words = knob.replace("_", " ")
+            raise Fault(f"{knob.replace('_', '-')}-ignored", f"It was given a {words} setting, and never reads it")
+
+
+def ties(subject: AgentSubject) -> None:
+    """Before any reward, and without exploration, equal values must give varied choices."""
+    firsts: set[int] = set()
+    laters: set[int] = set()
+    for run in range(12):
+        player = subject.begin(run, epsilon=0.0, initial_weights=0.0)
+        if subject.has_values and any(len(set(player.values(state))) > 1 for state in range(STATES)):
+            raise Skip("its values do not start equal")
+        firsts |= {player.ask(0) for _ in range(3)} | {player.start(0)}
+        laters |= {player.step(0.0, state) for state in range(1, STATES)}
+    for method, chosen in (("agent_step", laters), ("agent_start", firsts)):
+        # A bandit may open with a fixed action, since it has only one episode.
+        if len(chosen) == 1 and (subject.keys("discount") or method == "agent_step"):
+            what = f"With nothing learned yet, {method} took action {min(chosen)} every time, under 12 seeds"
+            raise Fault("ties-not-random", what)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from experiments.checking.inspection import leaves, same
-from experiments.checking.probes.subject import STATES, AgentSubject, Player
+from experiments.checking.probes.subject import AgentSubject, Player
 from experiments.checking.report import Fault, Skip
 from experiments.checking.settings import KNOBS, declared
 from rlglue.fingerprint import instructions
@@ -165,29 +165,3 @@ def termination(twins: Twins) -> None:
         raise Skip("it learns nothing from episodes of one step")
     if twins.differ({"discount": 0.1}, {"discount": 0.95}, length=1, steps=3 * twins.patience):
         raise Fault("bootstraps-past-end", f"In episodes of a single step, {key} changed what it learned")
-
-
-def settings(subject: AgentSubject) -> None:
-    """A step size, discount or ε that the user gives must be read."""
-    for knob in ("step_size", "discount", "epsilon"):
-        is_given = any(key in subject.settings for key in KNOBS[knob])
-        if is_given and not subject.keys(knob) and subject.asked - {"seed"} and "beta_m" not in subject.asked:
-            words = knob.replace("_", " ")
-            raise Fault(f"{knob.replace('_', '-')}-ignored", f"It was given a {words} setting, and never reads it")
-
-
-def ties(subject: AgentSubject) -> None:
-    """Before any reward, and without exploration, equal values must give varied choices."""
-    firsts: set[int] = set()
-    laters: set[int] = set()
-    for run in range(12):
-        player = subject.begin(run, epsilon=0.0, initial_weights=0.0)
-        if subject.has_values and any(len(set(player.values(state))) > 1 for state in range(STATES)):
-            raise Skip("its values do not start equal")
-        firsts |= {player.ask(0) for _ in range(3)} | {player.start(0)}
-        laters |= {player.step(0.0, state) for state in range(1, STATES)}
-    for method, chosen in (("agent_step", laters), ("agent_start", firsts)):
-        # A bandit may open with a fixed action, since it has only one episode.
-        if len(chosen) == 1 and (subject.keys("discount") or method == "agent_step"):
-            what = f"With nothing learned yet, {method} took action {min(chosen)} every time, under 12 seeds"
-            raise Fault("ties-not-random", what)

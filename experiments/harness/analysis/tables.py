@@ -71,7 +71,8 @@ class Table:
             return f"| {' | '.join(map(markdown_text, cells))} |"
 
         table = "\n".join([line(self.header), "|---" * len(self.header) + "|", *map(line, self.rows)])
-        return "\n\n".join([table, *map(markdown_text, self.notes)])
+        notes = [re.sub(r"^(#|[-+] )", r"\\\1", markdown_text(note)) for note in self.notes]  # no heading, and no list
+        return "\n\n".join([table, *notes])
 
     def _repr_html_(self) -> str:
         def line(tag: str, cells: Iterable[object]) -> str:

@@ -23,7 +23,7 @@ import numpy as np
 
 from experiments.harness.execution.processor import one_blas_thread
 from experiments.harness.execution.runner import Runner
-from experiments.harness.execution.tracebacks import is_ours, keep_user_traceback
+from experiments.harness.execution.tracebacks import is_our_file, keep_user_traceback
 from experiments.harness.plan import AnyPlan, all_settings
 from experiments.harness.record import Record
 from experiments.harness.seeding import random_module
@@ -92,7 +92,7 @@ def pack(runner: Runner, token: str, cores: int) -> bytes:
     names = {name for found in reaches for name in found.modules if not is_in_our_packages(name)}
     modules = [sys.modules[name] for name in names - cloudpickle.list_registry_pickle_by_value() if name in sys.modules]
     files = {with_source(function).__code__.co_filename for found in reaches for function in found.functions}
-    sources = {file: linecache.getlines(file) for file in files if not (is_ours(file) or is_installed(file))}
+    sources = {file: linecache.getlines(file) for file in files if not (is_our_file(file) or is_installed(file))}
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:

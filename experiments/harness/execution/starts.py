@@ -11,6 +11,7 @@ from experiments.harness.record import KEPT_AGENT, KEPT_SIZE
 from experiments.harness.seeding import (
     SEED_KEYS,
     Seeds,
+    named_seed,
     random_module,
     random_module_in_use,
     reseed_all,
@@ -33,6 +34,8 @@ def note_training(start: RunStart) -> Origin:
     if plan.start_from and not earlier:
         info = {"its settings": LOST}
     origin = Origin.of(info, start.environment, plan.env_info, start.seeds)
+    if plan.start_from:
+        origin = origin._replace(earlier_stages=1 + (earlier.earlier_stages if earlier else 0))
     note_origin(start.agent, origin)
     return origin
 
@@ -69,7 +72,8 @@ def started(plan: Plan, start: Start, number: int, seeds: Seeds, environment: An
     if is_same and origin.env_info.keys() == plan.env_info.keys() and file.has("environment"):
         environment.env_cleanup()
         return file.side("environment", plan.environment), agent
-    reseed_all(environment, seeds_of(int(start.digest[:12], 16), number).environment)  # or it would repeat itself
+    stage_seed = named_seed(plan.seed, f"stage {origin.earlier_stages + 1}")  # or the environment would repeat itself
+    reseed_all(environment, seeds_of(stage_seed, number).environment)
     return environment, agent
 
 

@@ -12,15 +12,15 @@ from rlglue.marks import OUR_PACKAGES
 _OUR_FOLDERS = [Path(__file__).parents[3] / package for package in OUR_PACKAGES]
 
 
-def is_ours(file: str) -> bool:
+def is_our_file(file: str) -> bool:
     """Whether a source file belongs to rlglue-lab."""
     return any(Path(file).is_relative_to(folder) for folder in _OUR_FOLDERS)
 
 
 def frames_beyond_ours(error: BaseException) -> list[traceback.FrameSummary]:
     """The frames of what we called, without our own and those of whatever launched us."""
-    frames = dropwhile(lambda frame: not is_ours(frame.filename), traceback.extract_tb(error.__traceback__))
-    return [frame for frame in frames if not is_ours(frame.filename) and not frame.filename.startswith("<frozen")]
+    frames = dropwhile(lambda frame: not is_our_file(frame.filename), traceback.extract_tb(error.__traceback__))
+    return [frame for frame in frames if not is_our_file(frame.filename) and not frame.filename.startswith("<frozen")]
 
 
 def users_frames(error: BaseException) -> list[traceback.FrameSummary]:

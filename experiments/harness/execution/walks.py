@@ -47,7 +47,7 @@ class Walk(Loop):
         self.latest = np.zeros(width)  # the observation, as a row
         self.states, self.next_states = np.zeros((PAGE, width)), np.zeros((PAGE, width))
         spec = spec_of(environment)
-        self.actions = np.zeros((PAGE, len(spec.action_low))) if spec and spec.action_low else np.zeros(PAGE, np.int64)
+        self.actions = np.zeros((PAGE, len(spec.action_low)) if spec and spec.action_low else PAGE)
         self.times = np.zeros(PAGE, np.int64)
         self.rewards, self.ends = np.zeros(PAGE), np.zeros(PAGE, bool)
 
@@ -114,4 +114,7 @@ def follow(
                 if limits.transitions - left > MAX_ENTRIES:
                     raise SettingsError(f"The episodes ran past {MAX_ENTRIES:,} transitions. Give max_steps.")
         environment.env_cleanup()
-    return dict(zip((*Transitions._fields, "times"), map(np.concatenate, zip(*pages, strict=True)), strict=True))
+    made = dict(zip((*Transitions._fields, "times"), map(np.concatenate, zip(*pages, strict=True)), strict=True))
+    if made["actions"].ndim == 1 and not (made["actions"] % 1).any():  # with no spec, they may have been real numbers
+        made["actions"] = made["actions"].astype(np.int64)
+    return made

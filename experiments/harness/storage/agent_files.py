@@ -25,6 +25,7 @@ from rlglue.pairing import create, with_spec
 from rlglue.saving import Catalogue, Unsaved
 
 KIND = "rlglue-lab agent"
+_OPTIONAL = ("is_users_environment", "earlier_stages")  # of an origin
 _DAMAGE = (OSError, ValueError, EOFError, LookupError, TypeError, AttributeError, zipfile.BadZipFile, zlib.error)
 
 
@@ -43,8 +44,7 @@ def agent_bytes(agent: Any, origin: Origin | None, environment: Any = None, stre
     add("agent", _with_its_globals(agent, "agent"), cls)
     if origin:
         header["origin"] = {"environment": origin.environment, "spec": jsonable(origin.spec), "seeds": origin.seeds}
-        if origin.is_users_environment:
-            header["origin"]["is_users_environment"] = True
+        header["origin"] |= {key: getattr(origin, key) for key in _OPTIONAL if getattr(origin, key)}
         for role, info in (("agent_info", origin.agent_info), ("env_info", origin.env_info)):
             header["origin"][role] = list(info)
             for place, value in enumerate(info.values()):
@@ -142,8 +142,8 @@ class AgentFile:
             for role in ("agent_info", "env_info")
         )
         spec, seeds = stored["spec"] and Spec(**stored["spec"]), stored["seeds"] and Seeds(*stored["seeds"])
-        is_users = stored.get("is_users_environment", False)
-        return Origin(agent_info, stored["environment"], env_info, spec, seeds, is_users)
+        optional = {key: stored[key] for key in _OPTIONAL if key in stored}
+        return Origin(agent_info, stored["environment"], env_info, spec, seeds, **optional)
 
     def side(self, role: str, cls: type) -> Any:
         """The agent or the environment. What its class kept in globals is put back there."""
