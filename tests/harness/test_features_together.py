@@ -10,7 +10,7 @@ import environments
 from agents import TD, EpsilonGreedyBandit, QLearning
 from environments import Bandit, CliffWalking, Gambler
 from experiments import RMSVE, Experiment, Trial, compare, load, load_agent, save_agent, sweep, trace
-from experiments.checking import verify
+from experiments.checking import check, verify
 from experiments.cli import main
 from experiments.harness.analysis.frames import write_csv
 from experiments.harness.analysis.tables import Table
@@ -146,6 +146,10 @@ def test_a_label_hides_no_setting_of_the_same_name(tmp_path):
     [part] = Trial(noisy, {"task": "mine"}, runs=1).run(**PLAIN).parts()
     write_csv([replace(part, labels={"task": "ours"})], tmp_path / "runs.csv")
     assert (tmp_path / "runs.csv").read_text().splitlines()[1].startswith("ours,noisy,mine,")
+
+
+def test_one_probe_to_skip_needs_no_list():
+    assert "bounds" in check(CliffWalking, skip="bounds", compiled=False).probes("skipped")
 
 
 def test_a_dotted_key_needs_a_dict():

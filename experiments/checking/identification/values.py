@@ -98,7 +98,7 @@ class View:
             leaf = leaf_at(player.instance, path)
             is_there = leaf is not None and leaf.size > max(places)
             numbers.append(leaf.take(places) if leaf is not None and is_there else np.full(len(places), self.default))
-        counts = np.maximum(leaf_at(player.instance, self.counts), 1) if self.counts else 1  # type: ignore[arg-type]
+        counts = np.maximum(leaf_at(player.instance, self.counts), 1) if self.counts else 1
         return (self.features @ np.concatenate(numbers)).reshape(self.shape) / counts
 
     def divided_by(self, counts: tuple[Any, ...]) -> View:

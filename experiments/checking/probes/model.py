@@ -149,6 +149,6 @@ def _reward_doubt(paid: np.ndarray, promised: np.ndarray, groups: np.ndarray, na
         return Doubt(
             surprises[at], f"The mean reward was {paid.mean():.3g}, where the model says {promised.mean():.3g}"
         )
-    mean, wanted = paid[group == at].mean(), promised[first[at]]
-    what = f"{name(first[at])} {counts[at]} times and paid {mean:.4g} on average, where the model says {wanted:.4g}"
+    outcome, mean, wanted = name(int(first[at])), paid[group == at].mean(), promised[first[at]]
+    what = f"{outcome} {counts[at]} times and paid {mean:.4g} on average, where the model says {wanted:.4g}"
     return Doubt(surprises[at], what)

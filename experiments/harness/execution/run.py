@@ -261,7 +261,7 @@ def _count_nans(value: Any, depth: int) -> int:
     count = 0
     for item in items.values() if isinstance(items, dict) else items:
         if isinstance(item, np.ndarray):
-            count += np.count_nonzero(np.isnan(item)) if item.dtype.kind == "f" else 0
+            count += int(np.count_nonzero(np.isnan(item))) if item.dtype.kind == "f" else 0
         elif isinstance(item, float):
             count += depth < 4 and item != item  # a lone attribute may well be NaN for "none yet"
         elif type(item) not in _HOLD_NO_FLOAT:
