@@ -16,7 +16,7 @@ import agents
 import environments
 from agents import QLearning, Sarsa
 from environments import CliffWalking, GymnasiumEnvironment, Maze, MountainCar
-from experiments import Evaluation, Experiment, evaluate, load, load_agent, save_agent, trace
+from experiments import Evaluation, Experiment, evaluate, load, load_agent, save_agent, sweep, trace
 from experiments.cli import main
 from rlglue import BaseAgent, BaseEnvironment, RLGlue, RLGlueError, Spec
 from rlglue.state import Snapshot
@@ -192,6 +192,16 @@ def test_a_start_takes_new_numbers_keeps_what_was_learned_and_gives_each_run_its
     later, _ = frozen.train(compiled=False)
     assert later.epsilon == 0.9 and np.array_equal(later.weights, agent.weights) and agent.alpha == 0.5
     assert not frozen.run(**PLAIN).is_identical
+
+
+def test_a_sweep_keeps_only_its_winners_agents_and_starts_from_one_agent(tmp_path):
+    job, grid = replace(CLIFF, episodes=2, keep_agents=True), {"alpha": [0.1, 0.5]}
+    found = sweep(job, grid, store=tmp_path, **PLAIN)
+    assert "kept.agent" not in found.rows[0].result.data
+    main(["verify", str(tmp_path), "--workers", "1"])
+    assert sweep(replace(job, start_from=load_agent(tmp_path)), grid, **PLAIN).settings
+    with pytest.raises(RLGlueError, match="both choose the settings and report"):
+        sweep(replace(job, start_from=found), grid, **PLAIN)
 
 
 def test_what_does_not_fit_is_refused(tmp_path):

@@ -43,7 +43,7 @@ def row_edits(row: Stored, result: Result, stored: Stored) -> list[str]:
     """Where a sweep's row is not what its folder holds."""
     label, base, score = f"{SWEEP}: {row['folder']} ", stored["experiment"], stored_score(stored)
     is_fresh, role = row is stored["fresh"], roles_of(base)[-1]
-    claimed = {key: value for key, value in task_of(base).items() if key != role}
+    claimed = {key: value for key, value in task_of(base).items() if key not in (role, "keep_agents")}
     claimed |= {"seed": base["seed"] if is_fresh else selection_seed(base["seed"]), "class": base[role]["class"]}
     if not stored.get("is_translated"):
         claimed["settings"] = jsonable(merged(base[role]["settings"], row["settings"]))

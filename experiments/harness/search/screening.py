@@ -11,11 +11,11 @@ from experiments.harness.analysis.scores import Score, ScoreLike, chosen_score
 from experiments.harness.analysis.statistics import Estimate, estimate
 from experiments.harness.analysis.tables import Table, value_text
 from experiments.harness.execution.jobs import run_all
-from experiments.harness.plan import AnyPlan
+from experiments.harness.plan import AnyPlan, Plan
 from experiments.harness.result import Result
 from experiments.harness.search.spaces import are_numbers, settings_in
 from experiments.harness.seeding import selection_seed
-from rlglue import RLGlueError
+from rlglue import RLGlueError, SettingsError
 
 Build = Callable[[dict[str, Any]], AnyPlan]  # from a setting, which may be the agent's, the environment's or both
 RunAll = Callable[[Sequence[Any]], Sequence[Result]]
@@ -108,6 +108,13 @@ def rows_table(rows: Sequence[Row], score_name: str, notes: Sequence[str]) -> Ta
 
 def for_selection(plan: AnyPlan, runs: int) -> AnyPlan:
     """The experiment on the selection seeds that go with its own seed."""
+    if isinstance(plan, Plan):
+        if plan.start_from and plan.start_from.seed is not None:
+            raise SettingsError(
+                "The same kept agents would both choose the settings and report on them. Start every run from one "
+                "agent, as in start_from=load_agent(result, run=0)."
+            )
+        plan = replace(plan, keep_agents=False)
     return replace(plan, runs=runs, seed=selection_seed(plan.seed))
 
 
