@@ -296,9 +296,9 @@ class Mirror:
             return self.call(name, *arguments)
         if self._seconds >= variants.PATIENCE:
             variant.specialise_if_due()
-        began = time.thread_time()
+        began = time.perf_counter()
         result = self.call(name, *arguments)
-        seconds = time.thread_time() - began
+        seconds = time.perf_counter() - began
         variant.seconds, self._seconds = variant.seconds + seconds, self._seconds + seconds
         return result
 

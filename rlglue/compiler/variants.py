@@ -21,7 +21,7 @@ class Variant:
     """A program's methods for one set of sizes. At first they are the general ones.
 
     Attributes:
-        seconds: The processor time that they have taken.
+        seconds: The time that they have taken, by the wall clock, which is much the quickest to read.
     """
 
     def __init__(self, program: Program, general: Machine, sizes: bytes) -> None:
