@@ -5,8 +5,9 @@ import time
 import warnings
 from collections.abc import Callable
 from contextlib import ExitStack, redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from experiments.harness.execution.checkpoints import Checkpointer, Unusable
@@ -34,6 +35,7 @@ from rlglue.pairing import create, with_spec
 from rlglue.state import Snapshot
 
 BRIEF_SECONDS = 0.01  # after only such runs, getting ready for a checkpoint would cost more than it could save
+AHEAD_SECONDS = 0.001  # for initialising runs ahead, which so never take much memory
 SURPRISING_SECONDS = 1.0  # for a run that follows only brief ones
 
 
@@ -66,11 +68,13 @@ class _Lessons:
         gauged: The measures that are taken in machine code.
         program: The latest run's machine code, which is likely to fit the next.
         longest: The seconds that the longest run took.
+        ready: Runs that were initialised ahead, by number.
     """
 
     gauged: tuple[str, ...]
     program: Any = None
     longest: float = 0.0
+    ready: dict[int, Run] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -99,12 +103,25 @@ class ExperimentRunner(Runner):
         sides = initialise(self.plan, seeds, number=number)
         return Run(RunStart(self.plan, number, seeds, *sides, self._compiled_sides > 0), self._lessons.gauged)
 
+    def _next_run(self, number: int, seeds: Seeds) -> Run:
+        """Built-in classes are initialised for several runs in a row, while that code is in the processor's cache."""
+        ready = self._lessons.ready
+        if run := ready.pop(number, None):
+            return run
+        deadline, run = time.monotonic() + AHEAD_SECONDS, self._new_run(number, seeds)
+        if self.is_built_in and self._lessons.longest and not self.plan.start_from:
+            ready.clear()
+            for later in takewhile(lambda _: time.monotonic() < deadline, range(number + 1, self.plan.runs)):
+                ready[later] = self._new_run(later, seeds_of(self.plan.seed, later))
+        return run
+
     def attempt[Outcome](self, number: int, seeds: Seeds, work: Callable[[], Outcome]) -> Outcome:
         """A measure that the compiler refuses is taken in Python. Users' own functions are the first suspects."""
         while gauged := self._lessons.gauged:
             try:
                 return super().attempt(number, seeds, work)
             except CompileError:
+                self._lessons.ready.clear()
                 ours = tuple(name for name in gauged if self.plan.measures[name].settings)
                 self._lessons.gauged, self._lessons.program = ours if ours != gauged else (), None
         return super().attempt(number, seeds, work)
@@ -143,7 +160,7 @@ class ExperimentRunner(Runner):
     ) -> Record:
         if self.plan.start_from and self.plan.start_from.has_diverged(number):
             return Record(number, DIVERGED, 0.0, processor_name(self._compiled_sides > 0), dict(NO_EPISODES))
-        run, lessons, checkpointer = self._new_run(number, seeds), self._lessons, None
+        run, lessons, checkpointer = self._next_run(number, seeds), self._lessons, None
         if self.checkpoints and not 0 < lessons.longest < BRIEF_SECONDS:
             checkpointer = Checkpointer(self.checkpoints, run, self._code, turn and turn.before)
             checkpointer.resume()
