@@ -20,7 +20,7 @@ def generator_of(seed: int | None) -> np.random.Generator:
     """What `np.random.default_rng(seed)` gives. It is several times quicker for a seed that was prepared."""
     for batch in _PREPARED:
         if seed in batch:
-            return np.random.Generator(np.random.PCG64(_Hashed(seed, batch[seed])))  # type: ignore[arg-type]
+            return np.random.Generator(np.random.PCG64(_Hashed(seed, batch[seed])))
     return np.random.default_rng(seed)
 
 
