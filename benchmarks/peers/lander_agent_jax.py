@@ -9,10 +9,8 @@ import sys
 import time
 from typing import Any
 
-# One thread, and an option that fuses the loop of updates. JAX reads them at import.
-os.environ["XLA_FLAGS"] = (
-    "--xla_cpu_multi_thread_eigen=false --xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=1000000000"
-)
+# One thread. JAX reads this at import. Unrolling the loop of updates makes it slower, and XLA will not fuse it.
+os.environ["XLA_FLAGS"] = "--xla_cpu_multi_thread_eigen=false"
 
 import gymnasium
 import jax

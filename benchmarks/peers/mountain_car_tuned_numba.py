@@ -55,7 +55,7 @@ def prune(pairs: np.ndarray, z: np.ndarray, entry_of: np.ndarray, length: int, c
         pair, trace = pairs[entry], z[entry]
         pairs[kept], z[kept], entry_of[pair] = pair, trace, kept if trace > cutoff else np.uint64(0)
         kept += np.uint64(trace > cutoff)
-    return np.int64(kept)
+    return int(np.int64(kept))
 
 
 @numba.njit

@@ -13,7 +13,7 @@ rng = np.random.default_rng(0)
 
 
 def greedy(q: np.ndarray) -> int:
-    return rng.choice(np.flatnonzero(q == q.max()))
+    return int(rng.choice(np.flatnonzero(q == q.max())))
 
 
 def epsilon_greedy(q: np.ndarray, epsilon: float) -> int:
