@@ -12,7 +12,7 @@ from experiments.harness.analysis.tables import Table
 from experiments.harness.plotting.figures import draw_curve, new_figure
 from experiments.harness.search.benchmarks import Entrant
 
-DURATION = "8 min"
+DURATION = "9 min"
 
 RUNS, SELECTION_RUNS, POINTS, EPISODES = 30, 3, 10, 10
 
