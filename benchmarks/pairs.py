@@ -87,7 +87,8 @@ def fits(agent: str, environment: str) -> bool:
         experiment.run(compiled=False)
     except SettingsError:
         return False
-    refuses_episodes = "join_episodes" in experiment.agent.Settings.model_fields  # only once one has ended
+    cls: Any = experiment.agent
+    refuses_episodes = "join_episodes" in cls.Settings.model_fields  # only once one has ended
     return getattr(experiment.environment, "continuing", False) or not refuses_episodes
 
 

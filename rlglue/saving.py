@@ -38,8 +38,20 @@ from rlglue.state import Attributes, Window, put_back
 
 _JSON = {type(None), bool, int, float, str}
 _CONTAINERS = (list, dict, set, collections.deque)
-_UNCHANGING = (type, ModuleType, enum.Enum, Number, bytes, range, slice, PurePath, re.Pattern, logging.Logger, np.dtype)
-_UNCHANGING += (sentinel,)
+_UNCHANGING: tuple[type, ...] = (
+    type,
+    ModuleType,
+    enum.Enum,
+    Number,
+    bytes,
+    range,
+    slice,
+    PurePath,
+    re.Pattern,
+    logging.Logger,
+    np.dtype,
+    sentinel,
+)
 _CALLABLES = (FunctionType, MethodType, BuiltinMethodType, functools.partial, np.ufunc, type(np.argmax))
 _BIT_GENERATORS = {cls.__name__: cls for cls in (np.random.PCG64, np.random.MT19937, np.random.Philox, np.random.SFC64)}
 _ALWAYS_KNOWN = (

@@ -85,7 +85,7 @@ class _Watch:
 @functools.lru_cache(16)
 def _slots(program: Program) -> dict[type, set[str]]:
     """For each class, the attributes in use that its objects keep outside their dicts."""
-    found = collections.defaultdict(set)
+    found: dict[Any, set[Any]] = collections.defaultdict(set)
     for record in program.survey.all_records:
         found[record.cls] |= {name for name in attributes_of_record(record) if not is_in_dict(record.cls, name)}
     return found

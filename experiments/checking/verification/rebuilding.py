@@ -128,7 +128,7 @@ class Library:
 
     def _built(self, stored: Mapping[str, Any], sequence: Any, key: str) -> list[Any]:
         """The enum's member or the dataclass, from each of the user's classes of its name."""
-        built = []
+        built: list[Any] = []
         for cls in self._users_classes:
             if cls.__name__ != stored["object"]:
                 continue
