@@ -41,7 +41,8 @@ class NetworkRegressor:
         if not hasattr(self, "network"):
             spread = inputs.std(axis=0)
             self.centre, self.scale = inputs.mean(axis=0), np.where(spread > 1e-12, spread, 1.0)
-            self.network = Network((inputs.shape[1], *self.hidden_units, 1), self.rng, max(_BLOCK, self.batch_size))
+            sizes = (inputs.shape[1], *self.hidden_units, 1)
+            self.network = Network(sizes, self.rng, max(_BLOCK, self.batch_size), tiled=True)
             self.network.weights[-1][:] = 0  # start from y = 0: a max over actions would feed on random values
             self.trainer = _Trainer(self.network, self.rng, self.alpha, self.batch_size, self.updates, self.error_clip)
         examples = np.column_stack([self._scaled(inputs), targets]).astype(np.float32, order="C")

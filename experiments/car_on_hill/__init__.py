@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from experiments.car_on_hill import fitted, parametric, simulation
+import numpy as np
+
+from experiments.car_on_hill import enriched, fitted, parametric, simulation
 from experiments.car_on_hill.design import Design
-from experiments.car_on_hill.wording import mean_text, span
+from experiments.car_on_hill.wording import NEGLIGIBLE, gain, mean_text, rough, span
 from experiments.harness.study import Study
 from rlglue import SettingsError
 
@@ -26,6 +28,8 @@ def study(study: Study, part: int | None = None) -> None:
         values |= simulation.video(study)
     if 4 in parts:
         values |= fitted.section(study, *design.sequences(), design.optimum)
+        values |= enriched.section(study, design.enriched(), design.optimum)
     if 5 in parts:
         values |= parametric.section(study, *design.protocol(), design.optimum)
-    study.report(parts=parts, size=design.size, mean_text=mean_text, span=span, **values)
+    wording = {"gain": gain, "mean_text": mean_text, "negligible": NEGLIGIBLE, "rough": rough, "span": span}
+    study.report(parts=parts, size=design.size, median=np.median, **wording, **values)

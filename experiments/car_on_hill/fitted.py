@@ -5,28 +5,29 @@ from typing import Any
 import numpy as np
 
 from agents.fitted_q_iteration import FittedQSettings
-from experiments import Result, Sweep
-from experiments.car_on_hill.design import REGRESSORS, STRATEGIES
+from experiments import Result
+from experiments.car_on_hill.design import REGRESSORS, STRATEGIES, winner
 from experiments.car_on_hill.maps import map_figure
 from experiments.car_on_hill.optimum import Optimum
-from experiments.car_on_hill.runs import EPISODES, RULES, UNIFORM
-from experiments.car_on_hill.wording import against, selection_scores
+from experiments.car_on_hill.runs import EPISODES, RULES
+from experiments.car_on_hill.wording import selection_scores
 from experiments.harness.analysis.statistics import estimate
 from experiments.harness.plotting.figures import COLOURS, Figure, new_figure
+from experiments.harness.search.screening import Row
 from experiments.harness.study import Study
 
 Measures = dict[tuple[str, str], dict[str, np.ndarray]]  # by regressor and strategy, arrays with a row for each run
 
 
 def section(
-    study: Study, results: dict[tuple[str, str], Result], sweeps: dict[str, Sweep], optimum: Optimum
+    study: Study, results: dict[tuple[str, str], Result], searches: dict[str, list[Row]], optimum: Optimum
 ) -> dict[str, Any]:
     measures, settings = {key: result.measures for key, result in results.items()}, results["trees", EPISODES].settings
     rules = FittedQSettings()
     for regressor, label in REGRESSORS.items():
         figure = _maps(measures, regressor, settings["resolution"])
-        study.figure(f"fqi_{regressor}.png", figure, f"Q and policy maps: {label}")
-    study.figure("fqi_changes.png", _changes(measures, rules), "The change in Q at each iteration")
+        study.figure(f"fqi_{regressor}.png", figure.compact_png(), f"Q and policy maps: {label}")
+    study.figure("fqi_changes.png", _changes(measures, rules).compact_png(), "The change in Q at each iteration")
     study.summary["optimum"] = {"starts": optimum.starts.mean(), "grid": optimum.grid.mean()}
     study.summary["fitted_q_iteration"] = {
         f"{regressor}, {strategy}, {rule}": {
@@ -35,12 +36,7 @@ def section(
         for (regressor, strategy), own in measures.items()
         for rule in RULES
     }
-    study.summary["search_episodes"] = selection_scores(sweeps[EPISODES])
-
-    def between_strategies(regressor: str, measure: str) -> str:
-        return against(measures[regressor, UNIFORM][measure], measures[regressor, EPISODES][measure])
-
-    linear = [measures["linear", strategy][f"{rule}_starts"] for strategy in STRATEGIES for rule in RULES]
+    study.summary["search_network"] = selection_scores(searches)
     trees = measures["trees", EPISODES]
     has_dip = ~np.isnan(trees["dip_n"])
     return {
@@ -49,21 +45,9 @@ def section(
         "rules": rules,
         "num_trees": settings["num_trees"],
         "fqi": measures,
-        "network_sweeps": sweeps,
-        "best_linear": np.max(linear),
-        "trees_against_network": {
-            strategy: against(
-                measures["trees", strategy]["bound_starts"], measures["network", strategy]["bound_starts"]
-            )
-            for strategy in STRATEGIES
-        },
-        "uniform_on_starts": {regressor: between_strategies(regressor, "bound_starts") for regressor in REGRESSORS},
-        "uniform_on_grid": {regressor: between_strategies(regressor, "bound_grid") for regressor in REGRESSORS},
+        "network_searches": searches,
+        "chosen_clips": {strategy: winner(searches[strategy]) for strategy in STRATEGIES},
         "dips": {"n": trees["dip_n"][has_dip], "returns": trees["dip_starts"][has_dip]},
-        "early_stops": {key: (own["plateau_n"] < own["bound_n"]).sum() for key, own in measures.items()},
-        "plateau_against_bound": {
-            key: against(own["plateau_starts"], own["bound_starts"]) for key, own in measures.items()
-        },
     }
 
 

@@ -22,7 +22,8 @@ def map_figure(title: str, note: str, maps: Mapping[str, np.ndarray]) -> Figure:
     for column, (label, q) in zip(axes.T, maps.items(), strict=True):
         for action, force in enumerate(("−4", "+4")):
             image = column[action].imshow(q[..., action], cmap="RdBu", vmin=-1, vmax=1, **layout)
-            column[action].set_title(f"{label}\n" * (action == 0) + f"Q(p, s, {force})", fontsize=10)
+            heading = f"{label}\n" if action == 0 else ""
+            column[action].set_title(heading + f"Q(p, s, {force})", fontsize=10)
         colours = ListedColormap(list(_POLICY.values()))
         column[2].imshow(np.sign(q[..., 1] - q[..., 0]), cmap=colours, vmin=-1, vmax=1, **layout)
         column[2].set_title("Greedy policy", fontsize=10)

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from environments.car_on_hill import FORCE, GAMMA, SUBSTEPS, reward_at, substep
+from environments.car_on_hill import GAMMA
+from experiments.car_on_hill.fleet import Fleet
 from experiments.car_on_hill.runs import assignment_starts, grid_starts
 from experiments.harness.seeding import Seeds
-from rlglue import SettingsError, compiled, kernel
-from rlglue.pairing import callable_side
+from rlglue import SettingsError
 
-BLOCK = 1024  # cars driven side by side
+BLOCK = 2048  # cars driven side by side
 MAX_DEPTH = 25
 
 
@@ -28,36 +28,23 @@ class Optimum(NamedTuple):
         return 1 + round(math.log(self.starts.max(), GAMMA))
 
 
-@compiled(checked=False)
-class _Fleet:
-    @kernel()
-    def drive(self, p: np.ndarray, s: np.ndarray, u: float, rewards: np.ndarray) -> None:
-        """One transition of many cars, in place. With the cars in the inner loop, it vectorises."""
-        for _ in range(SUBSTEPS):
-            for car in range(len(p)):
-                p[car], s[car] = substep(p[car], s[car], u)
-        for car in range(len(p)):
-            rewards[car] = reward_at(p[car], s[car])
-
-
-def optimal_returns(starts: Sequence[tuple[float, float]], compiled: bool = True) -> np.ndarray:
+def optimal_returns(starts: Sequence[tuple[float, float]]) -> np.ndarray:
     """J* of each start. The earliest win is optimal, or where none is possible the latest loss."""
-    fleet = callable_side(_Fleet(), ("drive",), compiled)
+    fleet = Fleet()
 
     def search(start: tuple[float, float]) -> float:
-        states = np.array(start, float)[:, None]
+        states = np.array([start], float)
         for depth in range(MAX_DEPTH):
             # Any win at this depth is an earliest one, so those nearest the top go first.
-            states, alive = states[:, np.argsort(-states[0])], []
-            for first in range(0, states.shape[1], BLOCK):
-                for force in (FORCE, -FORCE):
-                    cars = states[:, first : first + BLOCK].copy()
-                    rewards = np.zeros(cars.shape[1])
-                    fleet.drive(cars[0], cars[1], force, rewards)
-                    if (rewards > 0).any():
+            states, alive = states[np.argsort(-states[:, 0])], []
+            for first in range(0, len(states), BLOCK):
+                for action in (1, 0):
+                    cars = states[first : first + BLOCK]
+                    made = fleet.step(cars, np.full(len(cars), action))
+                    if (made.rewards > 0).any():
                         return GAMMA**depth
-                    alive.append(cars[:, rewards == 0])
-            states = np.hstack(alive)
+                    alive.append(made.next_states[~made.terminal])
+            states = np.concatenate(alive)
             if not states.size:
                 return -(GAMMA**depth)
         raise SettingsError(f"The search from {start} found no end within {MAX_DEPTH} transitions.")
@@ -66,5 +53,5 @@ def optimal_returns(starts: Sequence[tuple[float, float]], compiled: bool = True
 
 
 def search_all(seeds: Seeds, starts: int, grid: int) -> dict[str, np.ndarray]:
-    """A trial that draws nothing. It is always compiled: as plain Python it would take hours."""
+    """A trial that draws nothing."""
     return {"starts": optimal_returns(assignment_starts(starts)), "grid": optimal_returns(grid_starts(grid))}

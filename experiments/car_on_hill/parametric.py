@@ -1,71 +1,118 @@
 """Part 5 and the bonus: parametric Q-learning, and return against the number of transitions."""
 
-from itertools import permutations
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from agents.parametric_q_learning import ParametricQSettings
-from experiments import Result, Sweep
-from experiments.car_on_hill.design import LEARNERS, MAPPED
+from experiments import Result
+from experiments.car_on_hill.design import HALVINGS, MAPPED, winner
 from experiments.car_on_hill.maps import map_figure
 from experiments.car_on_hill.optimum import Optimum
-from experiments.car_on_hill.wording import against, mean_text, selection_scores
+from experiments.car_on_hill.wording import mean_text, selection_scores
 from experiments.harness.analysis.statistics import estimate
 from experiments.harness.analysis.tables import Table
-from experiments.harness.plotting.figures import Figure, draw_curve, new_figure
+from experiments.harness.plotting.figures import COLOURS, Figure, draw_curve, new_figure, runs_note
+from experiments.harness.search.screening import Row
 from experiments.harness.study import Study
 
-PANELS = {
-    "FQI and Q-learning": ("trees", "network", "replay", "online"),
-    "Online variants": ("online", "acting", "update", "gradient"),
+LABELS = {  # in the order of their colours
+    "trees": "FQI with trees",
+    "network": "FQI with a network",
+    "online": "Online Q-learning",
+    "replay": "Q-learning with replay",
+    "gradient": "Normalised gradient",
+    "update": "Normalised update",
+    "constant": "Online, constant step size",
+    "acting": "Online, own episodes",
 }
-GOOD = 0.9  # of the optimum
+COMPARED, NORMALISED = ("trees", "network", "replay", "online"), ("online", "gradient", "update")
+GOOD = 0.35  # the return that counts as having learned
 
 
-def section(study: Study, results: dict[str, Result], sweeps: dict[str, Sweep], optimum: Optimum) -> dict[str, Any]:
-    sizes, resolution = results["online"].settings["sizes"], results["online"].settings["resolution"]
-    curves, best = {name: result.measures["returns"] for name, result in results.items()}, optimum.starts.mean()
-    final = {name: curve[:, -1] for name, curve in curves.items()}
-    settings = {name: LEARNERS[name].settings | (sweeps[name].settings if name in sweeps else {}) for name in results}
-    study.figure("protocol.png", _protocol(sizes, curves, best), "Return against the number of transitions")
-    maps = {LEARNERS[name].label: results[name].measures["map"][0] for name in MAPPED if np.isfinite(final[name][0])}
-    if maps:
-        note = f"The first run of each after {sizes[-1]:,} transitions, at resolution {resolution}"
-        study.figure(
-            "q_learning.png", map_figure("Parametric Q-learning", note, maps), "Q and policy maps of Q-learning"
-        )
-    study.summary["protocol"] = {"transitions": sizes} | {
-        name: {"settings": settings[name], **estimate(curve)._asdict()} for name, curve in curves.items()
+def section(
+    study: Study, results: dict[str, Result], searches: dict[str, list[Row]], optimum: Optimum
+) -> dict[str, Any]:
+    curves = {
+        name: dict(zip(results[name].settings["sizes"], results[name].measures["returns"].T, strict=True))
+        for name in LABELS
     }
-    study.summary["search"] = {name: selection_scores(sweep) for name, sweep in sweeps.items()}
-    rows = [[LEARNERS[name].label, len(curve), *map(mean_text, curve.T)] for name, curve in curves.items()]
+    final, best = {name: curve[max(curve)] for name, curve in curves.items()}, optimum.starts.mean()
+    study.figure("protocol.png", _protocol(results, best).compact_png(), "Return against the number of transitions")
+    study.figure("normalised.png", _normalised(results, best).compact_png(), "The normalised rules and the plain one")
+    if mapped := [name for name in MAPPED if np.isfinite(final[name][0])]:
+        maps = {
+            f"{LABELS[name]}\n{max(curves[name]):,} transitions, return {final[name][0]:z.3f}": (
+                results[name].measures["map"][0]
+            )
+            for name in mapped
+        }
+        note = f"The first run of each, at resolution {results['online'].settings['resolution']}"
+        figure = map_figure("What Q-learning learns, without and with replay", note, maps)
+        study.figure("q_learning.png", figure.compact_png(), "Q and policy maps of Q-learning")
+    study.summary["protocol"] = {
+        name: {"settings": result.settings, **estimate(result.measures["returns"])._asdict()}
+        for name, result in results.items()
+    }
+    study.summary["search"] = selection_scores(searches)
+    rows = [
+        [f"{size:,}", *(mean_text(curves[name][size]) if size in curves[name] else "" for name in COMPARED)]
+        for size in curves["online"]
+    ]
     return {
         "optimum": optimum,
         "hidden_units": ParametricQSettings().hidden_units,
-        "learners": LEARNERS,
-        "learner_settings": settings,
-        "sweeps": sweeps,
-        "protocol_table": Table(["learner", "runs", *(f"{size:,}" for size in sizes)], rows),
+        "labels": LABELS,
+        "learners": results,
+        "curves": curves,
         "final": final,
+        "protocol_table": Table(["transitions", *(LABELS[name] for name in COMPARED)], rows),
         "good": GOOD,
-        "good_sizes": {name: np.array(sizes)[curve.mean(axis=0) >= GOOD * best] for name, curve in curves.items()},
-        "against": {(first, second): against(final[first], final[second]) for first, second in permutations(final, 2)},
+        "needs": {name: [size for size in curve if curve[size].mean() >= GOOD] for name, curve in curves.items()},
+        "halvings": HALVINGS,
+        "step_searches": searches,
+        "chosen": {name: winner(rows) for name, rows in searches.items()},
     }
 
 
-def _protocol(sizes: list[int], curves: dict[str, np.ndarray], best: float) -> Figure:
-    runs, tree_runs = len(curves["network"]), len(curves["trees"])
+def _protocol(results: dict[str, Result], best: float) -> Figure:
+    runs, tree_runs = results["network"].runs, results["trees"].runs
     note = f"Mean of {runs} runs ({tree_runs} for trees); band: pointwise 95% confidence interval"
-    figure, panels = new_figure("Car on the hill: return against transitions", note, 1, 2, (11, 5.2))
-    for axes, (title, names) in zip(panels, PANELS.items(), strict=True):
-        for name in names:
-            draw_curve(axes, sizes, curves[name], LEARNERS[name].label, list(LEARNERS).index(name))
-        axes.axhline(best, color="grey", linestyle="--", linewidth=1, label=f"Exact optimum, {best:.3f}")
-        axes.set(title=title, xlabel="One-step transitions (log scale)", xscale="log")
-        axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
-        axes.set_xticks([], minor=True)
-        axes.set_ylim(max(axes.get_ylim()[0], -1), best + 0.05)  # a wide band may leave the possible returns
-        axes.set_ylabel("Expected return of the greedy policy")
-    figure.legend_below(4)
+    figure, axes = new_figure("How many transitions does each learner need?", note, size=(8, 5.4))
+    _draw_returns(axes, results, COMPARED, best)
+    figure.legend_below()
     return figure
+
+
+def _normalised(results: dict[str, Result], best: float) -> Figure:
+    title, note = "Does normalising help online Q-learning?", runs_note(results["online"].runs)
+    figure, (left, right) = new_figure(title, note, 1, 2, (11, 5))
+    _draw_returns(left, results, NORMALISED, best)
+    sizes = results["online"].settings["sizes"]
+    for name in NORMALISED:
+        largest, colour = results[name].measures["largest"], COLOURS[list(LABELS).index(name)]
+        right.plot(sizes, np.median(largest, axis=0), color=colour, lw=1.4)
+        right.fill_between(sizes, largest.min(axis=0), largest.max(axis=0), color=colour, alpha=0.2, linewidth=0)
+    right.axhline(1, color="black", linestyle=":", linewidth=1, label="Largest true |Q|, 1")
+    right.set(title="The values (median, and range of the runs)", ylabel="Largest |Q| (log scale)", yscale="log")
+    right.grid(visible=True, alpha=0.25)
+    left.set_title("The policy")
+    _transitions_axis(right, sizes)
+    figure.legend_below(5)
+    return figure
+
+
+def _draw_returns(axes: Any, results: dict[str, Result], names: Sequence[str], best: float) -> None:
+    for name in names:
+        sizes, returns = results[name].settings["sizes"], results[name].measures["returns"]
+        draw_curve(axes, sizes, returns, LABELS[name], list(LABELS).index(name), bounds=(-1, best))
+    axes.axhline(best, color="grey", linestyle="--", linewidth=1, label=f"Exact optimum, {best:.3f}")
+    axes.set_ylabel("Expected return of the greedy policy")
+    _transitions_axis(axes, results["online"].settings["sizes"])
+
+
+def _transitions_axis(axes: Any, sizes: Sequence[int]) -> None:
+    axes.set(xlabel="One-step transitions (thousands, log scale)", xscale="log")
+    axes.set_xticks(sizes, [f"{size / 1000:g}" for size in sizes])
+    axes.set_xticks([], minor=True)

@@ -8,15 +8,13 @@ import numpy as np
 from environments.car_on_hill import FORCE, GAMMA, CarOnHill
 from environments.car_on_hill.picture import draw
 from experiments import Result
+from experiments.car_on_hill.fleet import HORIZON, TOLERANCE
 from experiments.car_on_hill.optimum import Optimum
-from experiments.harness.evaluation import Returns, Transitions, collect, expected_return, horizon_for
+from experiments.harness.evaluation import Returns, Transitions, collect, expected_return
 from experiments.harness.plotting.animation import gif
 from experiments.harness.plotting.figures import draw_curve, new_figure
 from experiments.harness.seeding import Seeds
 from experiments.harness.study import Study
-
-TOLERANCE = 0.01
-HORIZON = horizon_for(GAMMA, TOLERANCE)
 
 
 def swing(state: np.ndarray) -> int:

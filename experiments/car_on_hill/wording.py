@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from experiments import Sweep
 from experiments.harness.analysis.statistics import estimate
 from experiments.harness.analysis.tables import settings_text
 from experiments.harness.analysis.verdicts import Contrast
+from experiments.harness.search.screening import Row
+
+NEGLIGIBLE = 0.005  # about 1% of the optimum, and a quarter of what one wasted transition costs
 
 
 def mean_text(scores: np.ndarray) -> str:
@@ -16,17 +18,27 @@ def mean_text(scores: np.ndarray) -> str:
     return f"{found.mean:z.3f} ± {found.standard_error:.3f}"
 
 
-def against(first: np.ndarray, second: np.ndarray) -> str:
-    """Such as "better than", with the evidence, for two learners whose run i had the same seeds."""
-    return Contrast.between({"first": first, "second": second}).phrase
+def gain(first: np.ndarray, second: np.ndarray) -> str:
+    """Such as "+0.116 (0.051 to 0.197), better", for two learners whose run i had the same seeds."""
+    contrast = Contrast.between({"first": first, "second": second})
+    mean, _, low, high = contrast.difference
+    if np.isnan(mean):
+        return f"{contrast.outcome}, by ranks"
+    verdict = "negligible" if max(-low, high) < NEGLIGIBLE else contrast.outcome
+    return f"{mean:+z.3f} ({low:z.3f} to {high:z.3f}), {verdict}"
 
 
-def span(values: np.ndarray) -> str:
-    """The range of some counts."""
-    low, high = np.min(values), np.max(values)
-    return f"{low:,.0f}" if low == high else f"{low:,.0f} to {high:,.0f}"
+def span(values: np.ndarray, form: str = ",.0f") -> str:
+    """The range of some numbers, which by default are counts."""
+    low, high = format(np.min(values), form), format(np.max(values), form)
+    return low if low == high else f"{low} to {high}"
 
 
-def selection_scores(sweep: Sweep) -> dict[str, np.ndarray]:
-    """Each candidate's score on each selection seed."""
-    return {settings_text(row.settings): row.scores for row in sweep.rows}
+def rough(value: float) -> str:
+    """Two significant digits, written out."""
+    return f"{float(f'{value:.2g}'):,.10g}"
+
+
+def selection_scores(searches: dict[str, list[Row]]) -> dict[str, dict[str, np.ndarray]]:
+    """In each search, each candidate's score on each selection seed."""
+    return {name: {settings_text(row.settings): row.scores for row in rows} for name, rows in searches.items()}

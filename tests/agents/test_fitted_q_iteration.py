@@ -95,7 +95,7 @@ def test_as_an_agent_it_fits_its_own_experience():
 def test_trees_learn_to_climb_and_the_policy_is_an_ordinary_agent():
     seeds, agent = seeds_of(0, 0), fitted(regressor="trees", num_trees=5, max_iterations=25, threads=1)
     agent.fit(gather(UNIFORM, 10_000, seeds))
-    assert score(agent, assignment_starts(10), seeds, compiled=False) > 0.25
+    assert score(agent, assignment_starts(10), seeds) > 0.25
     experiment = Experiment(CarOnHill, FixedPolicy, agent_info={"greedy_in": agent}, runs=1, episodes=3, max_steps=60)
     assert experiment.run(workers=1, compiled=False).returns.tolist() == [[1, 1, 1]]
 

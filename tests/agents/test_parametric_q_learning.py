@@ -96,7 +96,7 @@ def test_acting_learns_what_the_record_teaches_and_bootstraps_at_a_cut_off():
 
 
 def test_compiled_replay_equals_plain_and_learns_to_climb():
-    settings, seeds = LEARNERS["replay"].settings | {"error_clip": 0.1, "target_period": 200}, seeds_of(0, 0)
+    settings, seeds = LEARNERS["replay"].settings | {"alpha": 0.003, "alpha_halved_at": 7_500}, seeds_of(0, 0)
     fast, plain, data = learner(**settings), learner(**settings), gather(UNIFORM, 30_000, seeds)
     learn = callable_side(fast, ("learn_from",), True).learn_from
     learn(*data.first(8))
@@ -104,7 +104,7 @@ def test_compiled_replay_equals_plain_and_learns_to_climb():
     assert fast.values(data.states[:9]) == pytest.approx(plain.values(data.states[:9]), abs=1e-4)
     assert plain.values(data.states[:9]).any()
     learn(*(column[8:] for column in data))
-    assert score(fast, assignment_starts(10), seeds, compiled=False) > 0.3
+    assert score(fast, assignment_starts(10), seeds) > 0.3
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")

@@ -9,14 +9,13 @@ from hypothesis import strategies as st
 from PIL import Image
 from scipy.integrate import solve_ivp
 
+from agents.random_agent import RandomAgent
 from environments.car_on_hill import CarOnHill
 from environments.car_on_hill.ground import hill
 from environments.car_on_hill.picture import BODY, GROUND, PINE, SKY, draw
 from experiments.car_on_hill.optimum import optimal_returns
-from experiments.car_on_hill.runs import UNIFORM, gather
 from experiments.car_on_hill.simulation import swing, trajectory_gif
 from experiments.harness.evaluation import collect, expected_return
-from experiments.harness.seeding import seeds_of
 from rlglue import ContractError, SettingsError
 
 
@@ -88,7 +87,14 @@ def test_bad_input_is_refused():
 
 
 def test_compiled_equals_plain():
-    fast, plain = (gather(UNIFORM, 300, seeds_of(0, 0), compiled) for compiled in (True, False))
+    def walk(compiled):
+        agent = RandomAgent()
+        agent.agent_init({"num_actions": 2, "seed": 0})
+        return collect(
+            CarOnHill, agent, transitions=300, max_steps=1, env_info={"start": "anywhere"}, compiled=compiled
+        )
+
+    fast, plain = walk(True), walk(False)
     assert all(map(np.array_equal, fast, plain))
     assert 0 < fast.terminal.sum() < 100
 
