@@ -67,7 +67,11 @@ def film(
 ) -> dict[str, Any]:
     """Publish an episode as a GIF, by default the first run's last. Return what a report says of it."""
     episode = episode or experiment.episodes
-    settings = {"episode": episode, "env_info": experiment.env_info, "agent_info": experiment.agent_info}
+    settings: dict[str, Any] = {
+        "episode": episode,
+        "env_info": experiment.env_info,
+        "agent_info": experiment.agent_info,
+    }
     if run is not None:
         settings["of_run"] = (experiment.seed, run)
     [result] = study.results([Trial(flight, settings, runs=1, seed=experiment.seed)])
