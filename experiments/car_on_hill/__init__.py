@@ -10,7 +10,7 @@ from experiments.car_on_hill.wording import NEGLIGIBLE, gain, mean_text, rough, 
 from experiments.harness.study import Study
 from rlglue import SettingsError
 
-DURATION = "10 min"
+DURATION = "14 min"
 PARTS = (1, 2, 3, 4, 5)
 
 
