@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from effort import exhaustive
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -92,6 +93,7 @@ def test_as_an_agent_it_fits_its_own_experience():
     assert agent.values(made.states) == pytest.approx(batch.values(made.states))
 
 
+@exhaustive
 def test_trees_learn_to_climb_and_the_policy_is_an_ordinary_agent():
     seeds, agent = seeds_of(0, 0), fitted(regressor="trees", num_trees=5, max_iterations=25, threads=1)
     agent.fit(gather(UNIFORM, 10_000, seeds))

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from effort import exhaustive
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -95,6 +96,7 @@ def test_acting_learns_what_the_record_teaches_and_bootstraps_at_a_cut_off():
     assert np.array_equal(acting.network.parameters, told.network.parameters)
 
 
+@exhaustive
 def test_compiled_replay_equals_plain_and_learns_to_climb():
     settings, seeds = LEARNERS["replay"].settings | {"alpha": 0.003, "alpha_halved_at": 7_500}, seeds_of(0, 0)
     fast, plain, data = learner(**settings), learner(**settings), gather(UNIFORM, 30_000, seeds)

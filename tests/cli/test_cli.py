@@ -5,6 +5,7 @@ import threading
 from pathlib import Path
 
 import pytest
+from effort import cases
 from PIL import Image
 
 from agents import Sarsa
@@ -236,9 +237,11 @@ def test_ctrl_c_while_the_workers_start_stops_those_that_have_started(monkeypatc
     assert not started[0].is_alive()
 
 
-@pytest.mark.parametrize(
-    "example", sorted(set(EXAMPLES.glob("*.py")) - {EXAMPLES / "my_study.py"}), ids=lambda file: file.name
-)
+SCRIPTS = sorted(set(EXAMPLES.glob("*.py")) - {EXAMPLES / "my_study.py"})
+FULL_SIZE = {EXAMPLES / "benchmark.py", EXAMPLES / "tune_and_compare.py"}  # the manual runs small forms of these
+
+
+@pytest.mark.parametrize("example", cases(SCRIPTS, set(SCRIPTS) - FULL_SIZE), ids=lambda file: file.name)
 def test_examples(example, tmp_path):
     done = subprocess.run([sys.executable, example], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0 and "95% interval" in done.stdout and "undefined" not in done.stdout, done.stderr

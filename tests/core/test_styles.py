@@ -30,6 +30,9 @@ VARIATIONS = {
     "td_network_sgd",
     "tile_sarsa",
     "capstone",
+    "dqn",
+    "prioritised_sweeping",
+    "td_network_adam",
 }
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from course import TileSarsa
-from effort import exhaustive
+from effort import cases, exhaustive
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -86,7 +86,7 @@ def test_figure_12_10(alpha, independent):
     np.testing.assert_allclose(ours, independent, rtol=0.08)
 
 
-@pytest.mark.parametrize("name", ["mountaincar", "mountaincar-search"])
+@pytest.mark.parametrize("name", cases(["mountaincar", "mountaincar-search"], ["mountaincar"]))
 def test_a_quick_study_leaves_results_alone(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     main(["study", name, "--quick"])

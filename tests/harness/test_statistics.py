@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from course import NoisyBandit
-from effort import EVERYTHING, size
+from effort import exhaustive, size
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -76,8 +76,9 @@ class Payout(NoisyBandit):
         return action, None, True
 
 
+@exhaustive
 def test_the_best_of_20_identical_settings_wins_no_more_than_chance():
-    fresh, chosen, trials, means = 0, 0, size(20, 100), []
+    fresh, chosen, trials, means = 0, 0, 100, []
     for seed in range(trials):
         experiment = Experiment(Payout, Gambler, runs=10, episodes=1, seed=seed)
         found, baseline = sweep(experiment, {"variant": range(20)}, workers=1), experiment.run(workers=1)
@@ -87,8 +88,7 @@ def test_the_best_of_20_identical_settings_wins_no_more_than_chance():
         means.append([found.result.estimate().mean, winning_row.estimate.mean])
     reported, flattered = np.mean(means, axis=0)
     assert abs(reported - 1) < 3 / np.sqrt(10 * trials) < flattered - 1  # a payoff has mean 1 and deviation 1
-    if EVERYTHING:  # a rate of 5% shows only in many trials
-        assert fresh <= 0.05 * trials < chosen
+    assert fresh <= 0.05 * trials < chosen
 
 
 def result_of(scores, seed, template=Experiment(Payout, Gambler, runs=1, episodes=1).run()):  # noqa: B008

@@ -8,6 +8,7 @@ from pathlib import Path
 import nbformat
 import numpy as np
 import pytest
+from effort import exhaustive
 from nbclient import NotebookClient
 
 from environments.prediction.reconstruction import PROBLEMS
@@ -124,6 +125,7 @@ def test_quick_study(tmp_path):
     assert verify(tmp_path, sample=1, workers=1)
 
 
+@exhaustive
 def test_notebook_runs_away_from_the_checkout(monkeypatch, tmp_path):
     monkeypatch.setenv("RLGLUE_QUICK", "1")
     notebook = nbformat.read(NOTEBOOK, as_version=4)
