@@ -23,7 +23,7 @@ help:
 ##   install               1 min   everything, into .venv
 ##   box2d                 1 min   Lunar Lander's physics, which has to be built
 ##   test                  7 min   the tests
-##   lint                  30 s    ruff and mypy
+##   lint                  5 min   ruff and mypy; seconds after the first time
 ##   docs                  15 s    the manual as a site with search, in out/site/
 ##   manual                20 s    the manual's generated pages: the reference, the gallery, the tutorial's output
 ##   bench                 25 min  speed beside the alternatives
