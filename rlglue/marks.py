@@ -42,6 +42,12 @@ def compiled(cls: Any = None, /, *, checked: bool = True) -> Any:
     return mark if cls is None else mark(cls)
 
 
+def long_calls[Class: type](cls: Class) -> Class:
+    """Mark a compiled class whose methods take long, so that other threads may run while one is called."""
+    cls.__long_calls__ = True  # type: ignore[attr-defined]
+    return cls
+
+
 def source_text(file: str, namespace: dict[str, Any] | None = None) -> str:
     """A file as `linecache` has it, or "" if there is none."""
     return "".join(linecache.getlines(file, namespace if namespace and namespace.get("__spec__") else None))

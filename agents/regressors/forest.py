@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from rlglue import compiled
+from rlglue.marks import long_calls
 
 # A tree is three arrays with an entry for each node: its right child, the input that it tests, and a number. The left
 # child is the next node. The number is the test's threshold. In a leaf, whose right child is 0, it is the prediction.
 type Tree = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
+@long_calls
 @compiled(checked=False)
 class Grower:
     """Splits the examples until those of each leaf have equal inputs or equal targets. `columns[j]` is input j."""
@@ -73,6 +75,7 @@ class Grower:
         return middle
 
 
+@long_calls
 @compiled(checked=False)
 class Forest:
     def __init__(self, trees: Sequence[Tree]) -> None:

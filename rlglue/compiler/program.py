@@ -44,9 +44,10 @@ class Program(Surroundings):
         calls: For each method of `root`, examples of its arguments.
         checked_classes: Those whose methods, and all that they call, check indices, divisions and overflows.
         shared: The ids of the objects that globals and classes hold.
-        is_long: Whether a call lasts long enough to let other threads run meanwhile.
+        is_long: Whether a call is a whole run, or a long stretch of one.
 
     Attributes:
+        frees_lock: Whether a call lasts long enough to let other threads run meanwhile.
         can_vary: Whether sizes can be compiled into `text_of_methods`.
         table: The addresses. `kept` keeps their objects alive.
         declarations: The C functions that it calls, by name.
@@ -64,6 +65,7 @@ class Program(Surroundings):
     ) -> None:
         super().__init__(root)
         self.checked_classes, self.is_long, self.survey = checked_classes, is_long, Survey(shared)
+        self.frees_lock = is_long or hasattr(root, "__long_calls__")
         self.outside_kind = self.survey.new_record(Namespace, [Namespace(self.outside)])
         self.table: dict[int, int] = {}
         self.kept: list[Any] = []
@@ -153,7 +155,7 @@ class Program(Surroundings):
         frame.call(entries.begin_loading)
         arguments = marshalling.unbox(frame, given, kind)
         routine = self.helper(f"run.{name}", (), [kind], run)
-        thread = frame.call(entries.begin_call, self.is_long and not routine.calls_python)
+        thread = frame.call(entries.begin_call, self.frees_lock and not routine.calls_python)
         result = frame.invoke(routine, [arguments], give_up)
         frame.call(entries.end_call, thread)
         self.passes_objects |= holds_records(result.kind)

@@ -14,12 +14,14 @@ from hypothesis.extra.numpy import arrays
 from agents.fitted_q_iteration import FittedQIteration
 from agents.fixed_policy import FixedPolicy, greedy_policy
 from agents.regressors import ExtraTrees, LinearRegressor, NetworkRegressor
+from agents.regressors.forest import Forest, Grower
 from environments.car_on_hill import CarOnHill
 from experiments import Experiment, load_agent
 from experiments.car_on_hill.runs import UNIFORM, assignment_starts, gather, score
 from experiments.harness.evaluation import collect
 from experiments.harness.seeding import seeds_of
 from rlglue import ContractError, Diverged, SettingsError
+from rlglue.compiler.program import Program
 
 ensemble = pytest.importorskip("sklearn.ensemble")
 
@@ -208,3 +210,14 @@ def test_the_network_fits_a_curve_and_is_the_same_compiled():
     twin = copy.deepcopy(regressor)
     regressor.fit(inputs, -targets)
     assert np.abs(twin.predict(inputs) - targets).mean() < 0.02
+
+
+def test_trees_let_other_threads_run_while_they_grow_and_predict():
+    trees = ExtraTrees(1, np.random.default_rng(0))
+    rows = np.random.default_rng(0).random((20, 2))
+    trees.fit(rows, rows[:, 0])
+    grower = Grower(rows.T.copy(), rows[:, 0].copy(), np.random.default_rng(0))
+    room = (np.zeros(40, np.int32), np.zeros(40, np.int32), np.zeros(40))
+    for part, calls in ((grower, {"grow": [room]}), (Forest(trees.trees), {"totals": [(rows,)]})):
+        program = Program(part, calls, set(), set(), is_long=False)
+        assert program.frees_lock and not program.calls_python
