@@ -22,13 +22,22 @@ PREDICTION = Experiment(Blackjack, MonteCarloPrediction, agent_info={"policy": S
 ROWS = ((1, "Usable ace"), (0, "No usable ace"))  # of the charts, from the top
 
 
-def weights(agent: Any, environment: Any) -> np.ndarray:
+def values(agent: Any, environment: Any) -> np.ndarray:
+    """A prediction agent's table of state values."""
     return agent.weights
+
+
+def q(agent: Any, environment: Any) -> np.ndarray:
+    """A control agent's table of action values."""
+    return agent.weights
+
+
+VALUES, Q = Measure(values, "run"), Measure(q, "run")
 
 
 def figure_5_1(study: Study) -> Exhibit:
     """Figure 5.1: the values of a blackjack policy."""
-    plan = replace(PREDICTION, measures={"values": Measure(weights, "run")})
+    plan = replace(PREDICTION, measures={"values": VALUES})
     plans = [plan, replace(plan, episodes=500_000)]
     early, late = study.summaries(plans, lambda result: result.measures["values"])
     study.run("5.1-early", replace(plan, runs=5), arrays=["values"])
@@ -62,7 +71,7 @@ def figure_5_2(study: Study) -> Exhibit:
         env_info={"start": "exploring"},
         agent_info={"method": "exploring_starts"},
         episodes=500_000,
-        measures={"q": Measure(weights, "run")},
+        measures={"q": Q},
     )
     [q] = study.summaries([plan], lambda result: result.measures["q"])
     study.run("5.2-early", replace(plan, runs=3, episodes=10_000), arrays=["q"])

@@ -10,11 +10,11 @@ from experiments.harness.plotting.figures import draw_curve
 from rlglue import Model
 
 
-def all_values(agent: Any, environment: Any) -> np.ndarray:
+def values(agent: Any, environment: Any) -> np.ndarray:
     return np.array([agent.state_value(state) for state in range(environment.spec.num_states)])
 
 
-VALUES = Measure(all_values, every="run")
+VALUES = Measure(values, every="run")
 
 
 def model_of(plan: Experiment) -> Model:
